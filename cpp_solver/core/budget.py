@@ -1,0 +1,65 @@
+"""The time that a search has left, and the two things that end it early."""
+
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from cpp_solver.core.jit import compilation
+
+
+def _now() -> float:
+    return time.perf_counter() - compilation.seconds
+
+
+class Budget:
+    """Wall time, less compilation. Once `remains` is false, it stays false."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self.interrupted = False
+        self.satisfied = False  # the requested gap is reached
+        self._began = _now()
+
+    def elapsed(self) -> float:
+        return _now() - self._began
+
+    def left(self) -> float:
+        return max(0.0, self.seconds - self.elapsed())
+
+    def remains(self) -> bool:
+        return not (self.interrupted or self.satisfied) and self.elapsed() < self.seconds
+
+    @contextmanager
+    def share(self, fraction: float) -> Iterator[None]:
+        """Within the block, only this fraction of the time that is left may be spent."""
+        whole = self.seconds
+        self.seconds = min(whole, self.elapsed() + fraction * self.left())
+        try:
+            yield
+        finally:
+            self.seconds = whole
+
+    @contextmanager
+    def catching_interrupts(self) -> Iterator[None]:
+        """Turn Ctrl-C into a stop at the next poll, so that no solver is left halfway."""
+
+        def stop(*_: object) -> None:
+            self.interrupted = True
+            if compilation.depth:  # the compiler never polls
+                raise KeyboardInterrupt
+
+        ours = (
+            threading.current_thread() is threading.main_thread()
+            and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        )
+        if ours:
+            signal.signal(signal.SIGINT, stop)
+        try:
+            yield
+        except KeyboardInterrupt:
+            self.interrupted = True
+        finally:
+            if ours:
+                signal.signal(signal.SIGINT, signal.default_int_handler)

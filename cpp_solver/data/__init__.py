@@ -1,0 +1,1 @@
+"""Files, tables and graphs in; names, weights and points out."""

@@ -1,0 +1,1 @@
+"""Good partitions, with no proof."""

@@ -1,0 +1,1 @@
+"""Valid inequalities and their separators, one family a file."""

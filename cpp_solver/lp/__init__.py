@@ -1,0 +1,1 @@
+"""The relaxation on edges, and the engines that solve it."""

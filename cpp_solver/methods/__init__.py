@@ -1,0 +1,1 @@
+"""One method a file, each assembled from the layers below."""

@@ -1,0 +1,1 @@
+"""Pricers: they find the clusters that the LP on clusters lacks."""

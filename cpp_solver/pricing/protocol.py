@@ -1,0 +1,39 @@
+"""What the LP on clusters asks of a pricer.
+
+A pricer works on the groups of one node, and its clusters are rows of bits over those groups.
+"""
+
+from typing import NamedTuple, Protocol
+
+from cpp_solver.core.arrays import Bits, Floats, Ints
+from cpp_solver.core.budget import Budget
+
+
+class Duals(NamedTuple):
+    """A cluster's reduced cost is its cost less all of these rewards."""
+
+    item: Floats  # for each member
+    cluster: float  # once
+    by_size: Floats  # by its size; empty unless the rules give exact sizes
+    cut_multipliers: Ints  # members by cuts: a cut's tally is the sum over the members
+    cut_rewards: Floats  # cuts by tallies; a tally past the last column earns the last column
+
+
+class Priced(NamedTuple):
+    clusters: Bits  # they obey the node's sizes and links; repeats are allowed
+    floor: float  # no cluster has a lower reduced cost; minus infinity if nothing is known
+    complete: bool = False  # every cluster that was asked for is here
+
+
+class Pricer(Protocol):
+    takes_cuts: bool  # if not, its duals never hold any
+    lists: bool  # whether `list_all` is worth a try
+
+    def guess(self, duals: Duals, seeds: Bits, budget: Budget) -> Bits:
+        """Quickly find clusters of negative reduced cost, starting from those in use."""
+
+    def cheapest(self, duals: Duals, tolerance: float, budget: Budget) -> Priced:
+        """Find clusters of negative reduced cost, and bound the least one within `tolerance`."""
+
+    def list_all(self, duals: Duals, threshold: float, limit: int, budget: Budget) -> Priced:
+        """Find every cluster whose reduced cost is at most `threshold`, or give up at `limit`."""
