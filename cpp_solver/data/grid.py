@@ -1,0 +1,131 @@
+"""The cells of delimited text or of a worksheet, as rows of text."""
+
+import csv
+import io
+import re
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from cpp_solver.core.arrays import Floats
+from cpp_solver.core.errors import InputError
+from cpp_solver.data.names import unknown
+from cpp_solver.data.numbers import parse_numbers
+
+DELIMITERS = "\t;|, "  # the earlier, the less likely to be part of a name or a number
+DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+SAMPLE_LINES = 25
+SAMPLE_CHARACTERS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Rows of stripped cells. No row is empty, and none ends in an empty cell."""
+
+    rows: list[list[str]]
+    lines: list[int]  # where each row stands in the file
+    delimiter: str | None = None  # none in a worksheet
+    decimal: str | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def width(self) -> int:
+        return max(map(len, self.rows), default=0)
+
+    def column(self, index: int) -> list[str]:
+        return [row[index] if index < len(row) else "" for row in self.rows]
+
+    def line(self, row: int) -> str:
+        return f"{'line' if self.delimiter else 'row'} {self.lines[row]}"
+
+    def part(self, start: int, stop: int | None = None) -> Self:
+        return replace(self, rows=self.rows[start:stop], lines=self.lines[start:stop])
+
+    def numbers(self, cells: Sequence[str], place: Callable[[int], str]) -> Floats:
+        return parse_numbers(cells, place, self.decimal, expect_commas=self.delimiter == ";")
+
+
+def is_workbook(content: bytes) -> bool:
+    return content.startswith(b"PK\x03\x04")
+
+
+def is_comment(line: str) -> bool:
+    return line.lstrip().startswith(("# ", "##", "```"))
+
+
+def choose_delimiter(text: str, given: str | None = None) -> str:
+    if given:
+        delimiter = DELIMITER_NAMES.get(given, given)
+        if len(delimiter) != 1 or delimiter in '"\r\n':
+            raise InputError(f"the delimiter must be one character, 'tab' or 'space': {given!r}")
+        return delimiter
+    # One line of middling length is typical, even with titles above or in a ragged triangle.
+    lines = [line.strip() for line in text.split("\n", SAMPLE_LINES)[:SAMPLE_LINES]]
+    lines = sorted((line for line in lines if line and not is_comment(line)), key=len) or [""]
+    sample = re.sub(r'"[^"]*"|["\']', "x", lines[len(lines) // 2])[:SAMPLE_CHARACTERS]
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(DELIMITERS)
+    return sniffer.sniff(sample + " ", DELIMITERS).delimiter
+
+
+def split_text(text: str, delimiter: str, decimal: str | None = None) -> Grid:
+    lines = text.split("\n")
+    if delimiter == " ":
+        lines = [line.replace("\t", " ").strip() for line in lines]
+    # A commented line may hold a stray quote, so it must go before the cells are split.
+    reader = csv.reader(
+        ("\n" if is_comment(line) else line + "\n" for line in lines),
+        delimiter=delimiter,
+        skipinitialspace=True,
+    )
+    try:
+        return _grid(((reader.line_num, row) for row in reader), delimiter, decimal)
+    except csv.Error as error:
+        raise InputError(f"line {reader.line_num}: {error}. Is a quote left open?") from None
+
+
+def read_sheet(content: bytes, sheet: str | None = None, decimal: str | None = None) -> Grid:
+    """The named sheet, or else the one with the most cells, since others tend to hold notes."""
+    from openpyxl import load_workbook
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about styles that it does not keep
+            book = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            grids = {page.title: _sheet_grid(page, decimal) for page in book.worksheets}
+    except Exception as error:  # a damaged workbook fails in any of several libraries
+        raise InputError(f"the file is no readable XLSX workbook: {error}") from None
+    if sheet is not None:
+        if sheet not in grids:
+            raise unknown("sheet", sheet, grids)
+        return grids[sheet]
+    filled = {title: grid for title, grid in grids.items() if grid.rows}
+    if len(filled) < 2:
+        return next(iter(filled.values()), Grid([], []))
+    title = max(filled, key=lambda title: sum(map(len, filled[title].rows)))
+    return replace(filled[title], notes=(f"sheet {title!r} of {len(filled)} (see --sheet)",))
+
+
+def _sheet_grid(page: Any, decimal: str | None) -> Grid:
+    def text(value: object) -> str:
+        if isinstance(value, float):
+            return repr(value).removesuffix(".0").replace(".", decimal or ".")
+        return "" if value is None else str(value)
+
+    page.reset_dimensions()  # some programs record a wrong size
+    rows = ([text(value) for value in row] for row in page.iter_rows(values_only=True))
+    return _grid(enumerate(rows, 1), None, decimal)
+
+
+def _grid(
+    numbered_rows: Iterable[tuple[int, list[str]]], delimiter: str | None, decimal: str | None
+) -> Grid:
+    rows, lines = [], []
+    for line, cells in numbered_rows:
+        row = list(map(str.strip, cells))
+        while row and not row[-1]:
+            row.pop()
+        if row:
+            rows.append(row)
+            lines.append(line)
+    return Grid(rows, lines, delimiter, decimal)

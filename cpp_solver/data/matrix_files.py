@@ -1,0 +1,200 @@
+"""Matrices in rows of cells: full or triangular, with names on either side or on none."""
+
+import re
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cpp_solver.core.arrays import Floats
+from cpp_solver.core.errors import InputError
+from cpp_solver.core.instance import require_dense_limit
+from cpp_solver.data.alignment import align, share_names
+from cpp_solver.data.dataset import Dataset
+from cpp_solver.data.grid import Grid
+from cpp_solver.data.matrices import from_triangle, make_symmetric
+from cpp_solver.data.names import numbered, require_distinct
+from cpp_solver.data.numbers import is_blank, is_number, is_value
+
+DIAGONAL_MARK = re.compile(r"[xX*\\/×]+")
+
+
+class Margins(NamedTuple):
+    """The names above the columns and beside the rows, where there are any."""
+
+    top: list[str] | None
+    left: list[str] | None
+
+
+def find_margins(
+    first_row: list[str], first_column: list[str], lengths: list[int], header: bool | None = None
+) -> Margins:
+    """Tell names from weights, by their spelling or, where they are numbers, by the shape."""
+    height, width = len(lengths), max(lengths)
+    corner, across, down = first_row[0], first_row[1:], first_column[1:]
+    is_full = len(set(lengths[1:])) == 1 and lengths[-1] == width
+    if header is None:
+        is_labelled = not is_number(corner) and all(across) and all(down) and height > 1
+        header = (
+            _are_names(across)
+            or (is_labelled and (not corner or _are_same_names(down, across)))
+            or (is_full and height == width + 1 and _are_distinct(first_row))
+            or (height == width > 2 and lengths[0] < width and _are_same_names(down, first_row))
+        )
+    left = down if header else first_column
+    has_left = _are_names(left)
+    if not has_left and _are_distinct(left):
+        if header:
+            has_left = not corner or width > len(first_row) or width == height
+            has_left = has_left and (is_full or not corner or share_names(left, first_row))
+        else:
+            has_left = is_full and width == height + 1
+    if not header:
+        return Margins(None, left if has_left else None)
+    # R gives the column of row names no title.
+    has_corner = has_left and (not corner or not (width > lengths[0] or corner in left))
+    return Margins(across if has_corner else first_row, left if has_left else None)
+
+
+def margins_of(grid: Grid, header: bool | None = None) -> Margins:
+    return find_margins(grid.rows[0], grid.column(0), [len(row) for row in grid.rows], header)
+
+
+def is_matrix(grid: Grid, margins: Margins) -> bool:
+    """Whether the rows are shaped like a matrix or a triangle, or named like the columns."""
+    top, left = margins
+    rows = _value_rows(grid, margins)
+    if top and left and len(top) > 2 and share_names(left, top) and len(left) <= 2 * len(top):
+        return True
+    lengths = [len(row) for row in rows]
+    if not rows or (top and len(top) not in (len(rows), len(rows) + 1)):
+        return False
+    cells = [cell for row in rows[:3] for cell in row[:100]]
+    if 3 * sum(not is_value(cell) for cell in cells) > len(cells):
+        return False
+    is_square = max(lengths) == len(rows) and (not top or len(top) == len(rows))
+    return is_square or (_steps(lengths) in ({1}, {-1}) and min(lengths) <= 1)
+
+
+def read_matrix(grid: Grid, margins: Margins) -> Dataset:
+    top, left = margins
+    body = grid.part(1) if top is not None else grid
+    rows = _value_rows(grid, margins)
+    if not rows:
+        raise InputError("the file has a header, but no rows below it")
+    require_dense_limit(len(rows))
+    lengths = [len(row) for row in rows]
+    width = len(top) if top else len(rows)
+    for index, length in enumerate(lengths):
+        if length > width:
+            raise InputError(
+                f"{body.line(index)} has {length} weights, but there are {width} "
+                f"{'names in the header' if top else 'rows'}, so the matrix is not square"
+            )
+    if _steps(lengths) == {-1} and lengths[-1] <= 1:  # an upper triangle, pushed to the left
+        rows = [[""] * (width - len(row)) + row for row in rows]
+    cells: list[str] = []
+    for index, row in enumerate(rows):
+        cells += row + [""] * (width - len(row))
+        if index < len(row) and DIAGONAL_MARK.fullmatch(row[index]):
+            cells[index * width + index] = ""
+
+    def place(index: int) -> str:
+        row, column = divmod(index, width)
+        return f"{body.line(row)}, column {top[column] if top else column + 1!r}"
+
+    values = grid.numbers(cells, place).reshape(len(rows), width)
+    return named_matrix(values, margins, grid.notes)
+
+
+def named_matrix(values: Floats, margins: Margins, notes: tuple[str, ...] = ()) -> Dataset:
+    top, left = margins
+    if "" in (top or ()) or "" in (left or ()):
+        side, given = ("column", top) if top and "" in top else ("row", left)
+        raise InputError(f"{side} {(given or []).index('') + 1} of the matrix has no name")
+    names: Sequence[Hashable]
+    if top and left:
+        values, names = align(values, left, top)
+    else:
+        if len(values) == values.shape[1] - 1:  # a triangle whose one empty row went unseen
+            is_upper = len(values) > 1 and np.isnan(values[-1, 0])
+            values = np.pad(
+                values, ((0, 1) if is_upper else (1, 0), (0, 0)), constant_values=np.nan
+            )
+        elif not (top or left):
+            values = _with_diagonal(values)
+        if len(values) != values.shape[1]:
+            raise InputError(
+                f"the matrix has {len(values):,} rows and {values.shape[1]:,} columns. "
+                "If the rows are points, give a metric (--metric)"
+            )
+        names = top or left or numbered(len(values))
+        require_distinct(names, "items")
+    notes += make_symmetric(values, names)
+    return Dataset("matrix", names, notes, matrix=values)
+
+
+def is_bare_list(grid: Grid) -> bool:
+    """Whether the file is one row or one column of numbers."""
+    cells = grid.rows[0] if len(grid.rows) == 1 else grid.column(0) if grid.width == 1 else []
+    return len(cells) > 1 and all(map(is_number, cells))
+
+
+def read_triangle(grid: Grid, triangle: str | None) -> Dataset:
+    """A run of numbers that fills one triangle, however its lines are broken."""
+    cells = [(index, cell) for index, row in enumerate(grid.rows) for cell in row if cell]
+    if triangle is None:
+        raise InputError(
+            f"a bare list of {len(cells):,} numbers is ambiguous. If it is half a matrix, say "
+            "which half it fills row by row: --triangle upper (SciPy's pdist, R's dist) or "
+            "--triangle lower. If it holds points on a line, give a metric (--metric)"
+        )
+    values = grid.numbers([cell for _, cell in cells], lambda index: grid.line(cells[index][0]))
+    matrix = from_triangle(values, triangle)
+    names = numbered(len(matrix))
+    make_symmetric(matrix, names)
+    return Dataset("matrix", names, (f"{triangle} triangle", *grid.notes), matrix=matrix)
+
+
+def _with_diagonal(values: Floats) -> Floats:
+    """A square without names, grown by one item if it is a triangle that lacks its diagonal."""
+    diagonal = np.nan_to_num(values.diagonal())
+    if len(values) < 2 or not diagonal.any():
+        return values
+    for half, view, padding in (
+        ("lower", values, ((1, 0), (0, 1))),
+        ("upper", values.T, ((0, 1), (1, 0))),
+    ):
+        if all(np.isnan(view[row, row + 1 :]).all() for row in range(len(view))):
+            if (diagonal == diagonal[0]).all():
+                raise InputError(
+                    f"the triangle has {diagonal[0]:.12g} all along its edge, which may or may not "
+                    f"be the diagonal. Say --triangle {half}-diagonal if so, or --triangle {half}"
+                )
+            return np.pad(values, padding, constant_values=np.nan)
+    return values
+
+
+def _value_rows(grid: Grid, margins: Margins) -> list[list[str]]:
+    rows = grid.rows if margins.top is None else grid.rows[1:]
+    return rows if margins.left is None else [row[1:] for row in rows]
+
+
+def _steps(lengths: list[int]) -> set[int]:
+    return {later - earlier for earlier, later in zip(lengths, lengths[1:], strict=False)}
+
+
+def _are_names(cells: list[str]) -> bool:
+    """Whether text prevails. One stray word among numbers is a faulty weight, and no name."""
+    words = sum(not is_value(cell) and not DIAGONAL_MARK.fullmatch(cell) for cell in cells)
+    return words > 1 or (words == 1 and sum(not is_blank(cell) for cell in cells) <= 2)
+
+
+def _are_distinct(cells: list[str]) -> bool:
+    return all(cells) and len(set(cells)) == len(cells)
+
+
+def _are_same_names(some: list[str], others: list[str]) -> bool:
+    """Whether two sides name the same items, except that a triangle may spare one on each."""
+    is_shifted = some[:-1] == others[1:] and len(some) > 1
+    return _are_distinct(some) and (set(some) == set(others) or is_shifted)

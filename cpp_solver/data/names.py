@@ -1,0 +1,42 @@
+"""Checks on the names of items, columns and choices."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from difflib import get_close_matches
+
+from cpp_solver.core.errors import InputError
+
+LISTED_NAMES = 12
+
+
+def numbered(n: int) -> Sequence[int]:
+    """The names of the items in a file that gives none."""
+    return range(1, n + 1)
+
+
+def is_counter(names: Sequence[Hashable]) -> bool:
+    """Whether these only count from 0 or 1, as pandas and R do when they have no names."""
+    digits = [str(name).removeprefix("V").removeprefix("X") for name in names]
+    return any(
+        all(text == str(number) for number, text in enumerate(digits, start)) for start in (0, 1)
+    )
+
+
+def require_distinct(names: Sequence[Hashable], what: str) -> None:
+    if len(set(names)) < len(names):
+        name, count = Counter(names).most_common(1)[0]
+        raise InputError(f"{count} {what} are named {name!r}. Give each a name of its own")
+
+
+def listing(names: Iterable[object]) -> str:
+    texts = [" ".join(str(name).split()) for name in names]
+    more = f" and {len(texts) - LISTED_NAMES:,} more" if len(texts) > LISTED_NAMES else ""
+    return ", ".join(texts[:LISTED_NAMES]) + more
+
+
+def unknown(what: str, name: object, known: Iterable[object]) -> InputError:
+    """The error for a name that is not among the known ones."""
+    texts = [str(other) for other in known]
+    nearest = get_close_matches(str(name), texts, n=1)
+    hint = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {listing(texts)}"
+    return InputError(f"there is no {what} {name!r}. {hint}")

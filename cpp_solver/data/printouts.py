@@ -1,0 +1,27 @@
+"""Matrices as R prints them: with `[1,]` for a name, and wrapped into blocks of columns."""
+
+import re
+
+
+def without_wrapping(text: str) -> str:
+    """The printout with plain names and one line a row. Any other text is returned as it is."""
+    if not text.lstrip("\n").startswith("  "):
+        return text
+    if text.lstrip().startswith("[,1]"):
+        text = re.sub(r"(?m)^ *\[(\d+),\]", r"\1", text)
+        text = re.sub(r"\[,(\d+)\]", r"\1", text)
+    # Each block has an indented header, and then the same rows as the others.
+    blocks: list[list[str]] = []
+    for line in filter(str.strip, text.split("\n")):
+        if line.startswith(" "):
+            blocks.append([])
+        if blocks:
+            blocks[-1].append(line)
+    row_names = [[line.split()[0] for line in block[1:]] for block in blocks]
+    if len(blocks) < 2 or not row_names[0] or any(names != row_names[0] for names in row_names):
+        return text
+    rows = [
+        " ".join([name, *(word for block in blocks for word in block[index].split()[1:])])
+        for index, name in enumerate(row_names[0], 1)
+    ]
+    return "\n".join([" ".join(block[0] for block in blocks), *rows])
