@@ -22,6 +22,10 @@ class Criterion:
     divides: bool = False  # so its values are not multiples of the weights' step
     additive: bool = False  # a function of a cluster's count and its sums of weights
 
+    @property
+    def needs_distances(self) -> bool:
+        return self.squares or not self.additive
+
 
 @dataclass(frozen=True)
 class Rules:
@@ -32,6 +36,12 @@ class Rules:
     min_clusters: int
     max_clusters: int
     sizes: tuple[int, ...] = ()  # if given, exactly these, in ascending order
+
+    def are_local(self, size: Ints) -> bool:
+        """Whether, for items of these sizes, they say no more than `max_size` does."""
+        implied = -(-int(size.sum()) // self.max_size)
+        splittable = self.min_size <= size.min() and self.max_clusters >= len(size)
+        return bool(splittable and self.min_clusters <= implied and not self.sizes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,12 +87,6 @@ class Problem:
         return self.criterion.name == "clique" and not self.worst
 
     @cached_property
-    def splits_freely(self) -> bool:
-        """No rule forbids cutting a cluster in two."""
-        rules = self.rules
-        return rules.min_size <= self.size.min() and rules.max_clusters >= self.n
-
-    @cached_property
     def has_size_rules(self) -> bool:
         """Some rule on sizes says more than the bounds on the number of clusters do."""
         rules, lightest = self.rules, int(self.size.min())
@@ -92,7 +96,7 @@ class Problem:
     @cached_property
     def is_free(self) -> bool:
         """Clusters may have any size and any number."""
-        return self.splits_freely and self.rules.min_clusters <= 1 and not self.has_size_rules
+        return self.rules.max_size >= self.total_size and self.rules.are_local(self.size)
 
     def value(self, labels: Ints) -> float:
         costs = self.criterion.costs(self.weights, labels)

@@ -1,0 +1,26 @@
+"""A random number generator that a kernel can keep in a register."""
+
+import numpy as np
+
+from cpp_solver.core.jit import inner_kernel
+
+
+def new_seed(rng: np.random.Generator) -> int:
+    return rng.bit_generator.random_raw() >> 1
+
+
+@inner_kernel
+def advance(seed: int) -> int:
+    """Knuth's linear congruential step. Only the high bits are good."""
+    return seed * 6364136223846793005 + 1442695040888963407
+
+
+@inner_kernel
+def below(seed: int, limit: int) -> int:
+    return (((seed >> 33) & 0x7FFFFFFF) * limit) >> 31
+
+
+@inner_kernel
+def fraction(seed: int) -> float:
+    """In (0, 1]."""
+    return (((seed >> 33) & 0x7FFFFFFF) + 1) / 2147483648.0

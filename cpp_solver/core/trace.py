@@ -1,0 +1,50 @@
+"""What the seminar's methods record as they run. Items are indices; a result has user units."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from cpp_solver.core.arrays import Floats, Ints
+from cpp_solver.core.rows import Rows
+
+
+class Star(NamedTuple):
+    """One try of the separation heuristic, with S = {center}."""
+
+    center: int
+    candidates: list[int]  # W
+    leaves: list[int]  # T
+    weight: float  # x(S:T)
+    violated: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """The rows of the first LP."""
+
+    size_rows: Rows
+    triangles: Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Round:
+    """One solve, and the violated inequalities that were added after it."""
+
+    stage: str  # "lp" or "branch-and-bound"
+    value: float
+    x: Floats  # symmetric, zero on the diagonal
+    family: str  # of the cuts; empty if there are none
+    cuts: Rows
+    stars: tuple[Star, ...]  # if the separation heuristic ran
+    seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class Greedy:
+    """A run of the farthest-pair greedy."""
+
+    pairs: list[tuple[list[int], list[int]]]  # the clusters of u and of v, which come first
+    rest: list[int]  # the last cluster, if enough items remained
+    joins: list[tuple[int, int]]  # otherwise each of them, with the placed item that it joined
+    labels: Ints
+    value: float
+    seconds: float
