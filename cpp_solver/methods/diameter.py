@@ -1,0 +1,26 @@
+"""The worst diameter: bisect on it, and colour a growing sample of the items."""
+
+import math
+
+from cpp_solver.core.run import Run
+from cpp_solver.search.location.centers import serve, spread_centers
+from cpp_solver.search.location.diameter import DiameterQuestion, linked_spans
+from cpp_solver.search.location.relaxation import relax
+from cpp_solver.search.location.thresholds import MAX_CELLS, bisect
+
+
+def solve(run: Run) -> None:
+    """Solve for the worst diameter without size rules, which bounds the sum too."""
+    run = relax(run, worst=True, links=run.problem.n**2 <= MAX_CELLS)
+    problem, spans = run.problem, linked_spans(run.problem)
+    k = min(problem.rules.max_clusters, len(spans))  # splitting a cluster never widens it
+    if k < problem.rules.min_clusters:
+        run.raise_lower(math.inf)
+        return
+    run.raise_lower(float(spans.diagonal().max()))
+    centers = spread_centers(spans, k, run.rng)
+    service = serve(spans, centers)
+    run.offer(service.nearest.clip(0)[problem.group_of])
+    # The centres and the group farthest from them are at least that far apart, and two must meet.
+    run.raise_lower(float(service.distance.max()))
+    bisect(run, DiameterQuestion(run, spans, centers).settles)

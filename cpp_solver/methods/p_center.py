@@ -1,0 +1,27 @@
+"""The p-center: bisect on the radius, and cover a growing sample of the items."""
+
+import numpy as np
+
+from cpp_solver.core.run import Run
+from cpp_solver.search.location.centers import serve, spread_centers
+from cpp_solver.search.location.radius import RadiusQuestion
+from cpp_solver.search.location.relaxation import relax
+from cpp_solver.search.location.thresholds import bisect
+
+
+def solve(run: Run) -> None:
+    """Solve for the worst radius without size rules and links, which bounds the sum too."""
+    weights, n = run.problem.weights, run.problem.n
+    k = min(run.problem.rules.max_clusters, n)  # one more centre never costs more
+    run = relax(run, worst=True)
+    run.raise_lower(0.0)
+    centers = spread_centers(weights, k, run.rng)
+    service = serve(weights, centers)
+    run.offer(service.nearest)
+    if run.labels is None:  # the rules ask for more clusters than there can be
+        return
+    # Of k + 1 items two share a centre, whose radius is at least the second nearest of them.
+    scattered = np.append(centers, service.distance.argmax())
+    if run.goes_on():
+        run.raise_lower(float(serve(weights, scattered).second_distance.min()))
+    bisect(run, RadiusQuestion(run, centers).settles)

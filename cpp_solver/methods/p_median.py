@@ -1,0 +1,24 @@
+"""The p-median: swaps for a partition, and a tree of Lagrangian bounds for the proof."""
+
+import numpy as np
+
+from cpp_solver.core.run import Run
+from cpp_solver.search.location.centers import serve, spread_centers
+from cpp_solver.search.location.median_swaps import swap_centers
+from cpp_solver.search.location.median_tree import MedianTree
+from cpp_solver.search.location.relaxation import relax
+
+
+def solve(run: Run) -> None:
+    """Solve the summed problem without size rules and links, which bounds any other."""
+    weights, n = run.problem.weights, run.problem.n
+    k = min(run.problem.rules.max_clusters, n)  # one more centre never costs more
+    # The worst of at most k clusters costs at least a k-th of their sum.
+    run = relax(run, worst=False, divisor=k if run.problem.worst else 1)
+    run.raise_lower(0.0)
+    centers = spread_centers(weights, k, run.rng)
+    run.offer(serve(weights, centers).nearest)
+    if run.labels is None:  # the rules ask for more clusters than there can be
+        return
+    centers = swap_centers(run, centers, np.arange(n))
+    MedianTree(run, k, prices=serve(weights, centers).distance).search()

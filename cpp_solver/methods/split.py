@@ -1,0 +1,43 @@
+"""The split: cut the longest edges of a minimum spanning tree.
+
+The tree's edges between k clusters connect them. So k - 1 of those edges form a tree on the
+clusters, and no cluster's split exceeds an edge that leaves it.
+"""
+
+import math
+
+import numpy as np
+
+from cpp_solver.core.arrays import Ints
+from cpp_solver.core.run import ROUNDING, Run
+from cpp_solver.search.location.spanning_tree import Tree, spanning_tree
+
+
+def solve(run: Run) -> None:
+    """Exact for the worst split with no size rules and no pairs apart. Otherwise a bound."""
+    problem, rules = run.problem, run.problem.rules
+    most = min(rules.max_clusters, int(problem.group_of.max()) + 1)
+    if most < rules.min_clusters:
+        run.raise_lower(math.inf)
+    elif (tree := spanning_tree(run)) is None:
+        return
+    elif problem.worst:
+        # The shortest of k - 1 edges is at most the (k - 1)-th longest of all.
+        run.offer(tree.clusters(rules.min_clusters))
+        run.raise_lower(problem.offset - float(tree.length[rules.min_clusters - 2]))
+    else:
+        _bound_the_sum(run, tree, np.arange(rules.min_clusters, most + 1))
+
+
+def _bound_the_sum(run: Run, tree: Tree, counts: Ints) -> None:
+    # Root the clusters' tree at an end of its shortest edge. The root's split is at most that
+    # edge, and every other cluster's at most the edge to its parent.
+    ceilings = (np.cumsum(tree.length) + tree.length)[counts - 2]
+    run.raise_lower(run.problem.offset - float(ceilings.max()) * (1 + ROUNDING))
+    best, best_count = -math.inf, counts[0]
+    for index in np.argsort(-ceilings, kind="stable"):
+        if ceilings[index] <= best or not run.goes_on():
+            break
+        if (value := tree.summed_split(counts[index])) > best:
+            best, best_count = value, counts[index]
+    run.offer(tree.clusters(best_count))

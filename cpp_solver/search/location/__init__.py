@@ -1,0 +1,1 @@
+"""Searches for the criteria that are location, colouring or spanning-tree problems."""

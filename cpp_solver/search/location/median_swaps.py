@@ -1,0 +1,78 @@
+"""Local search for the p-median: swap a centre for another item whenever that pays."""
+
+import numpy as np
+
+from cpp_solver.core.arrays import Floats, Ints
+from cpp_solver.core.jit import inner_kernel
+from cpp_solver.core.run import Run
+from cpp_solver.search.location.centers import Service, consider, serve
+
+# Distances that one call of the kernel may read: a few hundredths of a second.
+SLICE = 10_000_000
+# A swap must gain this share of the cost, so that rounding cannot make it cycle.
+LEAST_GAIN = 1e-12
+
+
+def swap_centers(run: Run, centers: Ints, candidates: Ints) -> Ints:
+    """Swap until no candidate improves the centres. Offer their partition, and return them."""
+    weights, centers = run.problem.weights, centers.copy()
+    service, loss = serve(weights, centers), np.empty(len(centers))
+    candidates = run.rng.permutation(candidates)
+    turn, end = 0, len(candidates)
+    while turn < end and run.goes_on():
+        turn, end = _try_swaps(weights, centers, service, candidates, loss, turn, end, SLICE)
+    if service.distance.sum() < run.upper:
+        run.offer(service.nearest)
+    return centers
+
+
+@inner_kernel
+def _try_swaps(
+    weights: Floats,
+    centers: Ints,
+    service: Service,
+    candidates: Ints,
+    loss: Floats,
+    turn: int,
+    end: int,
+    work: int,
+) -> tuple[int, int]:
+    """Try the candidates in turn, each against all centres at once. A swap puts off the `end`."""
+    while turn < end and work > 0:
+        candidate = candidates[turn % len(candidates)]
+        turn += 1
+        if centers[service.nearest[candidate]] == candidate:
+            continue
+        work -= len(weights)
+        for position in range(len(centers)):
+            loss[position] = 0.0
+        gain = cost = 0.0
+        for item in range(len(weights)):
+            offered, current = weights[candidate, item], service.distance[item]
+            kept = min(offered, current)
+            cost += current
+            gain += current - kept
+            loss[service.nearest[item]] += min(offered, service.second_distance[item]) - kept
+        leaving = 0
+        for position in range(len(centers)):
+            if loss[position] < loss[leaving]:
+                leaving = position
+        if gain - loss[leaving] > LEAST_GAIN * cost:
+            centers[leaving] = candidate
+            _reassign(weights, centers, service, leaving)
+            work -= 4 * len(weights)
+            end = turn + len(candidates)
+    return turn, end
+
+
+@inner_kernel
+def _reassign(weights: Floats, centers: Ints, service: Service, changed: int) -> None:
+    """Bring the service up to date after the centre at one position has changed."""
+    for item in range(len(weights)):
+        first, stop = changed, changed + 1
+        if service.nearest[item] == changed or service.second[item] == changed:
+            service.distance[item] = service.second_distance[item] = np.inf
+            first, stop = 0, len(centers)
+        for position in range(first, stop):
+            center = centers[position]
+            consider(service, item, position, weights[center, item], item == center)
