@@ -15,7 +15,7 @@ from cpp_solver.data.table import Table, table_of_numbers
 def as_array(data: Any) -> NDArray[Any]:
     """The data as an array of one or two dimensions; the caller's own, if it is one."""
     if isinstance(data, np.ma.MaskedArray) and data.dtype.kind in "biuf":
-        data = data.astype(np.float64).filled(np.nan)
+        data = np.ma.filled(data.astype(np.float64), np.nan)
     try:
         array = np.asarray(data)
     except ValueError:

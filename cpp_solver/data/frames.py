@@ -23,9 +23,8 @@ def frame_table(frame: Any) -> Table:
 def frame_weights(frame: Any) -> Instance:
     """A frame that holds weights: a square matrix, or three columns that list pairs."""
     height, width = frame.shape
-    if width == height + 1 and share_names(frame.iloc[:, 0].tolist(), frame.columns[1:].tolist()):
-        if not _is_numeric(frame.iloc[:, 0]) or str(frame.columns[0]).startswith("Unnamed"):
-            return _matrix(frame.set_index(frame.columns[0]))  # read without `index_col`
+    if width == height + 1 and _starts_with_names(frame):
+        return _matrix(frame.set_index(frame.columns[0]))
     if width == 3 and _lists_pairs(frame):
         return _pairs(frame)
     if width != height:
@@ -35,6 +34,13 @@ def frame_weights(frame: Any) -> Instance:
             "metric, such as metric='euclidean'"
         )
     return _matrix(frame)
+
+
+def _starts_with_names(frame: Any) -> bool:
+    """Whether the first column repeats the titles, as in a matrix read without `index_col`."""
+    return share_names(frame.iloc[:, 0].tolist(), frame.columns[1:].tolist()) and (
+        not _is_numeric(frame.iloc[:, 0]) or str(frame.columns[0]).startswith("Unnamed")
+    )
 
 
 def _is_numeric(series: Any) -> bool:

@@ -1,5 +1,6 @@
 """Checks on the names of items, columns and choices."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from difflib import get_close_matches
@@ -26,6 +27,17 @@ def require_distinct(names: Sequence[Hashable], what: str) -> None:
     if len(set(names)) < len(names):
         name, count = Counter(names).most_common(1)[0]
         raise InputError(f"{count} {what} are named {name!r}. Give each a name of its own")
+
+
+def lookalikes(texts: Iterable[str]) -> str | None:
+    """A warning if two texts differ only as retyping makes them differ: `Bari` and `BARI`."""
+    spelling: dict[str, str] = {}
+    for text in texts:
+        key = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+        key = key.removesuffix(".0").removesuffix(".")
+        if spelling.setdefault(key, text) != text:
+            return f"{spelling[key]!r} and {text!r} look alike, but count as different"
+    return None
 
 
 def listing(names: Iterable[object]) -> str:

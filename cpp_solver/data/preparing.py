@@ -11,10 +11,10 @@ import numpy as np
 
 from cpp_solver.core.errors import InputError
 from cpp_solver.core.instance import Instance, require_dense_limit
-from cpp_solver.data import tsplib
 from cpp_solver.data.arrays import array_table, array_weights, as_array
 from cpp_solver.data.dataset import Dataset
 from cpp_solver.data.distances import measure, require_metric
+from cpp_solver.data.formats import tsplib
 from cpp_solver.data.frames import frame_table, frame_weights
 from cpp_solver.data.names import require_distinct
 from cpp_solver.data.pairs import from_graph, from_sparse

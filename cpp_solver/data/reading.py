@@ -7,25 +7,25 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cpp_solver.core.errors import InputError
-from cpp_solver.data import counted_files, matrix_files, network_files, pair_files, tsplib
 from cpp_solver.data.arrays import array_table, array_weights, as_array
 from cpp_solver.data.choices import DECIMALS, LAYOUTS, METRICS, TRIANGLES
 from cpp_solver.data.dataset import Dataset
-from cpp_solver.data.grid import Grid, choose_delimiter, is_workbook, read_sheet, split_text
-from cpp_solver.data.large_matrix import read_large_matrix
+from cpp_solver.data.formats import counted, matrix, network, pair_list, tsplib
+from cpp_solver.data.formats.grid import Grid, choose_delimiter, is_workbook, read_sheet, split_text
+from cpp_solver.data.formats.large_matrix import read_large_matrix
+from cpp_solver.data.formats.points import read_points
+from cpp_solver.data.formats.printouts import without_wrapping
+from cpp_solver.data.formats.source import FilePath, decode, load
+from cpp_solver.data.formats.trimming import trim
 from cpp_solver.data.matrices import AsymmetryError
 from cpp_solver.data.names import unknown
-from cpp_solver.data.point_files import read_points
-from cpp_solver.data.printouts import without_wrapping
-from cpp_solver.data.source import FilePath, decode, load
 from cpp_solver.data.table import looks_like_distances
-from cpp_solver.data.trimming import trim
 
 TABLE_LAYOUTS = (None, "matrix", "points", "pairs")
 TEXT_READERS = {
-    "cplib": counted_files.read_cplib,
-    "phylip": counted_files.read_phylip,
-    "orlib": counted_files.read_orlib,
+    "cplib": counted.read_cplib,
+    "phylip": counted.read_phylip,
+    "orlib": counted.read_orlib,
     "tsplib": tsplib.read_tsplib,
 }
 
@@ -123,16 +123,16 @@ def _read_content(content: bytes, hints: Hints) -> Dataset:
     hints.refuse(f"the {layout} layout", "delimiter", "decimal", "header", "triangle")
     if layout in TEXT_READERS:
         return TEXT_READERS[layout](text)
-    return network_files.read_network(text, layout)
+    return network.read_network(text, layout)
 
 
 def _declared_layout(text: str, hints: Hints) -> str | None:
     """The format that the text announces in its first lines, if any."""
     if tsplib.is_tsplib(text):
         return "tsplib"
-    if layout := network_files.network_layout(text):
+    if layout := network.network_layout(text):
         return layout
-    return None if hints.metric or hints.triangle else counted_files.counted_layout(text)
+    return None if hints.metric or hints.triangle else counted.counted_layout(text)
 
 
 def _read_npy(content: bytes, hints: Hints) -> Dataset:
@@ -171,25 +171,23 @@ def _read_grid(grid: Grid, hints: Hints) -> Dataset:
         hints.refuse(layout, "triangle")
     grid = trim(grid)
     if layout in (None, "matrix"):
-        if hints.triangle or matrix_files.is_bare_list(grid):
-            return matrix_files.read_triangle(grid.part(int(bool(hints.header))), hints.triangle)
+        if hints.triangle or matrix.is_bare_list(grid):
+            return matrix.read_triangle(grid.part(int(bool(hints.header))), hints.triangle)
         dataset = _read_if_matrix(grid, hints)
         if dataset is not None:
             return dataset
-    if layout == "pairs" or (layout is None and pair_files.is_pair_list(grid, hints.columns)):
-        return pair_files.read_pairs(grid, hints.header, hints.columns)
+    if layout == "pairs" or (layout is None and pair_list.is_pair_list(grid, hints.columns)):
+        return pair_list.read_pairs(grid, hints.header, hints.columns)
     return read_points(grid, hints.header, hints.name_column, hints.columns, hints.metric)
 
 
 def _read_if_matrix(grid: Grid, hints: Hints) -> Dataset | None:
-    margins = matrix_files.margins_of(grid, hints.header)
-    if hints.layout is None:
-        # Items may be called `u` and `v`, but then they name the rows too.
-        is_titled = pair_files.titled_ends(grid.rows[0]) and grid.rows[0][-1] not in grid.column(0)
-        if is_titled or not matrix_files.is_matrix(grid, margins):
-            return None
+    grid = matrix.with_names_first(grid)
+    margins = matrix.margins_of(grid, hints.header)
+    if not hints.layout and (pair_list.is_no_matrix(grid) or not matrix.is_matrix(grid, margins)):
+        return None
     try:
-        return matrix_files.read_matrix(grid, margins)
+        return matrix.read_matrix(grid, margins)
     except AsymmetryError as error:
         if grid.width == 3:
             raise InputError(f"{error}; if they are pairs, say --input pairs") from None

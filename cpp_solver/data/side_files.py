@@ -9,18 +9,18 @@ from difflib import get_close_matches
 from typing import Any
 
 from cpp_solver.core.errors import InputError
-from cpp_solver.data.grid import Grid, choose_delimiter, is_workbook, read_sheet, split_text
+from cpp_solver.data.formats.grid import Grid, choose_delimiter, is_workbook, read_sheet, split_text
+from cpp_solver.data.formats.numbers import is_number, is_value
+from cpp_solver.data.formats.source import FilePath, decode, load
+from cpp_solver.data.formats.trimming import trim
 from cpp_solver.data.names import numbered, require_distinct
-from cpp_solver.data.numbers import is_number, is_value
 from cpp_solver.data.preparing import table_of
-from cpp_solver.data.source import FilePath, decode, load
 from cpp_solver.data.table import Kind
-from cpp_solver.data.trimming import trim
-from cpp_solver.data.writing import unguarded
+from cpp_solver.data.writing import NAME_TITLES, unguarded
 
 Link = tuple[str, str]
 
-ITEM_TITLES = ("", "item", "name", "id", "node")
+ITEM_TITLES = ("", "id", "node", *NAME_TITLES)
 CLUSTER_TITLES = ("cluster", "group", "label", "community", "class", "team", "table", "partition")
 TOGETHER = ("together", "must-link", "must_link", "must link", "must")
 APART = ("apart", "cannot-link", "cannot_link", "cannot link", "cannot")
@@ -32,7 +32,7 @@ def read_partition(path: FilePath) -> dict[str, str]:
         content = load(path)
         if not is_workbook(content) and (text := decode(content).lstrip()).startswith(("{", "[")):
             return _json_partition(text)
-        grid = _grid(content)
+        grid = trim(_grid(content), may_have_totals=False)
         titles = [title.lower() for title in grid.rows[0]]
         titled = [titles.index(title) for title in CLUSTER_TITLES if title in titles]
         body = grid.part(1) if _has_partition_header(grid, bool(titled)) else grid
@@ -43,15 +43,15 @@ def read_partition(path: FilePath) -> dict[str, str]:
         if grid.width == 1:  # labels alone, in the order of items that have no names
             return dict(zip(map(str, numbered(len(clusters))), clusters, strict=True))
         others = [index for index in range(grid.width) if index != cluster_column]
-        named = [index for index in others if titles[index:][:1] in (["item"], ["name"])]
-        item_column = named[0] if named and not titles[others[0]] else others[0]
+        named = (titles.index(title) for title in NAME_TITLES if title in titles)
+        item_column = next(named, others[0]) if body is not grid else others[0]
         return dict(zip(_items(body, item_column), clusters, strict=True))
 
 
 def read_item_weights(path: FilePath) -> dict[str, float]:
     """The weight of each item, from a table `item,weight`."""
     with _naming(path):
-        grid = _grid(load(path))
+        grid = trim(_grid(load(path)))
         if grid.width != 2:
             raise InputError(f"item weights need two columns, item and weight, not {grid.width}")
         body = grid if is_value(grid.column(1)[0]) else grid.part(1)
@@ -67,12 +67,12 @@ def read_links(path: FilePath) -> tuple[list[Link], list[Link]]:
     together: list[Link] = []
     apart: list[Link] = []
     with _naming(path):
-        grid = _grid(load(path), has_titles=False)
+        grid = _grid(load(path))
         for index, row in enumerate(grid.rows):
             kind = row[-1].lower()
             if len(row) == 3 and all(row) and kind in TOGETHER + APART:
                 (together if kind in TOGETHER else apart).append((row[0], row[1]))
-            elif index > 0 or len(row) != 3 or not _is_links_header(row):
+            elif together or apart or not _may_precede_links(row):
                 raise InputError(
                     f"{grid.line(index)} must hold two items and then 'together' or 'apart', "
                     f"but holds {', '.join(row)[:80]!r}"
@@ -99,13 +99,11 @@ def _naming(path: FilePath) -> Iterator[None]:
         raise InputError(str(error) if name in str(error) else f"{name}: {error}") from None
 
 
-def _grid(content: bytes, has_titles: bool = True) -> Grid:
+def _grid(content: bytes) -> Grid:
     if is_workbook(content):
-        grid = read_sheet(content)
-    else:
-        text = decode(content)
-        grid = split_text(text, choose_delimiter(text))
-    return trim(grid) if has_titles or grid.rows else grid
+        return read_sheet(content)
+    text = decode(content)
+    return split_text(text, choose_delimiter(text))
 
 
 def _filled_column(body: Grid, index: int, what: str) -> list[str]:
@@ -129,8 +127,10 @@ def _has_partition_header(grid: Grid, names_cluster: bool) -> bool:
     return names_cluster or is_above_numbers or grid.rows[0][0].lower() in ITEM_TITLES
 
 
-def _is_links_header(row: list[str]) -> bool:
-    """Whether the first row holds titles, and not a link whose kind is misspelt."""
+def _may_precede_links(row: list[str]) -> bool:
+    """Whether the row is a title or a header, and not a link that is cut short or misspelt."""
+    if len(row) != 3:
+        return len(row) == 1
     kind = row[2].lower()
     return "|" in kind or "/" in kind or not get_close_matches(kind, TOGETHER + APART, cutoff=0.7)
 

@@ -14,6 +14,8 @@ from cpp_solver.data.names import listing, unknown
 # The levels of each ordinal column from low to high. A column of numbers needs none.
 Levels = Mapping[Any, Sequence[Hashable] | None]
 
+NAMES = "names"  # the role of the column that names the items
+
 
 class Kind(StrEnum):
     QUANTITATIVE = "quantitative"
@@ -89,7 +91,7 @@ class Table:
         ranks = np.full(len(present), np.nan)
         if levels:
             rank = {str(level): index for index, level in enumerate(levels)}
-            for item in np.flatnonzero(present):
+            for item in np.flatnonzero(present).tolist():
                 if str(column.cells[item]) not in rank:
                     raise InputError(
                         f"item {self.names[item]!r} has {column.cells[item]!r} in the column "

@@ -13,11 +13,12 @@ from typing import Any
 from cpp_solver.core.errors import InputError
 from cpp_solver.core.result import Result
 from cpp_solver.data.dataset import Dataset
-from cpp_solver.data.numbers import is_number
-from cpp_solver.data.source import FilePath
-from cpp_solver.data.table import Column, Kind
+from cpp_solver.data.formats.numbers import is_number
+from cpp_solver.data.formats.source import FilePath
+from cpp_solver.data.table import NAMES, Column, Kind
 
 SUFFIXES = (".csv", ".xlsx", ".json")
+NAME_TITLES = ("item", "name")  # by these, a partition's column of items is found again
 FORMULA_START = re.compile(r"'*[=+\-@]")
 
 
@@ -84,15 +85,15 @@ def _rows(result: Result, dataset: Dataset | None) -> list[Sequence[Any]]:
     if result.labels is None:
         raise InputError(f"there is no partition to write: {result.message}")
     own = dataset.table.columns if dataset and dataset.table else ()
-    item_title = next((column.title for column in own if column.role == "names"), "") or "item"
-    kept = [column for column in own if column.role != "names" and column.title]
-    titles = [item_title, *(column.title for column in kept)]
-    for index, title in enumerate(titles):
-        # The titles that we add must stay unique, or the file would not read back.
-        if title.lower() == "cluster" or (index > 0 and title == item_title):
-            titles[index] = f"{title} (input)"
+    kept = [column for column in own if column.role != NAMES and column.title]
+    item_title = next((column.title for column in own if column.role == NAMES), "")
+    # No column of the user's may pass for the items or the clusters when the file is read back.
+    has_rival = any(column.title.lower() in NAME_TITLES for column in kept)
+    if has_rival or item_title.lower() in ("", "cluster"):
+        item_title = "item"
+    titles = [c.title + " (input)" * (c.title.lower() in ("item", "cluster")) for c in kept]
     columns = [result.names, *map(_cells, kept), result.labels.tolist()]
-    return [[*titles, "cluster"], *zip(*columns, strict=True)]
+    return [[item_title, *titles, "cluster"], *zip(*columns, strict=True)]
 
 
 def _cells(column: Column) -> list[Any]:

@@ -1,15 +1,16 @@
 """Pair lists in rows of cells: two items and their weight on each row."""
 
+import unicodedata
 from collections.abc import Sequence
-from itertools import permutations
+from itertools import chain, permutations
 
 import numpy as np
 
 from cpp_solver.core.errors import InputError
 from cpp_solver.data.dataset import Dataset
-from cpp_solver.data.grid import Grid
-from cpp_solver.data.names import is_counter, listing, unknown
-from cpp_solver.data.numbers import is_number, is_value
+from cpp_solver.data.formats.grid import Grid
+from cpp_solver.data.formats.numbers import is_number, is_value
+from cpp_solver.data.names import is_counter, listing, lookalikes, unknown
 from cpp_solver.data.pairs import are_end_titles, from_ends
 
 SAMPLE_ROWS = 200
@@ -20,6 +21,15 @@ def titled_ends(titles: Sequence[str]) -> tuple[int, int] | None:
     """The two columns whose titles announce the ends of a pair."""
     candidates = permutations(range(min(len(titles), MOST_COLUMNS)), 2)
     return next(((i, j) for i, j in candidates if are_end_titles(titles[i], titles[j])), None)
+
+
+def is_no_matrix(grid: Grid) -> bool:
+    """Whether a list is surely one of pairs, even if it is so short as to be square."""
+    titles, body = grid.rows[0], grid.part(1, 5)
+    if titled_ends(titles):
+        return not set(titles[1:]) <= set(grid.column(0))  # items too may be called `u` and `v`
+    has_second_names = any(not is_value(cell) and cell.lower() != "x" for cell in body.column(1))
+    return grid.width == 3 and has_second_names
 
 
 def is_pair_list(grid: Grid, chosen: Sequence[str] | None = None) -> bool:
@@ -57,6 +67,7 @@ def read_pairs(grid: Grid, header: bool | None, chosen: Sequence[str] | None) ->
         if "" in ends:
             raise InputError(f"{body.line(ends.index(''))} lacks the name of an item")
     weights = grid.numbers(body.column(used[2]), body.line) if used[2:] else np.ones(len(first))
+    first, second = _spelt_alike(first, second)
     instance = from_ends(first, second, weights, body.line)
     assert instance.pairs is not None
     details = [f"{len(instance.pairs.weight):,} pairs" + ("" if used[2:] else ", each of weight 1")]
@@ -64,7 +75,19 @@ def read_pairs(grid: Grid, header: bool | None, chosen: Sequence[str] | None) ->
         details.append(f"columns {listing(titles[index] for index in used)}")
     if unused := [title for index, title in enumerate(titles) if title and index not in used]:
         details.append(f"not used: {listing(unused)}")
+    if warning := lookalikes(map(str, instance.names)):
+        details.append(warning)
     return Dataset("pair list", instance.names, (*details, *grid.notes), pairs=instance.pairs)
+
+
+def _spelt_alike(*columns: list[str]) -> list[list[str]]:
+    """One spelling for names that no eye can tell apart, by a no-break space or a loose accent."""
+    first_seen: dict[str, str] = {}
+    spelling = {
+        name: first_seen.setdefault(unicodedata.normalize("NFC", name).replace("\xa0", " "), name)
+        for name in dict.fromkeys(chain.from_iterable(zip(*columns, strict=True)))
+    }
+    return [[spelling[name] for name in column] for column in columns]
 
 
 def _holds_numbers(body: Grid, index: int) -> bool:

@@ -3,36 +3,39 @@
 import math
 import re
 from collections import Counter
-from dataclasses import replace
 
 from cpp_solver.core.errors import InputError
-from cpp_solver.data.grid import Grid
+from cpp_solver.data.formats.grid import Grid
+from cpp_solver.data.formats.numbers import is_number, is_value
 from cpp_solver.data.names import listing
-from cpp_solver.data.numbers import is_number
 
 MOST_TITLE_ROWS = 20
+ROUNDED_SUM = 1e-3  # how far a printed total may be from the sum of the printed numbers
 RULE = re.compile(r"[-=_:+ ]*[-=_]{3}[-=_:+ ]*")
 TOTAL = re.compile(r"((grand )?totals?|sum|totale|summe|gesamt):?", re.IGNORECASE)
 
 
-def trim(grid: Grid) -> Grid:
+def trim(grid: Grid, may_have_totals: bool = True) -> Grid:
     """The table alone. Each skipped row that holds anything is named in the notes."""
     kept = [index for index, row in enumerate(grid.rows) if not _is_decoration(row)]
     if not kept:
         raise InputError("the file holds no data")
-    grid = replace(grid, rows=[grid.rows[i] for i in kept], lines=[grid.lines[i] for i in kept])
-    grid = _without_empty_columns(grid)
+    grid = _without_empty_columns(grid.select_rows(kept))
     lengths = Counter(map(len, grid.rows))
     usual = max(lengths, key=lambda length: (lengths[length], length))
     start, stop = _title_rows(grid, usual), _first_footnote(grid, usual)
     table = grid.part(start, stop) if start < stop else grid
-    if _ends_in_totals(table):
+    if may_have_totals and _ends_in_totals(table):
         table = table.part(0, -1)
+    if _has_group_titles(table):
+        table = table.part(1)
+    if _has_units_row(table):
+        table = table.select_rows([0, *range(2, len(table.rows))])
     if len(table.rows) == len(grid.rows):
         return grid
     skipped = sorted(set(grid.lines) - set(table.lines))
-    note = f"skipped as titles, totals or footnotes: line {listing(skipped)}"
-    return _without_empty_columns(replace(table, notes=(*grid.notes, note)))
+    note = f"skipped as titles, units, totals or footnotes: line {listing(skipped)}"
+    return _without_empty_columns(table.noting(note))
 
 
 def _is_decoration(row: list[str]) -> bool:
@@ -47,15 +50,9 @@ def _filled(row: list[str]) -> list[str]:
 
 
 def _without_empty_columns(grid: Grid) -> Grid:
-    empty = {
-        index
-        for index in range(grid.width)
-        if not any(index < len(row) and row[index] for row in grid.rows)
-    }
-    if not empty:
-        return grid
-    rows = [[cell for index, cell in enumerate(row) if index not in empty] for row in grid.rows]
-    return replace(grid, rows=rows)
+    width = grid.width
+    filled = [i for i in range(width) if any(i < len(row) and row[i] for row in grid.rows)]
+    return grid if len(filled) == width else grid.select_columns(filled)
 
 
 def _title_rows(grid: Grid, usual: int) -> int:
@@ -90,17 +87,40 @@ def _first_footnote(grid: Grid, usual: int) -> int:
     return stop
 
 
-def _ends_in_totals(grid: Grid) -> bool:
-    """Whether the last row is called a total and does add up a column. `Total` may be a name."""
-    last = grid.rows[-1]
-    if not any(TOTAL.fullmatch(cell) for cell in last[:2]):
+def _has_group_titles(grid: Grid) -> bool:
+    """Whether titles that span several columns stand above a complete header."""
+    if len(grid.rows) < 4:
         return False
-    for index, cell in enumerate(last):
-        if is_number(cell):
-            cells = list(filter(is_number, grid.column(index)))
-            *values, total = grid.numbers(cells, lambda _: "in a column with a total")
-            # The title of a column may be a number too.
-            sums = (math.fsum(values), math.fsum(values[1:]))
-            if len(values) > 1 and any(math.isclose(one, total, rel_tol=1e-4) for one in sums):
-                return True
-    return False
+    groups, titles, first = grid.rows[:3]
+    is_header = len(titles) == grid.width and not any(map(is_value, titles))
+    return (
+        "" in groups[1:]
+        and is_header
+        and not any(map(is_number, groups))
+        and any(map(is_number, first))
+    )
+
+
+def _has_units_row(grid: Grid) -> bool:
+    """Whether the row below the header has no name, and only words where numbers follow."""
+    if len(grid.rows) < 4 or grid.rows[1][0] or any(map(is_number, grid.rows[0])):
+        return False
+    units = [(unit, cell) for unit, cell in zip(*grid.rows[1:3], strict=False) if unit]
+    return bool(units) and all(not is_number(unit) and is_number(cell) for unit, cell in units)
+
+
+def _ends_in_totals(grid: Grid) -> bool:
+    """Whether the last row is called a total and does add up. `Total` may be an item's name."""
+    last = grid.rows[-1]
+    if not any(TOTAL.fullmatch(cell) and cell not in grid.rows[0] for cell in last[:2]):
+        return False
+    sums = [_adds_up(grid, index) for index, cell in enumerate(last) if is_number(cell)]
+    return bool(sums) and all(sums)
+
+
+def _adds_up(grid: Grid, column: int) -> bool:
+    cells = list(filter(is_number, grid.column(column)))
+    *values, total = grid.numbers(cells, lambda _: f"column {column + 1}").tolist()
+    # The title of a column may be a number too.
+    sums = (sum(values), sum(values[1:]))
+    return len(values) > 1 and any(math.isclose(one, total, rel_tol=ROUNDED_SUM) for one in sums)

@@ -10,7 +10,7 @@ FORMAT_NAMES = {"graphml": "GraphML", "gml": "GML", "pajek": "Pajek"}
 SIGNATURES = {
     "graphml": re.compile(r"<graphml\b"),
     "gml": re.compile(r"^\s*graph\s*\[", re.MULTILINE),
-    "pajek": re.compile(r"^\*vertices\s+\d", re.MULTILINE | re.IGNORECASE),
+    "pajek": re.compile(r"^\*vertices\s+(\d+)", re.MULTILINE | re.IGNORECASE),
 }
 
 
@@ -21,6 +21,8 @@ def network_layout(text: str) -> str | None:
 def read_network(text: str, layout: str) -> Dataset:
     import networkx as nx
 
+    if layout == "pajek" and (section := re.search(r"(?im)^\*(arcs|edges)list", text)):
+        raise InputError(f"Pajek's {section[0]} is not read. Save the file with *Edges or *Arcs")
     try:
         if layout == "graphml":
             graph = nx.parse_graphml(text)
@@ -32,6 +34,11 @@ def read_network(text: str, layout: str) -> Dataset:
         raise InputError(f"the file is no readable {FORMAT_NAMES[layout]}: {error!r}") from None
     if not len(graph):
         raise InputError(f"the {FORMAT_NAMES[layout]} file holds no nodes")
+    counted = SIGNATURES["pajek"].search(text) if layout == "pajek" else None
+    if counted and counted[1] != str(len(graph)):
+        raise InputError(
+            f"the file counts {counted[1]} vertices, but names {len(graph)} different ones"
+        )
     for _, _, data in graph.edges(data=True):
         if "value" in data:  # the customary name of a weight in GML
             data.setdefault("weight", data["value"])

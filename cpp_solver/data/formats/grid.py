@@ -10,8 +10,8 @@ from typing import Any, Self
 
 from cpp_solver.core.arrays import Floats
 from cpp_solver.core.errors import InputError
+from cpp_solver.data.formats.numbers import parse_numbers
 from cpp_solver.data.names import unknown
-from cpp_solver.data.numbers import parse_numbers
 
 DELIMITERS = "\t;|, "  # the earlier, the less likely to be part of a name or a number
 DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -42,6 +42,16 @@ class Grid:
     def part(self, start: int, stop: int | None = None) -> Self:
         return replace(self, rows=self.rows[start:stop], lines=self.lines[start:stop])
 
+    def select_rows(self, kept: Sequence[int]) -> Self:
+        return replace(self, rows=[self.rows[i] for i in kept], lines=[self.lines[i] for i in kept])
+
+    def select_columns(self, kept: Sequence[int]) -> Self:
+        rows = ([row[i] if i < len(row) else "" for i in kept] for row in self.rows)
+        return replace(self, rows=[_without_empty_end(row) for row in rows])
+
+    def noting(self, note: str) -> Self:
+        return replace(self, notes=(*self.notes, note))
+
     def numbers(self, cells: Sequence[str], place: Callable[[int], str]) -> Floats:
         return parse_numbers(cells, place, self.decimal, expect_commas=self.delimiter == ";")
 
@@ -60,13 +70,19 @@ def choose_delimiter(text: str, given: str | None = None) -> str:
         if len(delimiter) != 1 or delimiter in '"\r\n':
             raise InputError(f"the delimiter must be one character, 'tab' or 'space': {given!r}")
         return delimiter
-    # One line of middling length is typical, even with titles above or in a ragged triangle.
-    lines = [line.strip() for line in text.split("\n", SAMPLE_LINES)[:SAMPLE_LINES]]
-    lines = sorted((line for line in lines if line and not is_comment(line)), key=len) or [""]
-    sample = re.sub(r'"[^"]*"|["\']', "x", lines[len(lines) // 2])[:SAMPLE_CHARACTERS]
+    # The library gives up on titles and on ragged triangles, so it sees one typical line.
+    lines = [
+        re.sub(r'"[^"]*"|["\']', "x", line.strip()[:SAMPLE_CHARACTERS])
+        for line in text.split("\n", SAMPLE_LINES)[:SAMPLE_LINES]
+        if line.strip() and not is_comment(line)
+    ]
+    lines.sort(key=lambda line: [delimiter in line for delimiter in DELIMITERS])
     sniffer = csv.Sniffer()
     sniffer.preferred = list(DELIMITERS)
-    return sniffer.sniff(sample + " ", DELIMITERS).delimiter
+    try:
+        return sniffer.sniff(lines[len(lines) // 2] if lines else "", DELIMITERS).delimiter
+    except csv.Error:  # a single column
+        return ","
 
 
 def split_text(text: str, delimiter: str, decimal: str | None = None) -> Grid:
@@ -103,7 +119,7 @@ def read_sheet(content: bytes, sheet: str | None = None, decimal: str | None = N
     if len(filled) < 2:
         return next(iter(filled.values()), Grid([], []))
     title = max(filled, key=lambda title: sum(map(len, filled[title].rows)))
-    return replace(filled[title], notes=(f"sheet {title!r} of {len(filled)} (see --sheet)",))
+    return filled[title].noting(f"sheet {title!r} of {len(filled)} (see --sheet)")
 
 
 def _sheet_grid(page: Any, decimal: str | None) -> Grid:
@@ -117,15 +133,18 @@ def _sheet_grid(page: Any, decimal: str | None) -> Grid:
     return _grid(enumerate(rows, 1), None, decimal)
 
 
+def _without_empty_end(row: list[str]) -> list[str]:
+    while row and not row[-1]:
+        row.pop()
+    return row
+
+
 def _grid(
     numbered_rows: Iterable[tuple[int, list[str]]], delimiter: str | None, decimal: str | None
 ) -> Grid:
     rows, lines = [], []
     for line, cells in numbered_rows:
-        row = list(map(str.strip, cells))
-        while row and not row[-1]:
-            row.pop()
-        if row:
+        if row := _without_empty_end(list(map(str.strip, cells))):
             rows.append(row)
             lines.append(line)
     return Grid(rows, lines, delimiter, decimal)

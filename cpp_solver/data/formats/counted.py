@@ -5,13 +5,13 @@ import re
 import numpy as np
 
 from cpp_solver.core.errors import InputError
-from cpp_solver.core.instance import require_dense_limit
+from cpp_solver.core.instance import MAX_DENSE_ITEMS, require_dense_limit
 from cpp_solver.data.dataset import Dataset
-from cpp_solver.data.grid import Grid
+from cpp_solver.data.formats.grid import Grid
+from cpp_solver.data.formats.matrix import Margins, margins_of, read_matrix
+from cpp_solver.data.formats.numbers import PLAIN, is_number, spaced_numbers
 from cpp_solver.data.matrices import from_triangle, make_symmetric, triangle_size
-from cpp_solver.data.matrix_files import Margins, margins_of, read_matrix
 from cpp_solver.data.names import numbered
-from cpp_solver.data.numbers import PLAIN, is_number, spaced_numbers
 
 COUNT = re.compile(r"\s*([0-9]{1,18})[ \t]*(?:\n|$)")
 ORLIB_COUNTS = re.compile(r"\s*([0-9]{1,18})[ \t]+([0-9]{1,18})[ \t]+([0-9]{1,18})[ \t]*\n")
@@ -22,8 +22,11 @@ def counted_layout(text: str) -> str | None:
     """`orlib`, `cplib` or `phylip`, if the counts on the first line announce one of them."""
     if counts := ORLIB_COUNTS.match(text):
         n, edges, p = map(int, counts.groups())
-        fits = 0 < p <= n <= edges + 1 and edges > 2
-        return "orlib" if fits and len(text.split()) == 3 + 3 * edges else None
+        words = text.split()[3:]
+        if not (0 < p <= n <= edges + 1 and len(words) == 3 * edges and edges > 2):
+            return None
+        nodes = set(map(str, numbered(n)))
+        return "orlib" if nodes == {*words[0::3], *words[1::3]} else None
     count = COUNT.match(text)
     if not count or re.search("[,;]", text[:10_000]):
         return None
@@ -37,11 +40,11 @@ def counted_layout(text: str) -> str | None:
     is_lower_triangle = len(lines) > 1 and lengths == list(range(1, len(lines) + 1))
     if sum(lengths) == triangle_size(n, "upper") and not is_lower_triangle:
         return "cplib"
-    if max(lengths) == 1 or (len(lines) > 1 and lengths == list(range(2, len(lines) + 2))):
-        return None  # the first number is a weight or a point like the rest
-    return (
-        "phylip" if is_lower_triangle or len(lines) == n or sum(lengths) == n * n + n else "cplib"
-    )
+    could_be_weight = len(lines) > 1 or n <= MAX_DENSE_ITEMS
+    if max(lengths) == 1 or (could_be_weight and lengths == list(range(2, len(lines) + 2))):
+        return None  # the first number is a point, or the tip of a triangle
+    has_rows = is_lower_triangle or len(lines) == n or sum(lengths) == n * n + n
+    return "phylip" if has_rows else "cplib"
 
 
 def read_cplib(text: str) -> Dataset:

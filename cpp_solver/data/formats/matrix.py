@@ -11,10 +11,10 @@ from cpp_solver.core.errors import InputError
 from cpp_solver.core.instance import require_dense_limit
 from cpp_solver.data.alignment import align, share_names
 from cpp_solver.data.dataset import Dataset
-from cpp_solver.data.grid import Grid
+from cpp_solver.data.formats.grid import Grid
+from cpp_solver.data.formats.numbers import is_number, is_value
 from cpp_solver.data.matrices import from_triangle, make_symmetric
-from cpp_solver.data.names import numbered, require_distinct
-from cpp_solver.data.numbers import is_blank, is_number, is_value
+from cpp_solver.data.names import is_counter, listing, numbered, require_distinct
 
 DIAGONAL_MARK = re.compile(r"[xX*\\/×]+")
 
@@ -35,10 +35,12 @@ def find_margins(
     is_full = len(set(lengths[1:])) == 1 and lengths[-1] == width
     if header is None:
         is_labelled = not is_number(corner) and all(across) and all(down) and height > 1
+        may_be_pairs = width == 3 and not is_counter(first_row)
         header = (
             _are_names(across)
+            or (_are_names(first_row) and not _are_names(down))
             or (is_labelled and (not corner or _are_same_names(down, across)))
-            or (is_full and height == width + 1 and _are_distinct(first_row))
+            or (is_full and height == width + 1 and _are_distinct(first_row) and not may_be_pairs)
             or (height == width > 2 and lengths[0] < width and _are_same_names(down, first_row))
         )
     left = down if header else first_column
@@ -54,6 +56,28 @@ def find_margins(
     # R gives the column of row names no title.
     has_corner = has_left and (not corner or not (width > lengths[0] or corner in left))
     return Margins(across if has_corner else first_row, left if has_left else None)
+
+
+def with_names_first(grid: Grid) -> Grid:
+    """Where a column repeats the header's names: that column, and then all but those of remarks."""
+    titles, body = grid.rows[0], grid.part(1)
+    if not 2 < len(body.rows) < len(titles) == grid.width:
+        return grid
+    known = set(titles)
+    repeats = (
+        i for i in range(len(titles)) if all(i < len(row) and row[i] in known for row in body.rows)
+    )
+    side = next(repeats, None)
+    if side is None or not _are_names(names := body.column(side)):
+        return grid
+    others = [index for index in range(len(titles)) if index != side]
+    remarks = [
+        i for i in others if titles[i] not in names and not any(map(is_number, body.column(i)))
+    ]
+    if side == 0 and not remarks:
+        return grid
+    grid = grid.select_columns([side, *(index for index in others if index not in remarks)])
+    return grid.noting(f"not used: {listing(titles[i] for i in remarks)}") if remarks else grid
 
 
 def margins_of(grid: Grid, header: bool | None = None) -> Margins:
@@ -186,8 +210,9 @@ def _steps(lengths: list[int]) -> set[int]:
 
 def _are_names(cells: list[str]) -> bool:
     """Whether text prevails. One stray word among numbers is a faulty weight, and no name."""
-    words = sum(not is_value(cell) and not DIAGONAL_MARK.fullmatch(cell) for cell in cells)
-    return words > 1 or (words == 1 and sum(not is_blank(cell) for cell in cells) <= 2)
+    words = sum(not is_value(cell) for cell in cells)
+    numbers = sum(map(is_number, cells))
+    return words > (numbers > 0) and 3 * words > numbers
 
 
 def _are_distinct(cells: list[str]) -> bool:

@@ -9,9 +9,9 @@ from cpp_solver.core.errors import InputError
 from cpp_solver.core.instance import require_dense_limit
 from cpp_solver.data.dataset import Dataset
 from cpp_solver.data.distances import Formula, euclidean, great_circle, pairwise, squared_euclidean
+from cpp_solver.data.formats.numbers import spaced_numbers
 from cpp_solver.data.matrices import from_triangle, make_symmetric, triangle_size
 from cpp_solver.data.names import numbered, require_distinct, unknown
-from cpp_solver.data.numbers import spaced_numbers
 from cpp_solver.data.table import table_of_numbers
 
 SECTION = re.compile(r"^[ \t]*([A-Z_]+_SECTION|EOF)[ \t:]*$", re.MULTILINE)

@@ -1,21 +1,22 @@
 """Tables of points in rows of cells: the header, the names, and the kind of each column."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from cpp_solver.core.errors import InputError
 from cpp_solver.data.dataset import Dataset
-from cpp_solver.data.distances import CATEGORY_METRICS
-from cpp_solver.data.grid import Grid
-from cpp_solver.data.names import is_counter, listing, numbered, require_distinct
-from cpp_solver.data.numbers import is_blank, is_number, is_value
-from cpp_solver.data.table import Column, Kind, Table, category_codes, describe
+from cpp_solver.data.distances import CATEGORY_METRICS, YES_NO_METRICS
+from cpp_solver.data.formats.grid import Grid
+from cpp_solver.data.formats.numbers import is_blank, is_number, is_value
+from cpp_solver.data.names import is_counter, listing, lookalikes, numbered, require_distinct
+from cpp_solver.data.table import NAMES, Column, Kind, Table, category_codes, describe
 
 NAME_TITLE = re.compile(r"(.*[ _.])?(name|item)", re.IGNORECASE)
 ID_TITLE = re.compile(r"(?i:(.*[ _.])?id|index|no\.|nr\.?|#|unnamed: 0|)|.*[a-z]I[Dd]")
+YEAR = re.compile(r"(19|20)\d\d")
 UNKNOWN_CATEGORY = ("", "?")  # `NA` and `None` may well be categories
 
 
@@ -39,19 +40,33 @@ def read_points(
         require_distinct(source.cells, "rows")
         if "" in source.cells:
             raise InputError(f"{body.line(source.cells.index(''))} has no name")
-    columns = [replace(column, role=_role(column, source)) for column in columns]
+    # Text has no place in a distance between numbers. The description lists what is left out.
+    has_numbers = any(c.kind is Kind.QUANTITATIVE and not _role(c, source) for c in columns)
+    skips_text = has_numbers and metric not in (None, *CATEGORY_METRICS, *YES_NO_METRICS)
+    columns = [replace(column, role=_role(column, source, skips_text)) for column in columns]
     table = Table(source.cells if source else table.names, columns)
+    return Dataset("points", table.names, (*_details(table, chosen), *body.notes), table=table)
+
+
+def _details(table: Table, chosen: Sequence[str] | None) -> Iterator[str]:
+    """What became of each column."""
     used = table.attributes(chosen)
-    details = [f"columns {describe(used)}"]
-    if source:
-        details.append(f"names from {source.title or 'the first column'}")
-    if unused := [c.title or "the counter" for c in columns if c not in used and c.role != "names"]:
-        details.append(f"not used: {listing(unused)}")
+    yield f"columns {describe(used)}"
+    for column in table.columns:
+        if column.role == NAMES:
+            yield f"names from {column.title or 'the first column'}"
+    if unused := [c for c in table.columns if c not in used and c.role != NAMES]:
+        yield "not used: " + listing(
+            f"{column.title or 'the first column'} ({column.role or 'not chosen'})"
+            for column in unused
+        )
     if empty := sum(int(np.isnan(column.values).sum()) for column in used):
-        details.append(f"empty cells: {empty:,}")
-    if doubtful := [c.title for c in used if c.kind is Kind.NOMINAL and "NA" in c.cells]:
-        details.append(f"NA is a category, and no empty cell, in {listing(doubtful)}")
-    return Dataset("points", table.names, (*details, *grid.notes), table=table)
+        yield f"empty cells: {empty:,}"
+    for column in used:
+        if column.kind is Kind.NOMINAL and "NA" in column.cells:
+            yield f"in {column.title}, NA is a category and no empty cell"
+        if column.kind is Kind.NOMINAL and (warning := lookalikes(column.cells)):
+            yield f"in {column.title}, {warning}"
 
 
 def _has_header(grid: Grid) -> bool:
@@ -62,16 +77,18 @@ def _has_header(grid: Grid) -> bool:
     above_numbers = [
         cell for index, cell in enumerate(first_row) if _mostly_numbers(body.column(index))
     ]
-    if not first_row[0] or any(not is_value(cell) for cell in above_numbers):
+    words = sum(not is_value(cell) for cell in above_numbers)
+    if not first_row[0] or (words and 2 * words >= len(above_numbers)):
         return True
     if not any(map(is_number, first_row)):
-        return len(set(first_row)) == len(first_row)
+        return not any(cell in body.column(index) for index, cell in enumerate(first_row))
     if ID_TITLE.fullmatch(first_row[0]) or NAME_TITLE.fullmatch(first_row[0]):
         return True
-    years = [cell for cell in above_numbers if re.fullmatch(r"(19|20)\d\d", cell)]
+    if len(above_numbers) > 1 and all(map(YEAR.fullmatch, above_numbers)):
+        return not any(map(YEAR.fullmatch, body.rows[0]))
+    # pandas numbers the columns that have no titles.
     counts_columns = len(first_row) > 1 and first_row == list(map(str, range(len(first_row))))
-    has_fractions = any("." in cell for cell in body.rows[0])
-    if (counts_columns and has_fractions) or (len(years) > 1 and years == above_numbers):
+    if counts_columns and all("." in cell for cell in body.rows[0]):
         raise InputError(
             f"{grid.line(0)} ({listing(first_row)}) may be a header or the first point. "
             "Say which with --header or --no-header"
@@ -80,9 +97,9 @@ def _has_header(grid: Grid) -> bool:
 
 
 def _split_header(grid: Grid, header: bool) -> tuple[list[str], Grid]:
-    if not header:
-        return [str(index + 1) for index in range(grid.width)], grid
     titles, body = grid.rows[0], grid.part(1)
+    if not header:
+        titles, body = list(map(str, numbered(grid.width))), grid.noting("no header")
     if not body.rows:
         raise InputError("the file has a header, but no rows below it")
     # R gives the column of row names no title.
@@ -93,7 +110,7 @@ def _split_header(grid: Grid, header: bool) -> tuple[list[str], Grid]:
     for row, cells in enumerate(body.rows):
         if len(cells) > len(titles) or (grid.delimiter == " " and len(cells) < len(titles)):
             raise InputError(
-                f"{body.line(row)} has {len(cells)} cells, but the header has {len(titles)}. "
+                f"{body.line(row)} has {len(cells)} cells, where {len(titles)} are expected. "
                 "Quote any cell that holds the delimiter, or name another with --delimiter"
             )
     return [title or (str(index + 1) if index else "") for index, title in enumerate(titles)], body
@@ -101,7 +118,7 @@ def _split_header(grid: Grid, header: bool) -> tuple[list[str], Grid]:
 
 def _mostly_numbers(cells: Sequence[str]) -> bool:
     numbers = sum(map(is_number, cells))
-    return numbers > 0 and 2 * numbers >= sum(not is_blank(cell) for cell in cells)
+    return 2 * numbers > sum(not is_blank(cell) for cell in cells)
 
 
 def _typed_columns(titles: list[str], body: Grid) -> list[Column]:
@@ -135,7 +152,8 @@ def _text_column(title: str, cells: list[str], body: Grid) -> Column:
         row = next((row for row, cell in enumerate(cells) if not is_value(cell)), 0)
         fault = (
             f"{cells[row][:40]!r} ({body.line(row)}, column {title!r}) is no plain number. "
-            "Mend it, or call the column nominal (--nominal), or leave it out (--columns)"
+            "Mend it, leave the column out (--columns), or say what it is (--nominal, "
+            "--name-column)"
         )
     codes = category_codes(cells, [cell in UNKNOWN_CATEGORY for cell in cells])
     return Column(title, cells, Kind.NOMINAL, codes, fault=fault)
@@ -163,7 +181,10 @@ def _likely_names(
         texts = [column for column in texts if column is leading]
     titled = [column for column in distinct if NAME_TITLE.fullmatch(column.title)]
     identifiers = [column for column in distinct if _is_identifier(column)]
-    return next(iter(titled + texts + identifiers), None)
+    # A column of remarks may come after the numbers that name the items.
+    leading_first = [column for column in texts if column in columns[:2]]
+    titled_ids = [column for column in identifiers if column.title]
+    return next(iter(titled + leading_first + titled_ids + texts + identifiers), None)
 
 
 def _is_identifier(column: Column) -> bool:
@@ -171,11 +192,14 @@ def _is_identifier(column: Column) -> bool:
     return bool(ID_TITLE.fullmatch(column.title)) and not is_measured
 
 
-def _role(column: Column, names: Column | None) -> str | None:
+def _role(column: Column, names: Column | None, skips_text: bool = False) -> str | None:
+    """Why the column is no attribute unless the user chooses it; None if it is one."""
     if column is names:
-        return "names"
+        return NAMES
     if not any(column.cells):
         return "empty"
     # Where most values repeat, as in `store_id`, the column is a category and no label.
     is_label = _is_identifier(column) or NAME_TITLE.fullmatch(column.title)
-    return "label" if is_label and 2 * len(set(column.cells)) > len(column.cells) else None
+    if is_label and 2 * len(set(column.cells)) > len(column.cells):
+        return "label"
+    return "text" if skips_text and column.kind is Kind.NOMINAL and not column.fault else None

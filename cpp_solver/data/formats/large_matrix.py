@@ -4,8 +4,8 @@ import numpy as np
 
 from cpp_solver.core.instance import MAX_DENSE_ITEMS, require_dense_limit
 from cpp_solver.data.dataset import Dataset
-from cpp_solver.data.grid import split_text
-from cpp_solver.data.matrix_files import find_margins, named_matrix
+from cpp_solver.data.formats.grid import split_text
+from cpp_solver.data.formats.matrix import find_margins, named_matrix
 
 LARGE_ORDER = 100  # below this, cell by cell is quick enough
 
