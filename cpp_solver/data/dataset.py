@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from cpp_solver.core.arrays import Floats
 from cpp_solver.core.instance import PairList
+from cpp_solver.data.names import counted
 from cpp_solver.data.table import Table
 
 
@@ -30,8 +31,7 @@ class Dataset:
     @property
     def description(self) -> str:
         """One line on what was read."""
-        n = len(self.names)
-        return "; ".join((f"{self.layout}, {n:,} item{'s' * (n != 1)}", *self.details))
+        return "; ".join((f"{self.layout}, {counted(len(self.names), 'item')}", *self.details))
 
     def __repr__(self) -> str:
         return f"<Dataset: {self.description}>"

@@ -40,6 +40,10 @@ def lookalikes(texts: Iterable[str]) -> str | None:
     return None
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def listing(names: Iterable[object]) -> str:
     texts = [" ".join(str(name).split()) for name in names]
     more = f" and {len(texts) - LISTED_NAMES:,} more" if len(texts) > LISTED_NAMES else ""

@@ -111,7 +111,7 @@ def _weights(data: Any, wants_points: bool) -> Instance:
             f"the file is neither a square matrix nor a list of pairs, but a table of "
             f"{len(data.names):,} rows with the columns {describe(data.table.attributes())}. "
             "If its rows are points, give a metric, such as --metric euclidean. "
-            "Otherwise say what it is with --input"
+            "Otherwise say what it is with --input, or how its cells are parted with --delimiter"
         )
     if _is_instance(data, "pandas", "DataFrame"):
         return frame_weights(data)

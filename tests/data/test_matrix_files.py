@@ -9,6 +9,7 @@ import pytest
 from openpyxl import Workbook
 
 from cpp_solver import InputError, read
+from cpp_solver.data.formats import large_matrix
 from tests.data.weights import by_pair, weights_by_pair
 
 NAMES = ["Malmö", "NA", "007", "Oslo"]
@@ -52,6 +53,7 @@ NAMED = {
     "upper rows": "Malmö,1.5,-2,4\nNA,3,1250\n007,6\nOslo\n",
     "upper without diagonal": ",NA,007,Oslo\nMalmö,1.5,-2,4\nNA,,3,1250\n007,,,6\n",
     "header over a triangle": "Malmö,NA,007,Oslo\n0\n1.5,0\n-2,3,0\n4,1250,6,0\n",
+    "header over an upper half": "Malmö,NA,007,Oslo\n,1.5,-2,4\n,,3,1250\n,,,6\n,,,\n",
     "R write.table": '"Malmö" "NA" "007" "Oslo"\n' + ROWS.replace(",", " "),
     "R write.csv": '"","Malmö","NA.","X007","Oslo"\n' + ROWS,
     "R dist": "     Malmö   NA 007\nNA     1.5\n007   -2.0    3\nOslo   4.0 1250   6\n",
@@ -71,6 +73,11 @@ NAMED = {
 NUMBERED = {
     "bare": BARE,
     "spaced": BARE.replace(",", "   "),
+    "dashes on the diagonal": "-,1.5,-2,4\n1.5,-,3,1250\n-2,3,-,6\n4,1250,6,-\n",
+    "nothing on the diagonal": ",1.5,-2,4\n1.5,,3,1250\n-2,3,,6\n4,1250,6,\n",
+    "JSON": str(MATRIX),
+    "NumPy's print": str(np.array(MATRIX)),
+    "counted, with commas": "4\n" + BARE,
     "counted": "4\n" + BARE.replace(",", " "),
     "lower with diagonal": "0\n1.5 0\n-2 3 0\n4 1250 6 0\n",
     "lower": "1.5\n-2,3\n4,1250,6\n",
@@ -106,6 +113,12 @@ def test_usual_encodings_need_no_option(save, encoding):
     assert list(read(save(CLEAN, encoding=encoding)).names) == NAMES
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("name", ["°C", "€5", "ÀÉÎ", "Forlì"])
+def test_a_short_file_keeps_its_symbols(save, name, encoding):
+    assert read(save(f"{name},b,1\n", encoding=encoding)).names == [name, "b"]
+
+
 def test_another_encoding_can_be_named(save):
     path = save(CLEAN.replace("Malmö", "Łódź"), encoding="cp1250")
     assert read(path, encoding="cp1250").names[0] == "Łódź"
@@ -128,6 +141,8 @@ def test_another_encoding_can_be_named(save):
         ("1.5,-2,4,3,1250,6\n", "ambiguous.*--triangle"),
         ("1\n0.5,1\n0.2,0.3,1\n", "--triangle lower-diagonal"),
         ("1,2,5\n1,3,4\n2,3,7\n", "--input pairs"),
+        (",5,7\n5,,3\n7,3,\n", "--no-header or --header"),
+        (CLEAN.replace("\nNA", '\n"NA'), "line 3 opens a quote"),
         ("\n\n", "no data"),
         ("\x00\x01\x02\x03\x00", "--encoding"),
     ],
@@ -188,22 +203,32 @@ def test_a_missing_file_is_named(tmp_path):
         read(tmp_path / "absent.csv")
 
 
-@pytest.mark.parametrize("n", [2, 3, 4, 120])
+@pytest.mark.parametrize("n", [2, 3, 4, 30])
 @pytest.mark.parametrize("header", [True, False])
 @pytest.mark.parametrize("index", [True, False])
 @pytest.mark.parametrize("prefix", ["", "town, no. "])
-def test_whatever_pandas_writes_is_read(save, n, header, index, prefix):
-    upper = np.triu(np.random.default_rng(n).normal(size=(n, n)), 1)
+def test_whatever_pandas_writes_is_read(save, monkeypatch, n, header, index, prefix):
+    monkeypatch.setattr(large_matrix, "LARGE_ORDER", 20)
+    upper = np.triu(np.random.default_rng(n).normal(size=(n, n)).round(10), 1)
     names = [f"{prefix}{i}" for i in range(n)]
     text = pd.DataFrame(upper + upper.T, names, names).to_csv(header=header, index=index)
     dataset = read(save(text))
     assert np.array_equal(dataset.matrix, upper + upper.T)
+    assert (large_matrix.read_large_matrix(text, ",", None) is None) == (n < 20)
     assert dataset.matrix.flags.c_contiguous
     assert list(dataset.names) == (names if header or index else list(range(1, n + 1)))
 
 
-def test_a_fault_in_a_large_matrix_is_named_too(save):
-    rows = [["1"] * 120 for _ in range(120)]
-    rows[70][5] = "one"
-    with pytest.raises(InputError, match=r"'one' \(line 71, column 6\)"):
+@pytest.mark.parametrize("form", [*NAMED.values(), *NUMBERED.values()])
+def test_the_quick_way_for_large_matrices_reads_the_same(save, monkeypatch, form):
+    expected = weights_by_pair(read(save(form)))
+    monkeypatch.setattr(large_matrix, "LARGE_ORDER", 3)
+    assert weights_by_pair(read(save(form))) == expected
+
+
+def test_a_fault_in_a_large_matrix_is_named_too(save, monkeypatch):
+    monkeypatch.setattr(large_matrix, "LARGE_ORDER", 20)
+    rows = [["1"] * 30 for _ in range(30)]
+    rows[20][5] = "one"
+    with pytest.raises(InputError, match=r"'one' \(line 21, column 6\)"):
         read(save("\n".join(map(",".join, rows))))

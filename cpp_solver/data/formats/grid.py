@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, Self
 
 from cpp_solver.core.arrays import Floats
@@ -72,9 +73,9 @@ def choose_delimiter(text: str, given: str | None = None) -> str:
         return delimiter
     # The library gives up on titles and on ragged triangles, so it sees one typical line.
     lines = [
-        re.sub(r'"[^"]*"|["\']', "x", line.strip()[:SAMPLE_CHARACTERS])
-        for line in text.split("\n", SAMPLE_LINES)[:SAMPLE_LINES]
-        if line.strip() and not is_comment(line)
+        re.sub(r'"[^"]*"|["\']', "x", line[0].strip()[:SAMPLE_CHARACTERS])
+        for line in islice(re.finditer(r"\S.*", text), SAMPLE_LINES)
+        if not is_comment(line[0])
     ]
     lines.sort(key=lambda line: [delimiter in line for delimiter in DELIMITERS])
     sniffer = csv.Sniffer()
@@ -86,7 +87,7 @@ def choose_delimiter(text: str, given: str | None = None) -> str:
 
 
 def split_text(text: str, delimiter: str, decimal: str | None = None) -> Grid:
-    lines = text.split("\n")
+    lines = [*text.split("\n"), ""]
     if delimiter == " ":
         lines = [line.replace("\t", " ").strip() for line in lines]
     # A commented line may hold a stray quote, so it must go before the cells are split.
@@ -95,10 +96,17 @@ def split_text(text: str, delimiter: str, decimal: str | None = None) -> Grid:
         delimiter=delimiter,
         skipinitialspace=True,
     )
+    rows: list[tuple[int, list[str]]] = []
+    line_number = 1
     try:
-        return _grid(((reader.line_num, row) for row in reader), delimiter, decimal)
+        for row in reader:
+            rows.append((line_number, row))
+            line_number = reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"line {reader.line_num}: {error}. Is a quote left open?") from None
+        raise InputError(f"line {line_number}: {error}. Is a quote left open?") from None
+    if rows[-1][1]:  # the empty line that was added has become part of a cell
+        raise InputError(f"line {rows[-1][0]} opens a quote that is never closed")
+    return _grid(rows, delimiter, decimal)
 
 
 def read_sheet(content: bytes, sheet: str | None = None, decimal: str | None = None) -> Grid:

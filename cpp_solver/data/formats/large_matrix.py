@@ -1,52 +1,74 @@
 """A quick way through a large, full matrix of plain numbers, which makes no string of each cell."""
 
+import io
+import warnings
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
 import numpy as np
 
-from cpp_solver.core.instance import MAX_DENSE_ITEMS, require_dense_limit
+from cpp_solver.core.instance import require_dense_limit
 from cpp_solver.data.dataset import Dataset
 from cpp_solver.data.formats.grid import split_text
 from cpp_solver.data.formats.matrix import find_margins, named_matrix
+from cpp_solver.data.formats.numbers import is_number
 
-LARGE_ORDER = 100  # below this, cell by cell is quick enough
+LARGE_ORDER = 700  # below this, going cell by cell takes less time than importing pandas
 
 
 def read_large_matrix(text: str, delimiter: str, header: bool | None) -> Dataset | None:
     """The matrix, or None if the text needs a closer look."""
-    lines = [line for line in text.split("\n") if line and not line.isspace()]
-    head = split_text("\n".join(lines[:2]), delimiter).rows
-    if len(head) < 2:
+    head = "".join(islice(_lines(text), 2))
+    rows = [] if head.count('"') % 2 else split_text(head, delimiter).rows
+    if len(rows) < 2 or len(rows[1]) < LARGE_ORDER:
         return None
-    width = len(head[1])
-    if min(width, len(lines)) > MAX_DENSE_ITEMS + 1:
-        require_dense_limit(min(width, len(lines)) - 1)
-    if width < LARGE_ORDER or abs(width - len(lines)) > 1 or not 0 <= width - len(head[0]) <= 1:
+    first_row, width, height = rows[0], len(rows[1]), sum(1 for _ in _lines(text))
+    require_dense_limit(min(width, height) - 1)
+    has_unused_diagonal = first_row[0] == rows[1][1] and not is_number(first_row[0])
+    if abs(width - height) > 1 or width - len(first_row) not in (0, 1) or has_unused_diagonal:
         return None
-    first_column = [head[0][0]]
-
-    def keep_first_cell(cell: str) -> float:
-        first_column.append(cell.strip())
-        return 0.0
-
     try:
-        values = np.loadtxt(
-            lines[1:],
-            delimiter=None if delimiter == " " else delimiter,
-            converters={0: keep_first_cell},
-            comments=None,
-            quotechar='"',
-        )
-        margins = find_margins(
-            head[0], first_column, [len(head[0])] + [width] * len(values), header
-        )
-        if margins.top is None:
-            values = np.vstack([np.array(["0", *head[0][1:]], dtype=np.float64), values])
-        if margins.left is None:
-            values[:, 0] = np.array(first_column[-len(values) :], dtype=np.float64)
-        else:
-            values = np.ascontiguousarray(values[:, 1:])
-    except ValueError:
+        frame = _below_first_line(text, delimiter)
+        first_column = [first_row[0], *frame.pop(0)]
+        lengths = [len(first_row)] + [width] * len(frame)
+        margins = find_margins(first_row, first_column, lengths, header)
+        # Whatever of the first row and column holds no names is filled in afterwards.
+        top, left = int(margins.top is None), int(margins.left is None)
+        values = np.empty((top + len(frame), left + frame.shape[1]))
+        values[top:, left:] = frame.to_numpy(dtype=np.float64)
+        if top:
+            values[0, left:] = np.array(first_row[1:], dtype=np.float64)
+        if left:
+            values[:, 0] = np.array(first_column[1 - top :], dtype=np.float64)
+    except (ValueError, OverflowError):
         return None
-    if values.shape != (len(values), len(margins.top or values)) or len(values) != values.shape[1]:
+    if not len(values) == values.shape[1] == len(margins.top or values):
         return None
     require_dense_limit(len(values))
     return named_matrix(values, margins)
+
+
+def _below_first_line(text: str, delimiter: str) -> Any:
+    """A DataFrame whose first column stays text."""
+    import pandas as pd
+
+    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+        return pd.read_csv(
+            io.BytesIO(text.encode()),
+            sep=r"\s+" if delimiter == " " else delimiter,
+            header=None,
+            skiprows=text.count("\n", 0, text.index(next(_lines(text)))) + 1,
+            converters={0: str.strip},
+            na_filter=False,
+        )
+
+
+def _lines(text: str) -> Iterator[str]:
+    """The lines that hold anything, one at a time: all at once, they would double the memory."""
+    start = 0
+    while start < len(text):
+        stop = text.find("\n", start) + 1 or len(text)
+        if not (line := text[start:stop]).isspace():
+            yield line
+        start = stop

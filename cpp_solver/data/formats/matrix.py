@@ -16,6 +16,7 @@ from cpp_solver.data.formats.numbers import is_number, is_value
 from cpp_solver.data.matrices import from_triangle, make_symmetric
 from cpp_solver.data.names import is_counter, listing, numbered, require_distinct
 
+SAMPLE_NAMES = 500
 DIAGONAL_MARK = re.compile(r"[xX*\\/×]+")
 
 
@@ -38,7 +39,7 @@ def find_margins(
         may_be_pairs = width == 3 and not is_counter(first_row)
         header = (
             _are_names(across)
-            or (_are_names(first_row) and not _are_names(down))
+            or (width == lengths[0] and _are_names(first_row) and not _are_names(down))
             or (is_labelled and (not corner or _are_same_names(down, across)))
             or (is_full and height == width + 1 and _are_distinct(first_row) and not may_be_pairs)
             or (height == width > 2 and lengths[0] < width and _are_same_names(down, first_row))
@@ -81,21 +82,47 @@ def with_names_first(grid: Grid) -> Grid:
 
 
 def margins_of(grid: Grid, header: bool | None = None) -> Margins:
+    if header is None and _starts_with_unused_diagonal(grid):
+        return Margins(None, None)
     return find_margins(grid.rows[0], grid.column(0), [len(row) for row in grid.rows], header)
+
+
+def _starts_with_unused_diagonal(grid: Grid) -> bool:
+    """Whether the corner is a cell of a diagonal without numbers, and no corner between names."""
+    corner, *across = grid.rows[0]
+    if is_number(corner) or not across or not all(map(is_number, across)):
+        return False
+    if len(grid.rows) < 2 or set(_diagonal(grid.rows)) != {corner}:
+        return False
+    if corner or len(set(across)) < len(across) or not all(cell.isdigit() for cell in across):
+        return True
+    if grid.column(0)[1:] == across and not is_counter(across):
+        raise InputError(
+            f"{grid.line(0)} may hold weights or the items' numbers. "
+            "Say which with --no-header or --header"
+        )
+    return not any(grid.column(0))
 
 
 def is_matrix(grid: Grid, margins: Margins) -> bool:
     """Whether the rows are shaped like a matrix or a triangle, or named like the columns."""
     top, left = margins
-    rows = _value_rows(grid, margins)
-    if top and left and len(top) > 2 and share_names(left, top) and len(left) <= 2 * len(top):
+    if top and left and len(top) > 2 and len(left) <= 2 * len(top) and share_names(left, top):
         return True
-    lengths = [len(row) for row in rows]
+    if len(grid.rows) > grid.width + 1:
+        return False
+    rows = _value_rows(grid, margins)
     if not rows or (top and len(top) not in (len(rows), len(rows) + 1)):
         return False
-    cells = [cell for row in rows[:3] for cell in row[:100]]
+    cells = [cell for row in rows[:3] for cell in row[:100] if not DIAGONAL_MARK.fullmatch(cell)]
     if 3 * sum(not is_value(cell) for cell in cells) > len(cells):
         return False
+    # Numbers on one side may be names, or a row or column too many. The diagonal tells.
+    if not (top and left) and any(side and all(map(is_number, side)) for side in margins):
+        return len(set(_diagonal(rows))) == 1
+    lengths = [len(row) for row in rows]
+    if top and len(top) > len(rows) and not any(_diagonal(rows)):
+        return True  # an upper triangle, whose last row is empty
     is_square = max(lengths) == len(rows) and (not top or len(top) == len(rows))
     return is_square or (_steps(lengths) in ({1}, {-1}) and min(lengths) <= 1)
 
@@ -141,7 +168,7 @@ def named_matrix(values: Floats, margins: Margins, notes: tuple[str, ...] = ()) 
         values, names = align(values, left, top)
     else:
         if len(values) == values.shape[1] - 1:  # a triangle whose one empty row went unseen
-            is_upper = len(values) > 1 and np.isnan(values[-1, 0])
+            is_upper = np.isnan(values[-1, 0])
             values = np.pad(
                 values, ((0, 1) if is_upper else (1, 0), (0, 0)), constant_values=np.nan
             )
@@ -204,12 +231,17 @@ def _value_rows(grid: Grid, margins: Margins) -> list[list[str]]:
     return rows if margins.left is None else [row[1:] for row in rows]
 
 
+def _diagonal(rows: list[list[str]]) -> list[str]:
+    return [row[index] if index < len(row) else "" for index, row in enumerate(rows)]
+
+
 def _steps(lengths: list[int]) -> set[int]:
     return {later - earlier for earlier, later in zip(lengths, lengths[1:], strict=False)}
 
 
 def _are_names(cells: list[str]) -> bool:
     """Whether text prevails. One stray word among numbers is a faulty weight, and no name."""
+    cells = cells[:SAMPLE_NAMES]
     words = sum(not is_value(cell) for cell in cells)
     numbers = sum(map(is_number, cells))
     return words > (numbers > 0) and 3 * words > numbers

@@ -4,6 +4,7 @@ import re
 
 from cpp_solver.core.errors import InputError
 from cpp_solver.data.dataset import Dataset
+from cpp_solver.data.names import counted
 from cpp_solver.data.pairs import from_graph
 
 FORMAT_NAMES = {"graphml": "GraphML", "gml": "GML", "pajek": "Pajek"}
@@ -34,17 +35,17 @@ def read_network(text: str, layout: str) -> Dataset:
         raise InputError(f"the file is no readable {FORMAT_NAMES[layout]}: {error!r}") from None
     if not len(graph):
         raise InputError(f"the {FORMAT_NAMES[layout]} file holds no nodes")
-    counted = SIGNATURES["pajek"].search(text) if layout == "pajek" else None
-    if counted and counted[1] != str(len(graph)):
+    header = SIGNATURES["pajek"].search(text) if layout == "pajek" else None
+    if header and header[1] != str(len(graph)):
         raise InputError(
-            f"the file counts {counted[1]} vertices, but names {len(graph)} different ones"
+            f"the file counts {header[1]} vertices, but names {len(graph)} different ones"
         )
     for _, _, data in graph.edges(data=True):
         if "value" in data:  # the customary name of a weight in GML
             data.setdefault("weight", data["value"])
     instance = from_graph(graph)
     assert instance.pairs is not None
-    details = (f"{len(instance.pairs.weight):,} pairs", *instance.notes)
+    details = (counted(len(instance.pairs.weight), "pair"), *instance.notes)
     return Dataset(f"{FORMAT_NAMES[layout]} graph", instance.names, details, pairs=instance.pairs)
 
 

@@ -10,7 +10,7 @@ from cpp_solver.core.errors import InputError
 from cpp_solver.data.dataset import Dataset
 from cpp_solver.data.formats.grid import Grid
 from cpp_solver.data.formats.numbers import is_number, is_value
-from cpp_solver.data.names import is_counter, listing, lookalikes, unknown
+from cpp_solver.data.names import counted, is_counter, listing, lookalikes, unknown
 from cpp_solver.data.pairs import are_end_titles, from_ends
 
 SAMPLE_ROWS = 200
@@ -27,7 +27,10 @@ def is_no_matrix(grid: Grid) -> bool:
     """Whether a list is surely one of pairs, even if it is so short as to be square."""
     titles, body = grid.rows[0], grid.part(1, 5)
     if titled_ends(titles):
-        return not set(titles[1:]) <= set(grid.column(0))  # items too may be called `u` and `v`
+        # Items too may be called `u` and `v`. Then they name the rows, or the diagonal is zero.
+        diagonal = {cell for index, row in enumerate(body.rows) for cell in row[index:][:1]}
+        is_square = len(grid.rows) == len(titles) + 1 and diagonal <= {"0", "0.0"}
+        return not (is_square or set(titles[1:]) <= set(grid.column(0)))
     has_second_names = any(not is_value(cell) and cell.lower() != "x" for cell in body.column(1))
     return grid.width == 3 and has_second_names
 
@@ -70,7 +73,9 @@ def read_pairs(grid: Grid, header: bool | None, chosen: Sequence[str] | None) ->
     first, second = _spelt_alike(first, second)
     instance = from_ends(first, second, weights, body.line)
     assert instance.pairs is not None
-    details = [f"{len(instance.pairs.weight):,} pairs" + ("" if used[2:] else ", each of weight 1")]
+    details = [
+        counted(len(instance.pairs.weight), "pair") + ("" if used[2:] else ", each of weight 1")
+    ]
     if header:
         details.append(f"columns {listing(titles[index] for index in used)}")
     if unused := [title for index, title in enumerate(titles) if title and index not in used]:

@@ -110,7 +110,7 @@ def _split_header(grid: Grid, header: bool) -> tuple[list[str], Grid]:
     for row, cells in enumerate(body.rows):
         if len(cells) > len(titles) or (grid.delimiter == " " and len(cells) < len(titles)):
             raise InputError(
-                f"{body.line(row)} has {len(cells)} cells, where {len(titles)} are expected. "
+                f"{body.line(row)} has {len(cells)} cells instead of {len(titles)}. "
                 "Quote any cell that holds the delimiter, or name another with --delimiter"
             )
     return [title or (str(index + 1) if index else "") for index, title in enumerate(titles)], body

@@ -1,11 +1,13 @@
-"""Matrices as R prints them: with `[1,]` for a name, and wrapped into blocks of columns."""
+"""Matrices as programs print them: in brackets, or wrapped into blocks of columns as in R."""
 
 import re
 
 
 def without_wrapping(text: str) -> str:
     """The printout with plain names and one line a row. Any other text is returned as it is."""
-    if not text.lstrip("\n").startswith("  "):
+    if re.match(r"\s*\[\s*\[", text):  # JSON, Python or NumPy
+        return "\n".join(re.sub(r"[\s,\[]+", " ", row) for row in text.split("]"))
+    if not re.match(r"\n*  ", text):
         return text
     if text.lstrip().startswith("[,1]"):
         text = re.sub(r"(?m)^ *\[(\d+),\]", r"\1", text)

@@ -1,5 +1,6 @@
 """The bytes of a file or of standard input, and their text."""
 
+import math
 import os
 import sys
 from pathlib import Path
@@ -31,10 +32,11 @@ def decode(content: bytes, encoding: str | None = None) -> str:
     else:
         from charset_normalizer import from_bytes
 
-        match = from_bytes(content, cp_isolation=USUAL_ENCODINGS, threshold=1.0).best()
-        if match is None:
+        matches = from_bytes(content, cp_isolation=USUAL_ENCODINGS, threshold=math.inf)
+        if not matches:
             raise InputError("the file is not text in a usual encoding. Name it with --encoding")
-        text = str(match)
+        # The library's own ranking is made for prose, and prefers `Â°C` to `°C`.
+        text = str(min(matches, key=lambda match: USUAL_ENCODINGS.index(match.encoding)))
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(

@@ -58,6 +58,10 @@ def _without_empty_columns(grid: Grid) -> Grid:
 def _title_rows(grid: Grid, usual: int) -> int:
     """How many short rows of text stand above the first row of the usual length."""
     rows = grid.rows
+    if usual > 2 and rows[0] == [str(len(rows) - 1)] and len(rows[1]) == usual:
+        return 1  # the number of items
+    if grid.delimiter == " " and (paragraph := _opening_paragraph(grid)):
+        return paragraph
     start = next(index for index, row in enumerate(rows) if len(row) >= usual)
     if not 0 < start <= min(MOST_TITLE_ROWS, len(rows) - 2):
         return 0
@@ -73,6 +77,18 @@ def _title_rows(grid: Grid, usual: int) -> int:
     # Above a row of data, a longer row is more likely a header or an item than a title.
     is_header = not any(map(is_number, rows[start])) or not rows[start][0]
     return start if is_header or all(len(cells) == 1 for cells in titles) or not is_adjacent else 0
+
+
+def _opening_paragraph(grid: Grid) -> int:
+    """How many rows of prose, which splits into any number of words, precede a spaced header."""
+    for index in range(1, min(MOST_TITLE_ROWS, len(grid.rows) - 1)):
+        above, row, below = grid.rows[index - 1 : index + 2]
+        if 2 * sum(map(is_number, above)) >= len(above):
+            break
+        is_header = not any(map(is_number, row)) and any(map(is_number, below))
+        if is_header and grid.lines[index] > grid.lines[index - 1] + 1:
+            return index
+    return 0
 
 
 def _first_footnote(grid: Grid, usual: int) -> int:
