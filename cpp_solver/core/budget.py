@@ -35,7 +35,7 @@ class Budget:
     def share(self, fraction: float) -> Iterator[None]:
         """Within the block, only this fraction of the time that is left may be spent."""
         whole = self.seconds
-        self.seconds = min(whole, self.elapsed() + fraction * self.left())
+        self.seconds = min(whole, self.elapsed() + max(fraction, 1e-9) * self.left())
         try:
             yield
         finally:

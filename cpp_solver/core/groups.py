@@ -1,12 +1,12 @@
 """The one mechanism behind links, reductions and branching: together merges, apart forbids."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
-from cpp_solver.core.jit import inner_kernel, kernel
+from cpp_solver.core.jit import inner_kernel, kernel, vector_kernel
 from cpp_solver.core.problem import Problem, renumbered
 
 
@@ -96,3 +96,23 @@ def components(linked: Flags) -> Ints:
     for item in range(n):
         parent[item] = find_root(parent, item)
     return renumbered(parent)
+
+
+@vector_kernel
+def penalised(weights: Floats, apart: Flags, out: Any) -> Any:
+    """Weights under which, with no rules on clusters, apart pairs part of their own accord.
+
+    A pair that repels more than all else attracts one of its items is split by moving that item
+    out alone. So that much repulsion means "apart", and any more changes nothing.
+    """
+    n = len(weights)
+    ceiling = np.empty(n, np.float64)
+    for i in range(n):
+        attraction = 0.0
+        for j in range(n):
+            attraction -= min(weights[i, j], 0.0)
+        ceiling[i] = 2 * attraction + 1
+    for i in range(n):
+        for j in range(n):
+            out[i, j] = min(np.inf if apart[i, j] else weights[i, j], ceiling[i], ceiling[j])
+    return out

@@ -43,6 +43,8 @@ class Options:
     metric: str = "precomputed"
     columns: Sequence[Hashable] | None = None
     standardize: bool = False
+    nominal: Sequence[Hashable] | None = None
+    ordinal: Any = None
     missing: float | str | None = None
     n_clusters: int | None = None
     max_clusters: int | None = None

@@ -28,6 +28,7 @@ class Run:
     on_change: Callable[["Run"], None] = lambda run: None
     trace: list[object] = field(default_factory=list)
     methods: list[str] = field(default_factory=list)  # those that ran; the last has the credit
+    tolerance: float = VALUE_TOLERANCE
     labels: Ints | None = None
     upper: float = math.inf
     lower: float = -math.inf
@@ -66,7 +67,7 @@ class Run:
         if problem.integral:
             return self.upper - 1
         floor = WEIGHT_TOLERANCE * (problem.largest_weight or 1.0)
-        return self.upper - max(VALUE_TOLERANCE * abs(self.upper), floor)
+        return self.upper - max(self.tolerance * abs(self.upper), floor)
 
     def closes(self, bound: float) -> bool:
         return bound > self.cutoff
@@ -88,9 +89,16 @@ class Run:
         def forward(inner: Run) -> None:
             if inner.labels is not None and inner.upper < self.upper:
                 self.offer(inner.labels[index])
-            self.raise_lower(inner.lower)
+            self.raise_lower(math.inf if inner.finished else inner.lower)
 
-        inner = Run(problem, self.budget, self.rng, trace=self.trace, methods=self.methods)
+        inner = Run(
+            problem,
+            self.budget,
+            self.rng,
+            trace=self.trace,
+            methods=self.methods,
+            tolerance=self.tolerance,
+        )
         if self.labels is not None:
             start = np.empty(problem.n, np.int64)
             start[index] = self.labels

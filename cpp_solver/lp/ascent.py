@@ -41,7 +41,15 @@ class Ascent:
         columns = _columns(lp.rows, lp.lower, lp.upper)
         passes = int(min(PASSES, PASSES_PER_ANCHOR + MAX_WORK / (len(lp.rows.edge) + 1)))
         shift, anchor = lp.duals * self.step, self.anchor[columns.edge]
-        _ascend(lp.rows, columns, lp.cost[columns.edge] * self.step, shift, anchor, passes, PASSES_PER_ANCHOR)
+        _ascend(
+            lp.rows,
+            columns,
+            lp.cost[columns.edge] * self.step,
+            shift,
+            anchor,
+            passes,
+            PASSES_PER_ANCHOR,
+        )
         self.anchor[columns.edge] = anchor
         return Answer(columns.edge, anchor, shift / self.step, converged=False)
 

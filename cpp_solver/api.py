@@ -1,0 +1,73 @@
+"""`solve` and `score`."""
+
+from typing import Any
+
+import numpy as np
+
+from cpp_solver.core.budget import Budget
+from cpp_solver.core.errors import Infeasible, InputError
+from cpp_solver.core.options import Options
+from cpp_solver.core.result import Result, Status
+from cpp_solver.core.run import Run
+from cpp_solver.formulation.building import build, require_missing
+from cpp_solver.formulation.checking import all_values, broken_rules
+from cpp_solver.formulation.reporting import Watcher, make_result, without_partition
+from cpp_solver.formulation.request import Request, make_request
+from cpp_solver.methods.table import run_method
+
+
+def solve(data: Any, **options: Any) -> Result:
+    """Find the best partition, and prove it best or say how far from best it can be.
+
+    `data` is a square array or DataFrame, a condensed vector, a networkx graph, points together
+    with `metric`, or what `read` returns. The keywords are:
+
+    - what to optimise: `criterion`, `aggregate`, `maximize`, `threshold`
+    - how to take the data: `metric`, `columns`, `standardize`, `nominal`, `ordinal`, `missing`
+    - the rules: `n_clusters`, `max_clusters`, `min_size`, `max_size`, `balanced`, `sizes`,
+      `item_weights`, `must_link`, `cannot_link`
+    - how to search: `method`, `time_limit`, `gap`, `initial`, `seed`, `on_progress`
+
+    Bad input raises `InputError`, a `ValueError`. Ctrl-C returns the best partition so far.
+
+    >>> solve([[0, 1, 5, 6], [1, 0, 7, 8], [5, 7, 0, 2], [6, 8, 2, 0]], min_size=2).clusters
+    [[0, 1], [2, 3]]
+    """
+    return solve_request(make_request(data, Options.from_keywords(options)))
+
+
+def solve_request(request: Request) -> Result:
+    options = request.options
+    initial = None if options.initial is None else request.names.labels(options.initial, "initial")
+    triples = request.names.tuples(options.start_triples, 3, "start_triples").tolist()
+    if any(len(set(triple)) < 3 for triple in triples):
+        raise InputError("each of start_triples must name three different items")
+    budget = Budget(options.time_limit)
+    try:
+        problem, unit = build(request)
+    except Infeasible as reason:
+        return without_partition(request, budget, Status.INFEASIBLE, str(reason))
+    watcher, notes = Watcher(request, unit), []
+    run = Run(problem, budget, np.random.default_rng(options.seed), watcher)
+    with budget.catching_interrupts():
+        if initial is not None:
+            if broken := broken_rules(request, initial):
+                notes.append(f"The initial partition was not used, since {broken[0]}")
+            run.offer(initial)
+        run_method(options.method, run, triples)
+    return make_result(request, run, watcher, notes)
+
+
+def score(data: Any, labels: Any, **options: Any) -> dict[str, float]:
+    """The value of a partition under each criterion, by name.
+
+    `labels` is a label for each item, a mapping from names to labels, lists of names, or a
+    result. The keywords are those of `solve`. A criterion that is not defined (separation with
+    one cluster, or k-means on negative weights) is NaN.
+
+    >>> score([[0, 1, 5], [1, 0, 7], [5, 7, 0]], [0, 0, 1])["cut"]
+    24.0
+    """
+    request = make_request(data, Options.from_keywords(options))
+    require_missing(request)
+    return all_values(request, request.names.labels(labels, "labels"))

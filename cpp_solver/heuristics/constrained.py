@@ -1,0 +1,155 @@
+"""Annealing under rules: where it starts, and how its attempts follow one another."""
+
+import heapq
+import math
+from collections.abc import Iterator
+from itertools import count
+
+import numpy as np
+
+from cpp_solver.core.arrays import Ints
+from cpp_solver.core.groups import merge
+from cpp_solver.core.problem import renumbered
+from cpp_solver.core.random import new_seed
+from cpp_solver.core.run import Run
+from cpp_solver.criteria.costs import SPLIT, additive_cost
+from cpp_solver.heuristics import swaps
+from cpp_solver.heuristics.cooling import Thermometer, anneal
+
+HOT, WARM, COLD = 0.25, 0.06, 0.004  # shares of the uphill moves taken when all is molten
+FIRST_SWEEPS = 500
+MAX_SWEEPS = 64_000
+SMALL_CLUSTER = 16  # up to here, adding up a cluster's weights beats keeping a table
+WORK_PER_POLL = 20_000_000
+BLOCK_CELLS = 2_000_000
+
+
+class SwapWalker:
+    def __init__(self, run: Run) -> None:
+        problem, rules = run.problem, run.problem.rules
+        self.run, self.groups = run, merge(problem, problem.group_of)
+        self.n = n = len(self.groups.size)
+        slots, criterion = min(rules.max_clusters, n), problem.criterion
+        low = np.array(rules.sizes or (rules.min_size,) * slots)
+        high = np.array(rules.sizes or (rules.max_size,) * slots)
+        typical = n / slots if rules.min_size > 1 else n / rules.min_clusters
+        self.tabled = typical > SMALL_CLUSTER and slots * n <= 25 * BLOCK_CELLS
+        owner, foes = self.groups.apart.nonzero() if problem.has_apart else (np.empty(0, int),) * 2
+        degree = np.zeros(n)
+        if criterion.sign < 0:
+            degree = np.bincount(problem.group_of, problem.weights.sum(axis=1))
+        self.setting = swaps.Setting(
+            criterion.code,
+            criterion.additive,
+            problem.worst,
+            problem.weights,
+            problem.group_of,
+            self.groups,
+            degree,
+            np.searchsorted(owner, np.arange(n + 1)),
+            foes.astype(np.int32),
+            np.empty((n, 0), np.int64),
+            low,
+            high,
+            rules.min_clusters,
+        )
+        self.reach = 0 if n / slots > SMALL_CLUSTER else min(n - 1, 6 + 2 * n // slots)
+        work = n if self.tabled or len(foes) > n * n / 8 else 50 + min(typical, rules.max_size)
+        if not criterion.additive:
+            work = problem.n * (2 + problem.n / slots / (1 if criterion.code == SPLIT else slots))
+        self.stride = 1 + int(WORK_PER_POLL / work)
+        self.members = np.empty((len(low), n), np.int32)  # only the part in use takes memory
+        largest = problem.largest_weight or 1.0
+        self.top_price = 4 * largest * problem.n * int(self.groups.items.max())
+        self.molten, self.leniency = largest, 0.0
+        if criterion.additive:
+            mates = max(2, problem.n // slots)
+            unit = additive_cost(criterion.code, 1.0, 0.0, min(mates, problem.n - 1), problem.n)
+            self.molten *= (unit or 1.0) * mates
+
+    def find_neighbours(self) -> None:
+        near, height = np.empty((self.n, self.reach), np.int64), 1 + BLOCK_CELLS // self.n
+        for top in range(0, self.n if self.reach else 0, height):
+            if not self.run.budget.remains():
+                return
+            block = self.groups.weights[top : top + height] / self.groups.items
+            block[np.arange(len(block)), top + np.arange(len(block))] = np.inf
+            near[top : top + height] = block.argpartition(self.reach - 1)[:, : self.reach]
+        self.setting = self.setting._replace(near=near)
+
+    def dealt(self, slots: int) -> Ints:
+        """Heaviest group first, each to the slot that lacks most: valid unless rules are tight."""
+        size, order = self.groups.size, self.run.rng.permutation(self.n)
+        room = [(-int(low), slot) for slot, low in enumerate(self.setting.low[:slots])]
+        heapq.heapify(room)
+        slot_of = np.empty(self.n, np.int64)
+        for group in order[np.argsort(-size[order], kind="stable")].tolist():
+            surplus, slot_of[group] = room[0]
+            heapq.heapreplace(room, (surplus + int(size[group]), room[0][1]))
+        return slot_of
+
+    def slots_of(self, labels: Ints) -> Ints:
+        """A valid partition, with its clusters in slots of their sizes."""
+        rank = np.bincount(labels, self.run.problem.size).argsort(kind="stable").argsort()
+        slot_of = np.empty(self.n, np.int64)
+        slot_of[self.run.problem.group_of] = rank[labels]
+        return slot_of
+
+    def start(self, slot_of: Ints) -> None:
+        n, slots = self.n, len(self.setting.low)
+        self.slots = swaps.Slots(
+            np.full(n, swaps.NOBODY),
+            np.empty(n, np.int64),
+            self.members,
+            *np.zeros((3, slots), np.int64),
+            *np.zeros((3, slots)),
+            np.zeros((slots if self.tabled else 0, n)),
+            slot_of.copy(),
+            np.array([np.inf, self.molten, 0.0, -np.inf]),
+            np.empty(self.run.problem.n, np.int64),
+        )
+        swaps.fill(self.setting, self.slots, slot_of)
+
+    def walk(self, temperature: float, steps: int, progress: float) -> int:
+        allowance, seed = self.leniency * max(0.0, 0.7 - progress), new_seed(self.run.rng)
+        return swaps.walk(
+            self.setting, self.slots, temperature, allowance, self.top_price, steps, seed
+        )
+
+    def harvest(self) -> float:
+        value = float(self.slots.gauges[swaps.BEST])
+        if value < math.inf:
+            self.run.offer(renumbered(self.slots.best)[self.run.problem.group_of])
+        return value
+
+
+def anneal_under_rules(run: Run) -> Iterator[float]:
+    """Yield the best value of each independent attempt. Each is longer than the last."""
+    walker, budget, rules = SwapWalker(run), run.budget, run.problem.rules
+    most = len(walker.setting.low)
+    start = walker.dealt(most)
+    if run.labels is None:
+        run.offer(start[run.problem.group_of])
+    walker.find_neighbours()
+    while not budget.remains():
+        yield math.inf
+    walker.start(start)
+    heat = Thermometer(walker, walker.molten, 8, budget)
+    yield walker.harvest()
+    hot, warm, cold = (heat.temperature(rate * heat.hottest_rate) for rate in (HOT, WARM, COLD))
+    for attempt in count():
+        sweeps = min(MAX_SWEEPS, FIRST_SWEEPS * 2**attempt)
+        best = math.inf
+        # Strict walks suit many small clusters; lenient ones can change the number of clusters.
+        for slots, leniency in ((most, 0.0), (run.rng.integers(rules.min_clusters, most + 1), 0.2)):
+            if run.goes_on():
+                walker.leniency = leniency * walker.n
+                walker.start(walker.dealt(slots))
+                anneal(walker, hot, cold, sweeps, budget)
+                best = min(best, walker.harvest())
+        if run.labels is not None and run.goes_on():
+            walker.leniency = 0.0
+            walker.start(walker.slots_of(run.labels))
+            anneal(walker, warm, cold, sweeps, budget)
+            walker.harvest()
+        yield best

@@ -1,0 +1,73 @@
+"""The one front of the local searches: ask for more, and it tries harder."""
+
+import math
+from collections.abc import Iterator
+from itertools import count
+
+from cpp_solver.core.run import Run
+
+# It has settled once this many attempts, each longer than the last, reach the same best value,
+# or this many in a row find nothing better.
+AGREEMENTS = 3
+PATIENCE = 30
+
+
+class LocalSearch:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.attempts = 0
+        self._search = _choose(run)
+        self._best = math.inf
+        self._agreements = self._failures = 0
+
+    def improve(self, attempts: int = 1) -> None:
+        """Make more attempts. The first is quick, and always made."""
+        for _ in range(attempts):
+            if self.attempts and not self.run.goes_on():
+                return
+            value = next(self._search)
+            self.attempts += 1
+            if math.isfinite(value) and math.isclose(value, self._best, rel_tol=1e-7):
+                self._agreements += 1
+            elif value < self._best:
+                self._best, self._agreements, self._failures = value, 1, 0
+            self._failures += 1
+
+    @property
+    def settled(self) -> bool:
+        return self._agreements > AGREEMENTS or self._failures > PATIENCE
+
+    def settle(self) -> None:
+        self.improve()
+        while not self.settled and self.run.goes_on():
+            self.improve()
+
+    def persist(self) -> None:
+        """Use what time is left. With no limit, stop once settled."""
+        self.settle()
+        while self.run.goes_on() and math.isfinite(self.run.budget.seconds):
+            self.improve()
+
+
+def _choose(run: Run) -> Iterator[float]:
+    # Each is imported only when chosen, since setting up a module's kernels takes time.
+    problem = run.problem
+    linked = problem.has_groups or problem.has_apart
+    if problem.is_clique and problem.is_free:
+        from cpp_solver.heuristics.memetic import evolve
+
+        yield from evolve(run)
+    elif (
+        problem.criterion.name == "k-means"
+        and problem.points is not None
+        and not (problem.worst or problem.has_size_rules or linked)
+    ):
+        from cpp_solver.heuristics import k_means
+
+        for attempt in count():
+            k_means.improve(run, 2 ** min(attempt, 10))
+            yield run.upper
+    else:
+        from cpp_solver.heuristics.constrained import anneal_under_rules
+
+        yield from anneal_under_rules(run)

@@ -1,0 +1,107 @@
+"""Evolve a population of annealed partitions, for the clique criterion with no rules.
+
+A child keeps together the items that both of its parents keep together. Annealing those blocks
+moves many items at once, which single moves cannot.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from cpp_solver.core.arrays import Ints
+from cpp_solver.core.groups import merge, penalised
+from cpp_solver.core.jit import vector_kernel
+from cpp_solver.core.problem import renumbered
+from cpp_solver.core.run import Run
+from cpp_solver.heuristics.cooling import Thermometer, anneal
+from cpp_solver.heuristics.moves import MoveWalker
+
+# Shares of uphill moves taken: where an annealing starts, where a child's does, and the end.
+HOT, WARM, COLD = 0.35, 0.18, 0.02
+FIRST_SWEEPS = 100
+MAX_SWEEPS = 1000
+POPULATION = 10
+PATIENCE = 3  # children in a row that fail to enter, per member, before a new population
+
+
+def evolve(run: Run) -> Iterator[float]:
+    """Yield the best value of each independent attempt. Each is longer than the last."""
+    problem, budget, rng = run.problem, run.budget, run.rng
+    groups = merge(problem, problem.group_of)
+    weights = penalised(groups.weights, groups.apart, np.empty(groups.weights.shape, np.float32))
+    walker, n = MoveWalker(weights, rng), len(weights)
+
+    def harvest() -> tuple[float, Ints]:
+        labels = renumbered(walker.table.best)
+        walker.start(labels)  # which also clears the rounding errors
+        value = float(walker.table.values[1])
+        if value + offset < run.upper + 1e-6 * abs(value):
+            run.offer(labels[problem.group_of])
+        return value, labels
+
+    offset = problem.offset + float(groups.inner.sum())
+    walker.start(np.zeros(n, np.int64))
+    heat = Thermometer(walker, (problem.largest_weight or 1.0) * math.sqrt(n), 2, budget)
+    yield harvest()[0]
+    hot, warm, cold = (heat.temperature(rate * heat.hottest_rate) for rate in (HOT, WARM, COLD))
+
+    def annealed(start: Ints, temperature: float, sweeps: float) -> tuple[float, Ints]:
+        walker.start(start)
+        walker.table.values[1] = np.inf  # a child must not just return to its start
+        anneal(walker, temperature, cold, sweeps, budget)
+        return harvest()
+
+    def child_of(mother: Ints, father: Ints, sweeps: float) -> tuple[float, Ints]:
+        block_of = np.unique(mother * n + father, return_inverse=True)[1]
+        blocks = MoveWalker(_block_weights(weights, block_of, int(block_of.max()) + 1), rng)
+        blocks.start(np.zeros(blocks.n, np.int64))
+        anneal(blocks, 4 * hot, cold, sweeps, budget)
+        walker.start(renumbered(blocks.table.best[block_of]))
+        return annealed(harvest()[1], warm, sweeps)
+
+    for attempt in count():
+        sweeps, members = (
+            min(MAX_SWEEPS, FIRST_SWEEPS * 2**attempt),
+            min(POPULATION, 1 + 2 * attempt),
+        )
+        population = []
+        while len(population) < members and (budget.remains() or not population):
+            population.append(annealed(np.zeros(n, np.int64), hot, sweeps))
+        failures = 0
+        while members > 1 and failures < PATIENCE * members and run.goes_on():
+            first, second = rng.choice(members, 2, replace=False)
+            value, labels = child_of(population[first][1], population[second][1], sweeps)
+            # A child competes with the member most like it, which keeps the population diverse.
+            distances = [_distance(labels, other) for _, other in population]
+            rival = int(np.argmin(distances))
+            if distances[rival] > 0.1 * n:
+                rival = max(range(members), key=lambda member: population[member][0])
+            failures += 1
+            if value < population[rival][0]:
+                population[rival], failures = (value, labels), 0
+        yield min(value for value, _ in population)
+
+
+def _distance(one: Ints, other: Ints) -> int:
+    """About how many items must move to turn one partition into the other."""
+    pairs, shared = np.unique(one * len(one) + other, return_counts=True)
+    kept = np.zeros(len(one), np.int64)
+    np.maximum.at(kept, pairs // len(one), shared)
+    return len(one) - int(kept.sum())
+
+
+@vector_kernel
+def _block_weights(weights: Any, block_of: Ints, blocks: int) -> Any:
+    rows = np.zeros((blocks, len(weights)), np.float32)
+    for item, block in enumerate(block_of):
+        for other in range(len(weights)):
+            rows[block, other] += weights[item, other]
+    merged = np.zeros((blocks, blocks), np.float32)
+    for block in range(blocks):
+        for item, other in enumerate(block_of):
+            merged[block, other] += rows[block, item]
+        merged[block, block] = 0.0
+    return merged

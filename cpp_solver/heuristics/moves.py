@@ -1,0 +1,117 @@
+"""Annealing for the clique criterion with no rules: move one item to its best other cluster."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cpp_solver.core.arrays import Floats, Ints
+from cpp_solver.core.jit import inner_kernel, vector_kernel
+from cpp_solver.core.random import advance, below, new_seed
+
+WORK_PER_POLL = 40_000_000
+# An uphill move is taken if it costs less than the temperature times one of these.
+THRESHOLDS = -np.log((np.arange(1024) + 0.5) / 1024)
+
+
+class Table(NamedTuple):
+    """The clusters in use are numbered from 0. Single precision is enough to guide a search."""
+
+    cluster_of: Ints
+    population: Ints
+    pull: Any  # clusters by items: the weight between them
+    best: Ints  # the best labels so far
+    values: Floats  # of the current labels, and of the best
+
+
+class MoveWalker:
+    def __init__(self, weights: Any, rng: np.random.Generator) -> None:
+        self.weights, self.rng = weights, rng
+        self.n = n = len(weights)
+        self.stride = 1 + WORK_PER_POLL // n
+        pull = np.empty((n + 1, n), np.float32)  # only the rows in use take memory
+        labels = np.empty((3, n + 1), np.int64)
+        self.table = Table(labels[0, :n], labels[1], pull, labels[2, :n], np.empty(2))
+
+    def start(self, labels: Ints) -> None:
+        _fill(self.weights, self.table, labels)
+
+    def walk(self, temperature: float, steps: int, progress: float) -> int:
+        return _walk(self.weights, self.table, THRESHOLDS, temperature, steps, new_seed(self.rng))
+
+
+@vector_kernel
+def _fill(weights: Any, table: Table, labels: Ints) -> None:
+    n = len(labels)
+    for cluster in range(n + 1):
+        table.population[cluster] = 0
+    for item, cluster in enumerate(labels):
+        table.cluster_of[item] = table.best[item] = cluster
+        _add(table, cluster, weights[item], 1)
+    value = 0.0
+    for item, cluster in enumerate(labels):
+        value += table.pull[cluster, item] / 2
+    table.values[0] = table.values[1] = value
+
+
+@inner_kernel
+def _add(table: Table, cluster: int, row: Any, sign: int) -> None:
+    pull, factor = table.pull[cluster], np.float32(sign)
+    if table.population[cluster] == 0:
+        for item in range(len(row)):
+            pull[item] = row[item]
+    else:
+        for item in range(len(row)):
+            pull[item] += factor * row[item]
+    table.population[cluster] += sign
+
+
+@inner_kernel
+def _keep_if_best(table: Table) -> None:
+    if table.values[0] < table.values[1]:
+        table.values[1] = table.values[0]
+        for item in range(len(table.best)):
+            table.best[item] = table.cluster_of[item]
+
+
+@vector_kernel
+def _walk(
+    weights: Any, table: Table, thresholds: Floats, temperature: float, steps: int, seed: int
+) -> int:
+    cluster_of, population, pull = table.cluster_of, table.population, table.pull
+    n, used, uphill = len(cluster_of), 0, 0
+    while population[used] > 0:
+        used += 1
+    item = below(seed, n)
+    for _ in range(steps):
+        item = item + 1 if item + 1 < n else 0
+        at, own = np.uint64(item), cluster_of[item]
+        here, pull[own, at] = pull[own, at], np.inf
+        there = np.float32(0.0 if population[own] > 1 else np.inf)  # a new cluster
+        for cluster in range(used):
+            there = min(there, pull[cluster, at])
+        pull[own, at] = here
+        seed = advance(seed)
+        if there - here > temperature * thresholds[below(seed, len(thresholds))]:
+            continue
+        target = used
+        for turn in range(used):
+            cluster = own + 1 + turn - (used if own + 1 + turn >= used else 0)
+            if pull[cluster, at] == there and cluster != own:
+                target = cluster
+                break
+        if there > here:
+            uphill += 1
+            _keep_if_best(table)
+        used += target == used
+        table.values[0] += there - here
+        cluster_of[item] = target
+        _add(table, target, weights[item], 1)
+        _add(table, own, weights[item], -1)
+        if population[own] == 0:  # the last cluster takes its number
+            used -= 1
+            population[own], population[used] = population[used], 0
+            for other in range(n):
+                pull[own, other] = pull[used, other]
+                cluster_of[other] = own if cluster_of[other] == used else cluster_of[other]
+    _keep_if_best(table)
+    return uphill

@@ -1,0 +1,33 @@
+"""Branch-and-cut on the LP on edges."""
+
+from cpp_solver.core.run import Run
+from cpp_solver.heuristics.local_search import LocalSearch
+from cpp_solver.search.edge_bounds import EdgeBounds, fits_edges
+from cpp_solver.search.profiles import raise_profile_bound
+from cpp_solver.search.tree import explore
+
+
+def solve(run: Run) -> None:
+    search = LocalSearch(run)
+    finish(run, search, start(run, search))
+
+
+def start(run: Run, search: LocalSearch) -> EdgeBounds | None:
+    """Bound the root cheaply, and return the LP if it is still needed."""
+    run.methods.append("branch-and-cut")
+    raise_profile_bound(run)
+    search.improve()
+    if not (run.goes_on() and fits_edges(run)):
+        return None
+    edges = EdgeBounds(run, search)
+    with run.budget.share(0.6):
+        edges.ascend()
+    return edges
+
+
+def finish(run: Run, search: LocalSearch, edges: EdgeBounds | None) -> None:
+    if edges is not None and edges.fits_simplex:
+        with run.budget.share(0.5):
+            search.improve(2)
+        explore(run, edges, search.improve)
+    search.persist()

@@ -1,0 +1,74 @@
+"""The seminar's method: cutting planes on a PuLP model, then CBC's branch-and-bound."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from cpp_solver.core.groups import components
+from cpp_solver.core.run import Run
+from cpp_solver.core.trace import Round, Star, Start
+from cpp_solver.data.graph import complete_graph
+from cpp_solver.heuristics.greedy import farthest_pair_greedy
+from cpp_solver.heuristics.local_search import LocalSearch
+from cpp_solver.inequalities.family import Family
+from cpp_solver.inequalities.sizes import size_rows
+from cpp_solver.inequalities.stars import stars
+from cpp_solver.inequalities.triangles import triangle_rows, triangles
+from cpp_solver.lp.edges import EdgeLP, Point
+from cpp_solver.search.cutting import tighten
+
+TRIANGLES_PER_ROUND = 5000  # PuLP writes the whole model anew each round
+ALL_TRIANGLES_UP_TO = 30  # items; past that a diverse sample does as well
+TRIANGLES_PER_EDGE = 6
+CBC_PRECISION = 1e-8  # as a share of the largest weight
+
+
+def solve(run: Run, start_triples: Sequence[tuple[int, int, int]] = ()) -> None:
+    from cpp_solver.lp.cbc import Cbc
+
+    problem = run.problem
+    if problem.size.max() == 1:
+        farthest_pair_greedy(run)
+    cbc = Cbc(complete_graph(problem.weights, problem.group_of, problem.apart))
+    lp = EdgeLP(problem, cbc)
+    apexes = [turn for i, j, k in start_triples for turn in ((i, j, k), (j, i, k), (k, i, j))]
+    start = Start(size_rows(problem), triangle_rows(np.array(apexes, int).reshape(-1, 3), lp.n))
+    lp.add(start.size_rows.joined(start.triangles))
+    run.trace.append(start)
+    per_edge = 3 * lp.n if lp.n <= ALL_TRIANGLES_UP_TO else TRIANGLES_PER_EDGE
+    transitivity = triangles(run.rng, per_edge, TRIANGLES_PER_ROUND)
+    tries: list[Star] = []
+    if lp.n > ALL_TRIANGLES_UP_TO or run.labels is None:  # so that a time-out has a partition
+        with run.budget.share(0.2):
+            LocalSearch(run).improve()
+
+    def loop(stage: str, families: list[Family]) -> Point | None:
+        """The last point, if it violates nothing."""
+        for point, family, cuts in tighten(lp, families, run.budget):
+            if not point.converged:
+                break
+            value = problem.offset + float((problem.weights * point.x).sum()) / 2
+            seconds = run.budget.elapsed()
+            run.trace.append(Round(stage, value, point.x, family, cuts, tuple(tries), seconds))
+            tries.clear()
+            if not cbc.branches:
+                run.raise_lower(point.bound)
+            if not cuts and run.budget.remains():
+                return point
+        return None
+
+    point = loop("lp", [transitivity, stars(tries)])
+    if point is not None and point.is_integral:
+        run.offer(components(point.x > 0.5))
+        if run.finished:
+            return
+    cbc.hand_over_to_branch_and_bound()
+    # Its answer is optimal only if it meets every triangle, so the loop goes on around it.
+    point = loop("branch-and-bound", [transitivity])
+    if cbc.proved_infeasible and run.labels is None:
+        run.raise_lower(math.inf)
+    elif point is not None and problem.allows(labels := components(point.x > 0.5)):
+        run.offer(labels)
+        doubt = CBC_PRECISION * problem.largest_weight
+        run.raise_lower(problem.value(labels) - doubt if problem.integral else math.inf)
