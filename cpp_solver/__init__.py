@@ -11,6 +11,21 @@ if TYPE_CHECKING:
     from cpp_solver.core.result import Result as Result
     from cpp_solver.core.result import Status as Status
     from cpp_solver.data.reading import read as read
+    from cpp_solver.report.curves import plot_bounds as plot_bounds
+    from cpp_solver.report.curves import plot_elbow as plot_elbow
+    from cpp_solver.report.curves import plot_history as plot_history
+    from cpp_solver.report.dendrograms import plot_dendrogram as plot_dendrogram
+    from cpp_solver.report.page import write_report as write_report
+    from cpp_solver.report.partitions import plot_matrix as plot_matrix
+    from cpp_solver.report.partitions import plot_partition as plot_partition
+    from cpp_solver.report.points import plot_step as plot_step
+    from cpp_solver.teaching.assessing import assess as assess
+    from cpp_solver.teaching.bounding import bounds as bounds
+    from cpp_solver.teaching.classics import elbow as elbow
+    from cpp_solver.teaching.classics import run_classic as run_classic
+    from cpp_solver.teaching.example import seminar as seminar
+    from cpp_solver.teaching.example import seminar_data as seminar_data
+    from cpp_solver.teaching.explaining import explain as explain
 
 # Loaded on first use, so that `--help` does not wait for NumPy and Numba.
 _HOMES = {
@@ -21,6 +36,21 @@ _HOMES = {
     "read": "data.reading",
     "score": "api",
     "solve": "api",
+    "assess": "teaching.assessing",
+    "bounds": "teaching.bounding",
+    "elbow": "teaching.classics",
+    "explain": "teaching.explaining",
+    "plot_bounds": "report.curves",
+    "plot_dendrogram": "report.dendrograms",
+    "plot_elbow": "report.curves",
+    "plot_history": "report.curves",
+    "plot_matrix": "report.partitions",
+    "plot_partition": "report.partitions",
+    "plot_step": "report.points",
+    "run_classic": "teaching.classics",
+    "seminar": "teaching.example",
+    "seminar_data": "teaching.example",
+    "write_report": "report.page",
 }
 __all__ = list(_HOMES)
 

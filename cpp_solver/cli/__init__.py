@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from cpp_solver.cli.solve import solve
+from cpp_solver.cli import bounds, classic, explain, score, seminar, solve
 from cpp_solver.cli.terminal import INTERRUPTED
 from cpp_solver.core.errors import InputError
 
@@ -31,4 +31,9 @@ def main() -> None:
     """Partition items into clusters, and prove the answer optimal."""
 
 
-main.add_command(solve)
+main.add_command(solve.solve)
+main.add_command(explain.explain)
+main.add_command(bounds.bounds)
+main.add_command(seminar.seminar)
+main.add_command(score.score)
+main.add_command(classic.classic)

@@ -7,6 +7,13 @@ import click
 
 from cpp_solver.cli import options
 from cpp_solver.cli.loading import input_paths, load
+from cpp_solver.cli.outputs import (
+    check_outputs,
+    output_option,
+    plot_option,
+    report_option,
+    title_of,
+)
 from cpp_solver.cli.terminal import echo_json, exit_code, live_progress
 
 
@@ -15,19 +22,22 @@ from cpp_solver.cli.terminal import echo_json, exit_code, live_progress
 @options.rule_options
 @options.search_options
 @options.time_options
-@click.option("-o", "--output", metavar="FILE", help="Write the partition: .csv, .xlsx or .json.")
+@output_option
+@plot_option
+@report_option
 @options.json_option
 @options.data_options
-def solve(file: str, output: str | None, as_json: bool, **given: Any) -> None:
+def solve(
+    file: str, output: str | None, plot: str | None, report: str | None, as_json: bool, **given: Any
+) -> None:
     """Find the best partition of the items in FILE, which may be -.
 
     Exit codes: 0 a partition, 2 bad input, 3 infeasible, 4 unknown, 130 interrupted.
     """
     from cpp_solver import api
-    from cpp_solver.data.writing import check_output, write_result
+    from cpp_solver.data.writing import write_result
 
-    if output:
-        check_output(output, input_paths(file, given))
+    check_outputs(input_paths(file, given), output=output, plot=plot, report=report)
     dataset, keywords = load(file, given)
     with live_progress() as show:
         result = api.solve(dataset, on_progress=show, **keywords)
@@ -37,4 +47,14 @@ def solve(file: str, output: str | None, as_json: bool, **given: Any) -> None:
         click.echo(result.summary())
     if output and (result.labels is not None or output.lower().endswith(".json")):
         write_result(result, output, dataset)
+    if plot:
+        from cpp_solver.report import canvas, panels
+        from cpp_solver.teaching.items import Items
+
+        pictures = panels.of_result(Items.of(dataset, keywords), result)
+        canvas.save_picture(list(pictures.values()), plot)
+    if report:
+        from cpp_solver.report.page import write_report
+
+        write_report(result, report, dataset, title=title_of(file), **keywords)
     sys.exit(exit_code(result))

@@ -1,1 +1,1 @@
-"""Results as text, pictures and pages."""
+"""Pictures and the HTML page, drawn from results."""

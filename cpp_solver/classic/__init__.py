@@ -1,0 +1,1 @@
+"""The classic heuristics, on plain arrays. SciPy and scikit-learn do the work where they can."""

@@ -1,0 +1,75 @@
+"""`cpp-solver classic`."""
+
+import sys
+from typing import Any
+
+import click
+
+from cpp_solver.classic.choices import METHODS, STARTS
+from cpp_solver.cli import options
+from cpp_solver.cli.loading import load
+from cpp_solver.cli.outputs import check_outputs, output_option, plot_option
+from cpp_solver.cli.terminal import INTERRUPTED, echo_json, live_progress
+from cpp_solver.core.errors import InputError
+
+
+@click.command()
+@click.option(
+    "--method",
+    type=click.Choice(list(METHODS), case_sensitive=False),
+    default="k-means",
+    metavar="NAME",
+    help=f"{', '.join(METHODS)}.  [default: k-means]",
+)
+@click.option("-k", "--n-clusters", type=int, help="For a linkage, by default the widest gap.")
+@click.option("--elbow", type=click.IntRange(1), metavar="K", help="Try each k from 1 to K.")
+@click.option("--start", type=click.Choice(STARTS), help="The first centres.  [default: random]")
+@click.option("--restarts", type=int, help="Keep the best of this many runs.  [default: 10]")
+@click.option("--fuzziness", type=float, help="The exponent of fuzzy c-means.  [default: 2]")
+@click.option("--compare", is_flag=True, help="Also solve the method's criterion exactly.")
+@options.time_options
+@output_option
+@plot_option
+@options.json_option
+@options.data_options
+def classic(
+    file: str,
+    method: str,
+    n_clusters: int | None,
+    elbow: int | None,
+    compare: bool,
+    output: str | None,
+    plot: str | None,
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """Run k-means, a linkage, or divisive or fuzzy clustering on FILE."""
+    from cpp_solver.data.writing import write_result
+    from cpp_solver.teaching import classics
+
+    if elbow and (n_clusters is not None or output):
+        raise InputError("--elbow tries every k, so it takes neither -k nor -o")
+    check_outputs([file], output=output, plot=plot)
+    criterion = METHODS[method].criterion
+    dataset, keywords = load(file, given | {"criterion": criterion})
+    del keywords["criterion"]  # it served only to state the sense
+    outcome: Any
+    with live_progress() as show:
+        if compare:
+            keywords |= {"compare": True, "on_progress": show}
+        if elbow:
+            outcome = classics.elbow(dataset, elbow, method, **keywords)
+        else:
+            k = dataset.n_clusters if n_clusters is None else n_clusters
+            outcome = classics.run_classic(dataset, method, k, **keywords)
+    if as_json:
+        echo_json(outcome.to_dict())
+    else:
+        click.echo(outcome.summary())
+    if output:
+        write_result(outcome.to_result(), output, dataset)
+    if plot:
+        from cpp_solver.report import canvas, panels
+
+        canvas.save_picture(panels.of_classic(outcome), plot)
+    sys.exit(INTERRUPTED if outcome.interrupted else 0)

@@ -1,0 +1,72 @@
+"""`cpp-solver explain`."""
+
+import sys
+from typing import Any, NoReturn
+
+import click
+
+from cpp_solver.cli import options
+from cpp_solver.cli.loading import input_paths, load
+from cpp_solver.cli.outputs import check_outputs, plot_option, report_option, title_of
+from cpp_solver.cli.terminal import echo_json, exit_code, live_progress
+
+lp_option = click.option("--lp", metavar="FILE", help="Write the final model as an .lp file.")
+
+
+@click.command()
+@options.objective_options
+@options.rule_options
+@click.option(
+    "--start-triple",
+    "start_triples",
+    nargs=3,
+    multiple=True,
+    metavar="A B C",
+    help="Start with the triangles of these items. Repeatable.",
+)
+@options.time_options
+@click.option("--full", is_flag=True, help="List every step and cut, however many.")
+@lp_option
+@plot_option
+@report_option
+@options.json_option
+@options.data_options
+def explain(
+    file: str,
+    full: bool,
+    lp: str | None,
+    plot: str | None,
+    report: str | None,
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """Show the cutting-plane run on FILE, step by step."""
+    from cpp_solver.teaching import explaining
+
+    check_outputs(input_paths(file, given), lp=lp, plot=plot, report=report)
+    dataset, keywords = load(file, given)
+    with live_progress() as show:
+        explanation = explaining.explain(dataset, on_progress=show, **keywords)
+    if as_json:
+        echo_json(explanation.to_dict(whole=full))
+    else:
+        click.echo(explanation.summary(whole=full))
+    write_and_exit(explanation, title_of(file), lp, plot, report)
+
+
+def write_and_exit(
+    explanation: Any, title: str, lp: str | None, plot: str | None, report: str | None
+) -> NoReturn:
+    if lp and explanation.result.trace:
+        explanation.write_lp(lp)
+    elif lp:
+        click.echo(f"{lp} was not written, since no model was built", err=True)
+    if plot:
+        from cpp_solver.report import canvas, panels
+
+        canvas.save_picture(panels.of_explanation(explanation), plot)
+    if report:
+        from cpp_solver.report.page import write_report
+
+        write_report(explanation, report, title=title)
+    sys.exit(exit_code(explanation.result))

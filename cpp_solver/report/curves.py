@@ -1,0 +1,78 @@
+"""Pictures of numbers: the bounds over time, the bounds side by side, and the elbow."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from cpp_solver.core.result import Result
+from cpp_solver.report.canvas import BLUE, GREEN, GREY, INK, PLAIN, RED, axes, say
+from cpp_solver.teaching.bounding import Bounds
+from cpp_solver.teaching.clustering import Elbow
+from cpp_solver.teaching.wording import number, percent, printable
+
+SIDE_COLORS = {"lower": BLUE, "upper": RED, "optimum": GREEN}
+MAX_MARKED_CHANGES = 60
+
+
+def plot_history(result: Result, ax: Axes | None = None) -> Axes:
+    """The lower and the upper bound over time."""
+    ax = axes(ax, "The bounds over time")
+    if not result.history:
+        return say(ax, "no bound was recorded")
+    moments = [progress[:3] for progress in result.history]
+    moments.append((result.seconds, result.lower_bound, result.upper_bound))
+    seconds, lower, upper = np.where(np.isfinite(moments), moments, np.nan).T
+    marker = "o" if len(seconds) <= MAX_MARKED_CHANGES else ""
+    for side, values in (("upper", upper), ("lower", lower)):
+        name = "best partition" if (side == "lower") == result.maximize else f"{side} bound"
+        color = SIDE_COLORS[side]
+        ax.step(seconds, values, where="post", color=color, marker=marker, ms=3, label=name)
+    ax.fill_between(seconds, lower, upper, step="post", color=GREY, alpha=0.15, linewidth=0)
+    ax.set(xlabel="seconds", ylabel=result.criterion, xlim=(0, None))
+    ax.xaxis.set_major_locator(MaxNLocator(5))
+    ax.legend(frameon=False)
+    return ax
+
+
+def plot_bounds(bounds: Bounds, ax: Axes | None = None, title: str = "Bounds side by side") -> Axes:
+    """Each bound, with its gap to the best partition."""
+    ax = axes(ax, printable(title))
+    rows = [(row, row.value) for row in bounds.rows if row.value is not None]
+    if not rows:
+        return say(ax, f"no bounds: {bounds.result.status}")
+    if (best := bounds.result.objective) is not None:
+        ax.axvline(best, color=GREY, linewidth=1, zorder=0)
+    for place, (row, value) in enumerate(rows):
+        color = SIDE_COLORS[row.side]
+        ax.hlines(place, value, value if best is None else best, color=color, alpha=0.5)
+        ax.plot(value, place, "o", color=color, markerfacecolor=color if row.complete else "white")
+        text = number(value, 5) + f" ({percent(row.gap)})" * bool(row.gap)
+        text += ", stopped" * (not row.complete)
+        ax.annotate(
+            text,
+            (1.02, place),
+            xycoords=("axes fraction", "data"),
+            va="center",
+            color=INK,
+            fontsize=9,
+        )
+    ax.set_yticks(range(len(rows)), [row.name for row, _ in rows], **PLAIN)
+    ax.set(xlabel=bounds.result.criterion, ylim=(len(rows) - 0.5, -0.5))
+    ax.xaxis.set_major_locator(MaxNLocator(4))
+    ax.use_sticky_edges = False
+    return ax
+
+
+def plot_elbow(elbow: Elbow, ax: Axes | None = None) -> Axes:
+    """The sum of squares against k, and the proved lower bounds if there are any."""
+    ax, values = axes(ax, "The elbow"), elbow.values
+    ax.plot(range(1, len(values) + 1), values, "o-", color=RED, label=elbow.clusterings[0].method)
+    proved = {k: c.best.lower_bound for k, c in enumerate(elbow.clusterings, 1) if c.best}
+    if proved:
+        ax.plot(list(proved), list(proved.values()), "x--", color=BLUE, label="proved lower bound")
+    if elbow.bend is not None:
+        ax.axvline(elbow.bend, color=GREY, linestyle=":", label=f"bend at k = {elbow.bend}")
+    ax.set(xlabel="clusters", ylabel="sum of squares", ylim=(0, None))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.legend(frameon=False)
+    return ax

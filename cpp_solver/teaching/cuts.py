@@ -1,0 +1,66 @@
+"""A round's point and inequalities, written out in the user's names."""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cpp_solver.core.arrays import Floats
+from cpp_solver.core.rows import Rows
+from cpp_solver.teaching.wording import ZERO, fraction, printable, shortened
+
+Names = Sequence[Hashable]
+
+
+class Cut(NamedTuple):
+    """A 2-partition inequality with S = {center} and T = leaves. A triangle has two leaves."""
+
+    center: int
+    leaves: list[int]
+    text: str
+    left_side: float  # at the point that violates it; the right side is 1
+
+
+def variable(names: Names, i: int, j: int) -> str:
+    return f"x({printable(names[i])},{printable(names[j])})"
+
+
+def most_violated(rows: Rows, x: Floats, names: Names, most: int | None) -> list[Cut]:
+    """At most this many of the rows, the most violated first."""
+    if not rows:
+        return []
+    left_sides = rows.left_sides(x)
+    keep = np.zeros(len(left_sides), np.bool_)
+    keep[np.argsort(-left_sides.round(6), kind="stable")[:most]] = True
+    cuts = []
+    for (terms, limit), left_side in zip(
+        rows.select(keep).written(len(x)), left_sides[keep].tolist(), strict=True
+    ):
+        spokes = [{i, j} for factor, i, j in terms if factor > 0]
+        (center,) = set.intersection(*spokes)
+        added = " + ".join(variable(names, i, j) for factor, i, j in sorted(terms) if factor > 0)
+        taken = "".join(f" - {variable(names, i, j)}" for factor, i, j in terms if factor < 0)
+        leaves = sorted(set.union(*spokes) - {center})
+        cuts.append(Cut(center, leaves, f"{added}{taken} <= {limit:g}", left_side))
+    return sorted(cuts, key=lambda cut: (-round(cut.left_side, 6), cut.center, cut.leaves))
+
+
+def support(x: Floats) -> list[tuple[int, int, float]]:
+    """The pairs whose variable is not 0, each with its value."""
+    first, second = np.nonzero(np.triu(x, 1) > ZERO)
+    return list(zip(first.tolist(), second.tolist(), x[first, second].tolist(), strict=True))
+
+
+def point_lines(x: Floats, names: Names, most: int | None) -> list[str]:
+    """One line a value, largest first: `1/2 on x(1,4), x(1,6)`."""
+    by_value: dict[float, list[tuple[int, int]]] = {}
+    for i, j, value in support(x):
+        by_value.setdefault(round(value, 7), []).append((i, j))
+    values = sorted(by_value, reverse=True)
+    lines = [
+        f"{fraction(value)} on {shortened((variable(names, *p) for p in by_value[value]), most)}"
+        for value in values[:most]
+    ]
+    if rest := sum(len(by_value[value]) for value in values[len(lines) :]):
+        lines.append(f"smaller fractions on {rest:,} more pairs")
+    return lines or ["0 on every pair"]
