@@ -21,7 +21,7 @@ def solve(run: Run) -> None:
     if run.labels is None:  # the rules ask for more clusters than there can be
         return
     # Of k + 1 items two share a centre, whose radius is at least the second nearest of them.
-    scattered = np.append(centers, service.distance.argmax())
     if run.goes_on():
+        scattered = np.append(centers, service.distance.argmax())
         run.raise_lower(float(serve(weights, scattered).second_distance.min()))
     bisect(run, RadiusQuestion(run, centers).settles)

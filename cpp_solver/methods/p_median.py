@@ -21,4 +21,5 @@ def solve(run: Run) -> None:
     if run.labels is None:  # the rules ask for more clusters than there can be
         return
     centers = swap_centers(run, centers, np.arange(n))
-    MedianTree(run, k, prices=serve(weights, centers).distance).search()
+    if run.goes_on():
+        MedianTree(run, centers).search()

@@ -129,5 +129,5 @@ def _cloud(points: Floats, group_of: Ints, groups: Groups) -> Cloud:
         size=groups.size,
         twin=twin,
         apart=groups.apart,
-        has_apart=groups.apart.any(axis=1),
+        has_apart=np.asarray(groups.apart.any(axis=1)),
     )

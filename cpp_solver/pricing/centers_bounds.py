@@ -14,6 +14,8 @@ from cpp_solver.pricing.centers_local import Cloud, Terms
 # A node is a row of numbers. Its members' terms add up to MASS |y|^2 - 2 y.moment + CONSTANT.
 # It ends with three vectors: the box's low corner, its high corner, and that moment.
 BOUND, OPEN, SIZE, MASS, CONSTANT, HALVINGS, GROUP, JOINS, VECTORS = range(9)
+# Where in its range a term is taken to lie when size is priced: low, since the bound is a minimum.
+TYPICAL = 0.1
 
 
 class Scratch(NamedTuple):
@@ -169,10 +171,10 @@ def size_price(cloud: Cloud, terms: Terms, scratch: Scratch, node: Floats) -> fl
     count, wanted = int(node[OPEN]), 0
     for position in range(count):
         group = scratch.order[position]
-        middle = (scratch.least[group] + scratch.most[group]) / 2
-        scratch.keys[position] = middle / max(cloud.size[group], 1)
+        typical = scratch.least[group] + TYPICAL * (scratch.most[group] - scratch.least[group])
+        scratch.keys[position] = typical / max(cloud.size[group], 1)
         scratch.counts[position] = cloud.size[group]
-        wanted += cloud.size[group] * (middle < 0)
+        wanted += cloud.size[group] * (typical < 0)
     if need <= wanted <= room:
         return 0.0
     return _quantile(scratch.keys, scratch.counts, count, need if wanted < need else room + 1)

@@ -28,8 +28,10 @@ from cpp_solver.pricing.centers_local import Cloud, Terms
 
 # After this many halvings an axis, what keeps a box open is ties, which no halving breaks.
 HALVINGS_PER_AXIS = 20
-# With so few doubtful points an axis, deciding them is quicker than halving the box.
-FEW_PER_AXIS = 1
+# With so few doubtful points for each wide axis, deciding them is quicker than halving the box.
+FEW_PER_AXIS = 2.5
+# An axis is wide from this share of the widest. The others add little doubt.
+WIDE = 0.3
 # The cheapest clusters that one search returns.
 KEPT = 32
 
@@ -192,8 +194,25 @@ def _doubtful_group(cloud: Cloud, scratch: Scratch, seen: Flags, node: Floats, p
     for position in range(int(node[OPEN])):
         seen[cloud.twin[scratch.order[position]]] = False
     axes = len(scratch.center)
-    halves = points > FEW_PER_AXIS * axes and node[HALVINGS] < HALVINGS_PER_AXIS * axes
+    widest, wide = _width(node, axes, _widest_axis(node, axes)), 0
+    for axis in range(axes):
+        wide += _width(node, axes, axis) >= WIDE * widest
+    halves = points > FEW_PER_AXIS * wide and node[HALVINGS] < HALVINGS_PER_AXIS * axes
     return -1 if halves and doubt < np.inf else chosen
+
+
+@inner_kernel
+def _width(node: Floats, axes: int, axis: int) -> float:
+    return node[VECTORS + axes + axis] - node[VECTORS + axis]
+
+
+@inner_kernel
+def _widest_axis(node: Floats, axes: int) -> int:
+    widest = 0
+    for axis in range(axes):
+        if _width(node, axes, axis) > _width(node, axes, widest):
+            widest = axis
+    return widest
 
 
 @inner_kernel
@@ -207,10 +226,8 @@ def _branch(center: Floats, node: Floats, first: Floats, group: int) -> int:
         first[index] = node[index]
     first[JOINS] = 1
     if group < 0:
-        axes, low = len(center), VECTORS
-        for other in range(VECTORS, VECTORS + axes):
-            if node[other + axes] - node[other] > node[low + axes] - node[low]:
-                low = other
+        axes = len(center)
+        low = VECTORS + _widest_axis(node, axes)
         middle = (node[low] + node[low + axes]) / 2
         if center[low - VECTORS] < middle:
             first[low + axes] = node[low] = middle

@@ -21,12 +21,10 @@ MARGIN = 1e-6
 ROOT_STEPS, NODE_STEPS = 600, 100
 # Entries that one ascent may read: under a tenth of a second.
 SLICE = 50_000_000
-# The newest subgradient's share of the direction, and of the average use of the sets.
-NEWEST = 0.1
-# The step, as a share of what would reach the target: at first and at most; and how it adapts.
-FIRST_STEP, LONGEST_STEP, GROWTH, SHRINKAGE = 0.1, 2.0, 1.15, 0.965
-# The ascent aims this far past the bound that it needs, or its steps would vanish short of it.
-OVERSHOOT = 0.2
+# The newest subgradient's share of the direction.
+NEWEST = 0.2
+# The step starts at this share of an average price, and falls evenly to this share of that.
+FIRST_STEP, FALL = 0.7, 0.01
 # The work that a node counts for, beside its ascent.
 NODE_WORK = 200_000
 # Local search gets this share of the effort: it finds most covers that exist, at once.
@@ -51,20 +49,21 @@ class Cover:
     """The question for one table, whose entry [s, e] says that set s holds element e."""
 
     def __init__(self, run: Run, table: Flags, k: int, effort: int) -> None:
-        self._run, self._table, self._k, self.effort = run, table, k, effort
+        self._run, self._table, self._k, self._effort = run, table, k, effort
         self.impossible = False
 
     def find(self, hint: Ints) -> Ints | None:
         """At most k sets that cover, if the effort suffices. `hint` is k sets that nearly do."""
-        found, work = swap_sets(self._run, self._table, hint, self.effort // SWAP_SHARE)
-        self.effort -= work
+        found, work = swap_sets(self._run, self._table, hint, self._effort // SWAP_SHARE)
+        self._effort -= work
         if found is not None:
             return found
         sets, elements = self._table.shape
-        stack = [Node(np.arange(sets), np.arange(elements), np.zeros(elements), ())]
+        prices = np.full(elements, self._k / elements)
+        stack = [Node(np.arange(sets), np.arange(elements), prices, ())]
         steps = ROOT_STEPS
         while stack:
-            if self.effort <= 0 or not self._run.goes_on():
+            if self._effort <= 0 or not self._run.goes_on():
                 return None
             node = stack.pop()
             if len(node.elements) == 0:
@@ -76,20 +75,20 @@ class Cover:
 
     def _children(self, node: Node, steps: int) -> list[Node]:
         """Nodes of which one has a cover if this one has. The most promising is last."""
-        self.effort -= NODE_WORK + len(node.sets) * len(node.elements)
+        self._effort -= NODE_WORK + len(node.sets) * len(node.elements)
         node, table = _without_dominated(node, self._table[node.sets][:, node.elements])
         left, holders = self._k - len(node.taken), np.count_nonzero(table, axis=0)
         if left == 0 or holders.min() == 0:
             return []
         if holders.min() == 1:
-            forced = table[:, holders == 1].any(axis=1)
+            forced = np.asarray(table[:, holders == 1].any(axis=1))
             return [_taking(node, table, forced, ~forced)] if forced.sum() <= left else []
         bound, surplus, climb = self._bound(table, node.prices, left, steps)
         if bound > left:
             return []
         node = node._replace(prices=climb.prices)
         useful = bound + surplus <= left  # taking a set adds its surplus, if that is positive
-        chosen = np.arange(len(table)) == np.where(useful, climb.usage, -1).argmax()
+        chosen = np.arange(len(table)) == np.where(useful, abs(climb.usage - 0.5), 1).argmin()
         rest = useful & ~chosen
         return [node._replace(sets=node.sets[rest]), _taking(node, table, chosen, rest)]
 
@@ -98,9 +97,9 @@ class Cover:
     ) -> tuple[float, Floats, Climb]:
         """The bound, each set's surplus (1 less its price), and the ascent that gave them."""
         lists, (sets, elements) = lists_of(table), table.shape
-        climb = Climb(prices.copy(), np.empty(elements), np.zeros(elements), np.zeros(sets))
+        climb = Climb(prices.copy(), prices.copy(), np.zeros(elements), np.zeros(sets))
         steps = min(steps, 1 + SLICE // len(lists.entries))
-        self.effort -= len(lists.entries) * _climb(lists, climb, left, steps)
+        self._effort -= len(lists.entries) * _climb(lists, climb, left, steps)
         surplus = 1 - np.einsum("se,e->s", table, climb.prices)
         return climb.prices.sum() + np.minimum(surplus, 0).sum() - MARGIN, surplus, climb
 
@@ -122,30 +121,27 @@ def _taking(node: Node, table: Flags, taken: Flags, rest: Flags) -> Node:
 
 @inner_kernel
 def _climb(sets: Lists, climb: Climb, left: int, steps: int) -> int:
-    """The volume algorithm, until the bound passes `left`. Returns the steps that it took."""
+    """Take subgradient steps with momentum until the bound passes `left`, and count them."""
     prices, trial, direction, usage = climb
-    value, step = -np.inf, FIRST_STEP
+    value, length = -np.inf, FIRST_STEP * left / len(prices)
+    decay = FALL ** (1 / steps)
     for taken in range(steps):
-        norm = reached = 0.0
-        for element in range(len(prices)):
-            if prices[element] > 0 or direction[element] > 0:
-                norm += direction[element] ** 2
-        length = step * (left + OVERSHOOT - value) / norm if norm > 0 else 0.0
+        reached = 0.0
+        length *= decay
         newest = max(NEWEST, 1 / (taken + 1))
         for element in range(len(prices)):
-            trial[element] = min(max(prices[element] + length * direction[element], 0.0), 1.0)
+            trial[element] = min(max(trial[element] + length * direction[element], 0.0), 1.0)
             direction[element] += newest * (1 - direction[element])
             reached += trial[element]
         for index in range(len(usage)):
             surplus = 1.0
             for entry in range(sets.start[index], sets.start[index + 1]):
                 surplus -= trial[sets.entries[entry]]
-            usage[index] += newest * ((surplus < 0) - usage[index])
+            usage[index] += ((surplus < 0) - usage[index]) * 2 / (taken + 2)
             if surplus < 0:
                 reached += surplus
                 for entry in range(sets.start[index], sets.start[index + 1]):
                     direction[sets.entries[entry]] -= newest
-        step = min(step * GROWTH, LONGEST_STEP) if reached > value else step * SHRINKAGE
         if reached > value:
             value = reached
             for element in range(len(prices)):

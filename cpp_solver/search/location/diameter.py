@@ -46,6 +46,8 @@ class DiameterQuestion:
         run = self._run
         while run.goes_on():
             if max(len(self._sample) ** 2, self._k * len(self._spans)) > MAX_CELLS:
+                # A wider threshold may do with fewer.
+                self._sample, self._colors = self._sample[: self._k], self._colors[: self._k]
                 raise TooLarge
             spans = self._spans[np.ix_(self._sample, self._sample)]
             coloring = Coloring(run, spans > threshold, self._k, effort)
@@ -101,7 +103,7 @@ def _widen(weights: Floats, apart: Flags, group_of: Ints, spans: Floats) -> None
 
 @inner_kernel
 def _place(spans: Floats, colors: Ints, extension: Extension, first: int, stop: int) -> None:
-    """Place the sample by its colours; then always the group that fits worst, where it fits best."""
+    """Place the sample by its colours, then the group that fits worst where it fits best."""
     labels, reach, best, least, order = extension
     for step in range(first, stop):
         if step >= len(colors):

@@ -1,4 +1,4 @@
-"""The Lagrangian bound of the p-median, raised by the volume algorithm.
+"""The Lagrangian bound of the p-median, raised by subgradient steps with momentum.
 
 Give each item a price, and let a site *save* the sum of max(0, price - distance) over the items.
 An item's distance to its centre is at least its price less what all the centres save on it. So,
@@ -22,12 +22,12 @@ STEPS = 40
 HEADROOM = 0.1
 # A site's near items are listed if they are at most one in so many. Else a scan is quicker.
 LISTED = 6
-# The newest subgradient's share of the direction, and of the average use of the sites.
-NEWEST = 0.1
+# The newest subgradient's share of the direction, and the newest choice's of the sites' use.
+NEWEST, NEWEST_USE = 0.1, 0.03
 # The step, as a share of what would reach the target: at first, at most, and at least.
-FIRST_STEP, LONGEST_STEP, SHORTEST_STEP = 0.1, 2.0, 1e-4
-# It grows after a success, and shrinks after a failure: steady when one step in five succeeds.
-GROWTH, SHRINKAGE = 1.15, 0.965
+FIRST_STEP, LONGEST_STEP, SHORTEST_STEP = 0.05, 2.0, 1e-4
+# It grows after a success, and shrinks after a failure: steady when one step in four succeeds.
+GROWTH, SHRINKAGE = 1.03, 0.99
 
 
 class Sites(NamedTuple):
@@ -42,7 +42,7 @@ class Near(NamedTuple):
     """For each site, by position, the items that are nearer to it than their ceiling."""
 
     ceiling: Floats  # on each item's price
-    count: Ints  # or -1 if they are too many to list
+    length: Ints  # or -1 if they are too many to list
     items: NDArray[np.int32]
     distances: Floats
 
@@ -75,7 +75,7 @@ class Ascent:
     def start(self, sites: Sites, prices: Floats) -> None:
         n, count = len(prices), len(sites.items)
         self.sites, self._value, self._step = sites, -np.inf, FIRST_STEP
-        best, trial = Point(prices.copy(), np.zeros(count)), Point(np.empty(n), np.empty(count))
+        best, trial = Point(prices.copy(), np.zeros(count)), Point(prices.copy(), np.empty(count))
         self.climb = Climb(best, trial, np.arange(count), np.empty(n), np.zeros(n), np.zeros(count))
 
     def keep(self, positions: Ints, opened: int) -> None:
@@ -98,7 +98,7 @@ class Ascent:
             if not run.goes_on():
                 return False
             _list_near(weights, items, near, first, min(first + rows, len(items)))
-        counts = near.count[: len(items)]
+        counts = near.length[: len(items)]
         steps = min(STEPS, SLICE // int(np.where(counts < 0, n, counts + 1).sum()) + 1)
         for _ in range(STEPS // steps):
             self._value, self._step = _climb(
@@ -133,7 +133,7 @@ def _list_near(weights: Floats, sites: Ints, near: Near, first: int, stop: int) 
             if count == near.items.shape[1]:
                 count = -1
                 break
-        near.count[position] = count
+        near.length[position] = count
 
 
 @inner_kernel
@@ -147,7 +147,10 @@ def _climb(
     target: float,
     steps: int,
 ) -> tuple[float, float]:
-    """Step from the best prices along the average subgradient. `value` is the best's bound."""
+    """Step along the average subgradient. `value` is the bound at the best prices.
+
+    The steps go on from the trial, even a worse one: from the best they would stall at a kink.
+    """
     best, trial, direction = climb.best, climb.trial, climb.direction
     for _ in range(steps):
         norm = 0.0
@@ -155,16 +158,16 @@ def _climb(
             norm += direction[item] ** 2
         length = step * (target - value) / norm if norm > 0 else 0.0
         for item in range(len(direction)):
-            price = best.prices[item] + length * direction[item]
+            price = trial.prices[item] + length * direction[item]
             trial.prices[item] = min(max(price, 0.0), near.ceiling[item])
         _save(weights, sites.items, near, trial)
         _choose(sites, trial.savings, climb.ranking)
         reached = _differentiate(weights, sites, near, climb)
-        newest = NEWEST if value > -np.inf else 1.0
+        newest, newest_use = (NEWEST, NEWEST_USE) if value > -np.inf else (1.0, 1.0)
         for item in range(len(direction)):
             direction[item] += newest * (climb.subgradient[item] - direction[item])
         for rank, position in enumerate(climb.ranking):
-            climb.usage[position] += newest * ((rank < sites.k) - climb.usage[position])
+            climb.usage[position] += newest_use * ((rank < sites.k) - climb.usage[position])
         if reached > value:
             value, step = reached, min(step * GROWTH, LONGEST_STEP)
             for item in range(len(direction)):
@@ -182,11 +185,11 @@ def _climb(
 def _save(weights: Floats, sites: Ints, near: Near, point: Point) -> None:
     for position, site in enumerate(sites):
         saving = 0.0
-        if near.count[position] < 0:
+        if near.length[position] < 0:
             for item in range(len(weights)):
                 margin = point.prices[item] - weights[site, item]
                 saving += margin if margin > 0 else 0.0
-        for entry in range(near.count[position]):
+        for entry in range(near.length[position]):
             price = point.prices[np.uint32(near.items[position, entry])]
             margin = price - near.distances[position, entry]
             saving += margin if margin > 0 else 0.0
@@ -219,10 +222,10 @@ def _differentiate(weights: Floats, sites: Sites, near: Near, climb: Climb) -> f
         position = climb.ranking[rank]
         site = sites.items[position]
         value -= climb.trial.savings[position]
-        if near.count[position] < 0:
+        if near.length[position] < 0:
             for item in range(len(prices)):
                 climb.subgradient[item] -= weights[site, item] < prices[item]
-        for entry in range(near.count[position]):
+        for entry in range(near.length[position]):
             item = near.items[position, entry]
             climb.subgradient[item] -= near.distances[position, entry] < prices[item]
     return value

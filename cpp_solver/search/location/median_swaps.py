@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cpp_solver.core.arrays import Floats, Ints
+from cpp_solver.core.arrays import Flags, Floats, Ints
 from cpp_solver.core.jit import inner_kernel
 from cpp_solver.core.run import Run
 from cpp_solver.search.location.centers import Service, consider, serve
@@ -11,6 +11,28 @@ from cpp_solver.search.location.centers import Service, consider, serve
 SLICE = 10_000_000
 # A swap must gain this share of the cost, so that rounding cannot make it cycle.
 LEAST_GAIN = 1e-12
+
+
+def rounded(weights: Floats, sites: Ints, prices: Floats, k: int) -> Ints:
+    """The first k sites, but those last that mostly save on the same items as earlier ones."""
+    repeats = np.zeros(len(sites), np.bool_)
+    _mark_repeats(weights, sites[: 3 * k], prices, np.zeros(len(prices), np.bool_), repeats)
+    return sites[np.argsort(repeats, kind="stable")[:k]]
+
+
+@inner_kernel
+def _mark_repeats(
+    weights: Floats, sites: Ints, prices: Floats, served: Flags, repeats: Flags
+) -> None:
+    for position, site in enumerate(sites):
+        balance = 0.0
+        for item in range(len(prices)):
+            saving = max(prices[item] - weights[site, item], 0.0)
+            balance += -saving if served[item] else saving
+        repeats[position] = balance < 0
+        if balance >= 0:
+            for item in range(len(prices)):
+                served[item] |= weights[site, item] < prices[item]
 
 
 def swap_centers(run: Run, centers: Ints, candidates: Ints) -> Ints:

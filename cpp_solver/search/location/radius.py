@@ -31,6 +31,7 @@ class RadiusQuestion:
                 return True
             self._grow_sample(service, radius)
             if len(self._sample) * run.problem.n > MAX_CELLS:
+                self._sample = self._centers.copy()  # a wider radius may do with fewer
                 raise TooLarge
             distances = self._weights[self._sample]
             cover = Cover(run, np.ascontiguousarray((distances <= radius).T), k, effort)
