@@ -8,15 +8,17 @@ from cpp_solver.core.arrays import Floats, Ints
 HIERARCHY_SAMPLE = 1000  # a hierarchy costs n², so a sample stands in for more points
 
 
-def first_centers(start: str, points: Floats, k: int, rng: np.random.RandomState) -> Floats:
+def first_centers(
+    start: str, points: Floats, k: int, random_state: np.random.RandomState
+) -> Floats:
     """The signature after `start` is the one that scikit-learn's `init` calls."""
     if start == "farthest-first":
-        return _farthest_first(points, k, rng)
+        return _farthest_first(points, k, random_state)
     if start == "hierarchical":
         if len(points) > (sample := max(HIERARCHY_SAMPLE, k)):
-            points = points[rng.choice(len(points), sample, replace=False)]
+            points = points[random_state.choice(len(points), sample, replace=False)]
         return means(points, cut_tree(merge_tree(points, "ward"), k))
-    return points[rng.choice(len(points), k, replace=False)]
+    return points[random_state.choice(len(points), k, replace=False)]
 
 
 def means(points: Floats, labels: Ints) -> Floats:

@@ -12,6 +12,7 @@ from cpp_solver.teaching.wording import number, percent, printable
 
 SIDE_COLORS = {"lower": BLUE, "upper": RED, "optimum": GREEN}
 MAX_MARKED_CHANGES = 60
+VISIBLE_GAP = 1e-5  # a smaller one does not show in five digits
 
 
 def plot_history(result: Result, ax: Axes | None = None) -> Axes:
@@ -28,7 +29,7 @@ def plot_history(result: Result, ax: Axes | None = None) -> Axes:
         color = SIDE_COLORS[side]
         ax.step(seconds, values, where="post", color=color, marker=marker, ms=3, label=name)
     ax.fill_between(seconds, lower, upper, step="post", color=GREY, alpha=0.15, linewidth=0)
-    ax.set(xlabel="seconds", ylabel=result.criterion, xlim=(0, None))
+    ax.set(xlabel="seconds", ylabel=result.criterion)
     ax.xaxis.set_major_locator(MaxNLocator(5))
     ax.legend(frameon=False)
     return ax
@@ -46,7 +47,7 @@ def plot_bounds(bounds: Bounds, ax: Axes | None = None, title: str = "Bounds sid
         color = SIDE_COLORS[row.side]
         ax.hlines(place, value, value if best is None else best, color=color, alpha=0.5)
         ax.plot(value, place, "o", color=color, markerfacecolor=color if row.complete else "white")
-        text = number(value, 5) + f" ({percent(row.gap)})" * bool(row.gap)
+        text = number(value, 5) + f" ({percent(row.gap)})" * ((row.gap or 0) > VISIBLE_GAP)
         text += ", stopped" * (not row.complete)
         ax.annotate(
             text,

@@ -1,6 +1,7 @@
 """Which pictures each command draws."""
 
 from functools import partial
+from pathlib import Path
 
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.instance import MAX_DENSE_ITEMS
@@ -39,7 +40,7 @@ def of_explanation(explanation: Explanation) -> list[Panel]:
 
 
 def of_bounds(by_file: dict[str, Bounds]) -> list[Panel]:
-    return [partial(plot_bounds, bounds, title=file) for file, bounds in by_file.items()]
+    return [partial(plot_bounds, bounds, title=Path(file).name) for file, bounds in by_file.items()]
 
 
 def of_classic(outcome: Clustering | Elbow) -> list[Panel]:

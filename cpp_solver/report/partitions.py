@@ -8,7 +8,7 @@ from matplotlib.collections import LineCollection, PatchCollection
 from matplotlib.patches import Rectangle
 
 from cpp_solver.classic.starts import means
-from cpp_solver.core.arrays import Ints
+from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.errors import InputError
 from cpp_solver.data.names import counted
 from cpp_solver.formulation.request import Names
@@ -18,6 +18,7 @@ from cpp_solver.teaching.items import Items
 
 MAX_VECTOR_ITEMS = 500  # more are drawn as pixels, which keeps an SVG small
 MAX_MATRIX_SIDE = 500  # a larger matrix is sampled
+MAX_STRETCH = 3  # axes whose spans differ by more are taken to have different units
 
 
 def plot_partition(data: Any, labels: Any, ax: Axes | None = None, **options: Any) -> Axes:
@@ -54,17 +55,29 @@ def draw_partition(items: Items, labels: Ints, ax: Axes | None) -> Axes:
         across, up, s=size, c=colors, linewidths=0, zorder=2, rasterized=n > MAX_VECTOR_ITEMS
     )
     if n <= MAX_NAMED_ITEMS:
-        above: dict[str, Any] = {"xytext": (0, 6), "textcoords": "offset points", "ha": "center"}
-        for name, (x, y) in zip(items.names, places.tolist(), strict=True):
-            ax.annotate(label(name), (x, y), fontsize=10 if n <= 15 else 8, **above, **PLAIN)
+        _name_items(ax, items, places)
     ax.margins(0.1)
-    if titles is None:
+    spans = np.ptp(places, axis=0)
+    if titles is None or (len(items.attributes) == 2 and spans.max() < MAX_STRETCH * spans.min()):
         ax.set_aspect("equal", "datalim")
+    if titles is None:
         ax.set_axis_off()
     else:
         ax.set_xlabel(label(titles[0]), **PLAIN)
         ax.set_ylabel(label(titles[1]), **PLAIN)
     return ax
+
+
+def _name_items(ax: Axes, items: Items, places: Floats) -> None:
+    """Above its point or below, whichever is away from the nearest other point."""
+    scaled = places / np.maximum(np.ptp(places, axis=0), np.finfo(float).tiny)
+    gaps = np.linalg.norm(scaled[:, None] - scaled, axis=2) + 2 * np.eye(len(places))
+    below = places[gaps.argmin(axis=1), 1] > places[:, 1]
+    size = 10 if len(places) <= 15 else 8
+    for name, (x, y), is_below in zip(items.names, places.tolist(), below, strict=True):
+        offset = 0, -10 if is_below else 10
+        style = {"textcoords": "offset points", "ha": "center", "va": "center", **PLAIN}
+        ax.annotate(label(name), (x, y), offset, fontsize=size, **style)
 
 
 def draw_matrix(items: Items, labels: Ints, ax: Axes | None) -> Axes:

@@ -115,7 +115,7 @@ def bounds(data: Any, **options: Any) -> Bounds:
             for done, (name, stage) in enumerate(stages):
                 with budget.share(1 / (len(stages) - done)):
                     value, complete = stage() if budget.remains() else (math.nan, False)
-                found[name] = value, complete, budget.elapsed() - began
+                found[name] = float(value), bool(complete), budget.elapsed() - began
                 began = budget.elapsed()
         if budget.remains():
             run_method("auto", exact)
@@ -206,7 +206,7 @@ def _rows(
 
     def row(name: str, side: str) -> Bound:
         inner, complete, spent = found[name]
-        value = finite(round(inner, 8) * unit + 0.0)  # the rounding hides the safety margin
+        value = finite(float(round(inner, 8) * unit + 0.0))  # the rounding hides the safety margin
         gap = None if value is None or best is None else relative_gap(*sorted((value, best)))
         return Bound(name, side, value, gap and round(gap, 9), spent, complete)
 

@@ -1,0 +1,46 @@
+import pandas as pd
+import pytest
+
+import cpp_solver as cpp
+
+GREEDY = [[1, 6], [2, 5], [3, 4]]
+
+
+def test_the_greedy_is_measured_against_the_optimum():
+    found = cpp.assess(cpp.seminar_data(), GREEDY, min_size=2)
+    assert (found.objective, found.broken, found.best.status) == (11, [], "optimal")
+    assert found.from_best == found.from_bound == pytest.approx(0.3)
+    assert [cluster.diameter for cluster in found.clusters] == [0.5, 0.5, 10]
+
+
+def test_broken_rules_are_named():
+    found = cpp.assess(cpp.seminar_data(), GREEDY, must_link=[(1, 2)], compare=False)
+    assert found.broken == ["1 and 2 must be together"]
+    assert found.best is found.from_best is None
+
+
+def test_a_column_of_known_labels_is_no_attribute():
+    table = pd.DataFrame({"x": [0, 1, 2, 10, 12], "color": list("rrgbb"), "kind": list("aaabb")})
+    found = cpp.assess(table, [0, 0, 0, 1, 1], metric="gower", known_labels="kind", compare=False)
+    assert found.clusters[0].typical == {"x": 1, "color": "r"}
+    assert found.clusters[0].medoid == 1
+    assert found.agreement == {"adjusted_rand": 1, "mutual_information": 1, "purity": 1}
+
+
+def test_the_silhouette_follows_its_definition():
+    found = cpp.assess([[0.0], [1.0], [5.0]], [0, 0, 1], metric="euclidean", compare=False)
+    assert found.silhouette == pytest.approx((4 / 5 + 3 / 4 + 0) / 3)
+
+
+@pytest.mark.parametrize(
+    ("pairs", "kind", "witness"),
+    [
+        ([1, 2, 1], "metric", ()),
+        ([0, 1, 1], "semimetric", (0, 1)),
+        ([1, 3, 1], "distance", (0, 1, 2)),
+        ([1, 1, -1], "signed", (1, 2)),
+    ],
+)
+def test_the_first_broken_axiom_has_a_witness(pairs, kind, witness):
+    found = cpp.assess(pairs, [0, 0, 1], compare=False).matrix
+    assert (found.kind, found.witness) == (kind, witness)
