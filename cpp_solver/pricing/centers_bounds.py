@@ -172,7 +172,7 @@ def size_price(cloud: Cloud, terms: Terms, scratch: Scratch, node: Floats) -> fl
     for position in range(count):
         group = scratch.order[position]
         typical = scratch.least[group] + TYPICAL * (scratch.most[group] - scratch.least[group])
-        scratch.keys[position] = typical / max(cloud.size[group], 1)
+        scratch.keys[position] = typical / cloud.size[group]
         scratch.counts[position] = cloud.size[group]
         wanted += cloud.size[group] * (typical < 0)
     if need <= wanted <= room:

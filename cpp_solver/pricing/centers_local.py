@@ -9,7 +9,7 @@ from cpp_solver.core.jit import inner_kernel, kernel
 
 # A move must gain this share of the reward at stake, so that rounding cannot make it cycle.
 LEAST_GAIN = 1e-12
-# Sweeps over the groups from one start, beyond those that it takes to reach the least size.
+# Sweeps over the groups from one start, beyond one for each step or swap that sizes may force.
 MAX_SWEEPS = 50
 
 

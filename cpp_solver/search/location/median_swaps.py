@@ -11,12 +11,14 @@ from cpp_solver.search.location.centers import Service, consider, serve
 SLICE = 10_000_000
 # A swap must gain this share of the cost, so that rounding cannot make it cycle.
 LEAST_GAIN = 1e-12
+# A swap costs as much as so many trials, since it reads the matrix by columns.
+SWAP_WORK = 16
 
 
 def rounded(weights: Floats, sites: Ints, prices: Floats, k: int) -> Ints:
     """The first k sites, but those last that mostly save on the same items as earlier ones."""
     repeats = np.zeros(len(sites), np.bool_)
-    _mark_repeats(weights, sites[: 3 * k], prices, np.zeros(len(prices), np.bool_), repeats)
+    _mark_repeats(weights, sites[: 2 * k], prices, np.zeros(len(prices), np.bool_), repeats)
     return sites[np.argsort(repeats, kind="stable")[:k]]
 
 
@@ -82,7 +84,7 @@ def _try_swaps(
         if gain - loss[leaving] > LEAST_GAIN * cost:
             centers[leaving] = candidate
             _reassign(weights, centers, service, leaving)
-            work -= 4 * len(weights)
+            work -= SWAP_WORK * len(weights)
             end = turn + len(candidates)
     return turn, end
 
