@@ -9,7 +9,7 @@ import click
 
 from cpp_solver.cli import options
 from cpp_solver.cli.loading import input_paths, load
-from cpp_solver.cli.outputs import check_outputs, plot_option
+from cpp_solver.cli.outputs import check_outputs, leave_time_to_draw, plot_option
 from cpp_solver.cli.terminal import echo_json, exit_code, live_progress
 from cpp_solver.core.errors import InputError
 from cpp_solver.core.options import Options
@@ -36,6 +36,7 @@ def bounds(
 
     files = list(dict.fromkeys((file, *more_files)))
     check_outputs([*files, *input_paths(file, given)], plot=plot)
+    leave_time_to_draw(given, plot)
     loaded = [load(name, given) for name in files]
     budget = Budget(Options.from_keywords(loaded[0].keywords).time_limit)
     by_file: dict[str, Any] = {}

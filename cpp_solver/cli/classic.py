@@ -8,7 +8,7 @@ import click
 from cpp_solver.classic.choices import METHODS, STARTS
 from cpp_solver.cli import options
 from cpp_solver.cli.loading import load
-from cpp_solver.cli.outputs import check_outputs, output_option, plot_option
+from cpp_solver.cli.outputs import check_outputs, leave_time_to_draw, output_option, plot_option
 from cpp_solver.cli.terminal import INTERRUPTED, echo_json, live_progress
 from cpp_solver.core.errors import InputError
 
@@ -50,6 +50,7 @@ def classic(
     if elbow and (n_clusters is not None or output):
         raise InputError("--elbow tries every k, so it takes neither -k nor -o")
     check_outputs([file], output=output, plot=plot)
+    leave_time_to_draw(given, plot)
     criterion = METHODS[method].criterion
     dataset, keywords = load(file, given | {"criterion": criterion})
     del keywords["criterion"]  # it served only to state the sense

@@ -7,7 +7,13 @@ import click
 
 from cpp_solver.cli import options
 from cpp_solver.cli.loading import input_paths, load
-from cpp_solver.cli.outputs import check_outputs, plot_option, report_option, title_of
+from cpp_solver.cli.outputs import (
+    check_outputs,
+    leave_time_to_draw,
+    plot_option,
+    report_option,
+    title_of,
+)
 from cpp_solver.cli.terminal import echo_json, exit_code, live_progress
 
 lp_option = click.option("--lp", metavar="FILE", help="Write the final model as an .lp file.")
@@ -44,6 +50,7 @@ def explain(
     from cpp_solver.teaching import explaining
 
     check_outputs(input_paths(file, given), lp=lp, plot=plot, report=report)
+    leave_time_to_draw(given, plot, report)
     dataset, keywords = load(file, given)
     with live_progress() as show:
         explanation = explaining.explain(dataset, on_progress=show, **keywords)

@@ -1,11 +1,15 @@
 """The files that commands write beside their answer: checked before the work, written after."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
 from cpp_solver.report.choices import PAGE_SUFFIXES, PICTURE_SUFFIXES
+
+DRAWING_SECONDS = 1.5  # about what Matplotlib takes to load, and to draw a page
 
 plot_option = click.option("--plot", metavar="FILE", help="Draw pictures: .png, .svg or .pdf.")
 report_option = click.option("--report", metavar="FILE", help="Write a self-contained .html page.")
@@ -26,6 +30,14 @@ def check_outputs(inputs: Sequence[str | None], **paths: str | None) -> None:
     for option, path in paths.items():
         if path is not None:
             check_output(path, inputs, suffixes[option])
+
+
+def leave_time_to_draw(given: dict[str, Any], *paths: str | None) -> None:
+    """A time limit that the user sets is for the whole command, so the search gets less."""
+    limit = given["time_limit"]
+    if any(paths) and limit is not None and 0 < limit < math.inf:
+        given["time_limit"] = max(limit - DRAWING_SECONDS * sum(map(bool, paths)), limit / 2)
+        click.echo(f"The search gets {given['time_limit']:g} s, and drawing the rest", err=True)
 
 
 def title_of(file: str) -> str:

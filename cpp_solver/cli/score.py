@@ -8,7 +8,7 @@ import click
 
 from cpp_solver.cli import options
 from cpp_solver.cli.loading import input_paths, load
-from cpp_solver.cli.outputs import check_outputs, plot_option
+from cpp_solver.cli.outputs import check_outputs, leave_time_to_draw, plot_option
 from cpp_solver.cli.terminal import INTERRUPTED, echo_json, live_progress
 from cpp_solver.core.errors import InputError
 
@@ -44,6 +44,7 @@ def score(
     if [file, partition, known_labels].count("-") > 1:
         raise InputError("only one file can come from standard input")
     check_outputs([partition, known_labels, *input_paths(file, given)], plot=plot)
+    leave_time_to_draw(given, plot)
     dataset, keywords = load(file, given)
     labels = read_partition(partition)
     known: Any = known_labels

@@ -9,6 +9,7 @@ from cpp_solver.cli import options
 from cpp_solver.cli.loading import input_paths, load
 from cpp_solver.cli.outputs import (
     check_outputs,
+    leave_time_to_draw,
     output_option,
     plot_option,
     report_option,
@@ -38,6 +39,7 @@ def solve(
     from cpp_solver.data.writing import write_result
 
     check_outputs(input_paths(file, given), output=output, plot=plot, report=report)
+    leave_time_to_draw(given, plot, report)
     dataset, keywords = load(file, given)
     with live_progress() as show:
         result = api.solve(dataset, on_progress=show, **keywords)

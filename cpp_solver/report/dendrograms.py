@@ -4,7 +4,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 
 from cpp_solver.core.errors import InputError
-from cpp_solver.report.canvas import CLUSTER_COLORS, GREY, MAX_NAMED_ITEMS, PLAIN, axes, label
+from cpp_solver.report.canvas import CLUSTER_COLORS, GREY, MAX_NAMED_ITEMS, PLAIN, axes, label, say
 from cpp_solver.teaching.clustering import Clustering
 
 
@@ -16,6 +16,8 @@ def plot_dendrogram(clustering: Clustering, ax: Axes | None = None) -> Axes:
     if tree is None:
         raise InputError(f"a dendrogram needs a linkage, and {clustering.method} is none")
     ax, n = axes(ax, f"{clustering.method.capitalize()} linkage"), len(names)
+    if not tree[:, 2].any():
+        return say(ax, "all items coincide")
     cluster_of = clustering.labels.tolist()  # of the items, and then of each merge
     for part in tree[:, 0].astype(int).tolist():
         cluster_of.append(cluster_of[part])

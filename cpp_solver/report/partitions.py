@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PatchCollection
 from matplotlib.patches import Rectangle
@@ -12,7 +13,7 @@ from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.errors import InputError
 from cpp_solver.data.names import counted
 from cpp_solver.formulation.request import Names
-from cpp_solver.report.canvas import CLUSTER_COLORS, MAX_NAMED_ITEMS, PLAIN, RED, axes, label
+from cpp_solver.report.canvas import CLUSTER_COLORS, GREY, MAX_NAMED_ITEMS, PLAIN, RED, axes, label
 from cpp_solver.report.layout import lay_out
 from cpp_solver.teaching.items import Items
 
@@ -87,7 +88,8 @@ def draw_matrix(items: Items, labels: Ints, ax: Axes | None) -> Axes:
     cells = np.ma.masked_array(
         items.matrix[np.ix_(sample, sample)], np.eye(len(sample), dtype=bool)
     )
-    shades = "Blues" if items.holds_similarities else "Blues_r"  # dark means alike
+    scale = colormaps["Blues" if items.holds_similarities else "Blues_r"]  # dark means alike
+    shades = scale.with_extremes(bad=GREY)  # the diagonal
     image = ax.imshow(cells, cmap=shades, extent=(0, n, n, 0), interpolation="none")
     ax.figure.colorbar(image, ax=ax, shrink=0.8)
     sizes = np.bincount(labels)
@@ -97,7 +99,7 @@ def draw_matrix(items: Items, labels: Ints, ax: Axes | None) -> Axes:
     ax.add_collection(frames).set_rasterized(len(blocks) > MAX_VECTOR_ITEMS)
     names = [label(items.names[item]) for item in order.tolist()] if n <= MAX_NAMED_ITEMS else []
     ticks, size = np.arange(len(names)) + 0.5, 9 if n <= 20 else 6
-    upright = all(len(name) <= 2 for name in names)
+    upright = n <= 20 and all(len(name) <= 2 for name in names)
     ax.set_xticks(ticks, names, fontsize=size, rotation=0 if upright else 90, **PLAIN)
     ax.set_yticks(ticks, names, fontsize=size, **PLAIN)
     ax.spines[:].set_visible(False)

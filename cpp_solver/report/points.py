@@ -72,8 +72,10 @@ def _draw_cut(ax: Axes, cut: Cut, places: Floats) -> dict[str, Line2D]:
     x, y = places[cut.center]
     ax.scatter(x, y, s=60, color=RED, zorder=4)
     return {
-        "cut: these edges": Line2D([], [], color=RED, linewidth=6, alpha=0.35),
-        f"less these = {fraction(cut.left_side)} > 1": Line2D([], [], color=RED, linestyle=":"),
+        "added in the cut": Line2D([], [], color=RED, linewidth=6, alpha=0.35),
+        f"subtracted; total {fraction(cut.left_side)} > 1": Line2D(
+            [], [], color=RED, linestyle=":"
+        ),
     }
 
 

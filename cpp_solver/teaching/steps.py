@@ -153,7 +153,7 @@ class Step:
             lines = [
                 f"{cut.text}   (left side {fraction(cut.left_side)})" for cut in self.cuts(most)
             ]
-            sentence = f"The model gets the violated {event.family}s, {count:,} in all:"
+            sentence = f"The model gets violated {event.family}s, {count:,} in all:"
             passages.append(_passage(sentence, lines, count))
         elif self.hands_over:
             ending = "No cut is found, so branch-and-bound takes over, on the rows so far."

@@ -27,7 +27,9 @@ def fraction(value: float) -> str:
 
 
 def percent(share: float | None) -> str:
-    return "-" if share is None or not math.isfinite(share) else f"{100 * round(share, 7):.3g}%"
+    if share is None or not math.isfinite(share):
+        return "-"
+    return "<0.001%" if 0 < share < 1e-5 else f"{100 * share:.3g}%"
 
 
 def finite(value: float | None) -> float | None:

@@ -70,3 +70,8 @@ def test_bad_input_exits_with_2_before_any_output(command, line, message):
 def test_help_imports_nothing_heavy():
     script = "import sys, cpp_solver.cli; print({'numpy', 'matplotlib', 'jinja2'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_drawing_is_charged_to_the_time_limit(command):
+    done = command("explain matrix.csv -s 2 --time-limit 30 --plot picture.png")
+    assert "The search gets 28.5 s" in done.stderr
