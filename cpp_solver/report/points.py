@@ -14,7 +14,7 @@ from cpp_solver.teaching.steps import SHOWN, Step
 from cpp_solver.teaching.wording import ZERO, fraction
 
 MAX_LABELLED_EDGES = 24
-MAX_VECTOR_EDGES = 300
+MAX_BOLD_EDGES = 80  # more are drawn faintly, and as pixels
 MAX_EDGES = 3000  # the heaviest; more would only fill the circle
 MAX_UPRIGHT_NAMES = 14
 
@@ -25,7 +25,7 @@ def plot_step(step: Step, ax: Axes | None = None) -> Axes:
     angles = np.pi / 2 - 2 * np.pi * np.arange(len(x)) / len(x)
     places = np.column_stack((np.cos(angles), np.sin(angles)))
     edges = sorted(support(x), key=lambda edge: edge[2])[-MAX_EDGES:]
-    crowded = len(edges) > MAX_VECTOR_EDGES
+    crowded = len(edges) > MAX_BOLD_EDGES
     lines = LineCollection(
         [places[[i, j]] for i, j, _ in edges],
         colors=[INK if value > 1 - ZERO else BLUE for _, _, value in edges],
@@ -38,7 +38,7 @@ def plot_step(step: Step, ax: Axes | None = None) -> Axes:
     key = {"x = 1": Line2D([], [], color=INK, linewidth=2.4)}
     if fractional:
         key["0 < x < 1"] = Line2D([], [], color=BLUE)
-    if len(fractional) <= MAX_LABELLED_EDGES:
+    if len(fractional) <= MAX_LABELLED_EDGES and not crowded:
         plate = {"boxstyle": "round,pad=0.12", "facecolor": "white", "linewidth": 0}
         for i, j, value in fractional:  # off the middle, where chords cross
             left, up = 0.62 * places[i] + 0.38 * places[j]
