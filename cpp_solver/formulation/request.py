@@ -13,6 +13,7 @@ from cpp_solver.core.instance import Instance
 from cpp_solver.core.options import Options, suggestion, whole_number
 from cpp_solver.core.problem import Criterion
 from cpp_solver.criteria.table import CRITERIA
+from cpp_solver.data.dataset import Dataset
 from cpp_solver.data.preparing import prepare
 
 MAX_TOTAL_ITEM_WEIGHT = 10**7  # its square must stay exact in a double
@@ -109,7 +110,8 @@ class Request:
 
 def make_request(data: Any, options: Options) -> Request:
     criterion = CRITERIA[options.criterion]
-    if criterion.squares and options.metric == "sqeuclidean":
+    read_as = data.metric if isinstance(data, Dataset) else None
+    if criterion.squares and "sqeuclidean" in (options.metric, read_as):
         raise InputError(f"{criterion.name} squares the distances itself: use the metric euclidean")
     given_weights = options.item_weights
     column = given_weights if isinstance(given_weights, str) else None

@@ -105,7 +105,7 @@ class SwapWalker:
             *np.zeros((3, slots)),
             np.zeros((slots if self.tabled else 0, n)),
             slot_of.copy(),
-            np.array([np.inf, self.molten, 0.0, -np.inf]),
+            np.array([np.inf, self.molten, 0.0, 0.0]),
             np.empty(self.run.problem.n, np.int64),
         )
         swaps.fill(self.setting, self.slots, slot_of)
@@ -153,3 +153,21 @@ def anneal_under_rules(run: Run) -> Iterator[float]:
             anneal(walker, warm, cold, sweeps, budget)
             walker.harvest()
         yield best
+
+
+def complete(run: Run, labels: Ints) -> None:
+    """Deal the items labelled -1 to the spare slots, and anneal gently."""
+    walker, problem = SwapWalker(run), run.problem
+    walker.find_neighbours()
+    slots, taken = len(walker.setting.low), int(labels.max()) + 1
+    if problem.rules.sizes or taken >= slots or not run.budget.remains():
+        return
+    slot_of = np.empty(walker.n, np.int64)
+    slot_of[problem.group_of] = labels
+    loose = np.flatnonzero(slot_of < 0)
+    spare = min(slots - taken, max(1, int(walker.groups.size[loose].sum()) // problem.rules.min_size))
+    slot_of[loose] = taken + np.arange(len(loose)) % spare
+    typical = float(np.abs(problem.criterion.costs(problem.weights, run.labels if run.labels is not None else renumbered(slot_of)[problem.group_of])).sum()) / problem.n
+    walker.start(slot_of)
+    anneal(walker, 0.25 * typical + 1e-9, 0.02 * typical + 1e-10, 2 * FIRST_SWEEPS, run.budget)
+    walker.harvest()

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from itertools import count
 
+from cpp_solver.core.arrays import Ints
 from cpp_solver.core.run import Run
 
 # It has settled once this many attempts, each longer than the last, reach the same best value,
@@ -32,6 +33,13 @@ class LocalSearch:
             elif value < self._best:
                 self._best, self._agreements, self._failures = value, 1, 0
             self._failures += 1
+
+    def complete(self, labels: Ints) -> None:
+        """Start from these clusters, and place the items whose label is -1."""
+        if self.run.problem.has_size_rules:
+            from cpp_solver.heuristics.constrained import complete
+
+            complete(self.run, labels)
 
     @property
     def settled(self) -> bool:

@@ -98,6 +98,8 @@ def _trial(
         if len(setting.foes):
             foes -= groups.apart[leaving, joining]
     violation = foes + _misfit(setting, slot, size) - _misfit(setting, slot, slots.size[slot])
+    if setting.worst and items == 0:
+        return -np.inf, violation
     if setting.additive:
         return additive_cost(setting.code, within, degree, items, len(setting.weights)), violation
     return _listed_cost(setting, slots, slot, leaving, joining), violation
@@ -153,9 +155,10 @@ def fill(setting: Setting, slots: Slots, slot_of: Ints) -> None:
 
 @inner_kernel
 def _energy(setting: Setting, slots: Slots, cost: float) -> float:
-    if setting.worst:
-        return SLACK_SHARE * cost + max(0.0, cost - slots.gauges[CEILING])
-    return cost
+    if not setting.worst:
+        return cost
+    excess = cost - slots.gauges[CEILING] if cost > -np.inf else 0.0
+    return max(excess, SLACK_SHARE * excess)
 
 
 @vector_kernel

@@ -22,7 +22,7 @@ def size_rows(problem: Problem) -> Rows:
     """Each item's mates weigh between the bounds, less the item itself."""
     n, size, rules = problem.n, problem.size, problem.rules
     rows = no_rows()
-    if n < 2 or not problem.has_size_rules:
+    if n < 2:
         return rows
     items, mates = (index.reshape(n, n - 1) for index in np.nonzero(~np.eye(n, dtype=bool)))
     edges = edge_numbers(items, mates, n)

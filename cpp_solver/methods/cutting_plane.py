@@ -16,7 +16,9 @@ from cpp_solver.inequalities.sizes import size_rows
 from cpp_solver.inequalities.stars import stars
 from cpp_solver.inequalities.triangles import triangle_rows, triangles
 from cpp_solver.lp.edges import EdgeLP, Point
+from cpp_solver.methods import branch_and_cut
 from cpp_solver.search.cutting import tighten
+from cpp_solver.search.reductions import solve_reduced
 
 TRIANGLES_PER_ROUND = 5000  # PuLP writes the whole model anew each round
 ALL_TRIANGLES_UP_TO = 30  # items; past that a diverse sample does as well
@@ -72,3 +74,5 @@ def solve(run: Run, start_triples: Sequence[tuple[int, int, int]] = ()) -> None:
         run.offer(labels)
         doubt = CBC_PRECISION * problem.largest_weight
         run.raise_lower(problem.value(labels) - doubt if problem.integral else math.inf)
+        if run.goes_on():  # the weights have more digits than CBC can tell apart
+            solve_reduced(run, branch_and_cut.solve)

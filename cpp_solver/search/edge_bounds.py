@@ -1,7 +1,6 @@
 """Bound the nodes of the tree with the LP on edges."""
 
 import math
-from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
@@ -20,6 +19,7 @@ from cpp_solver.lp.ascent import Ascent
 from cpp_solver.lp.edges import EdgeLP, Point
 from cpp_solver.lp.simplex import Simplex
 from cpp_solver.search.cutting import tighten
+from cpp_solver.search.stall import Stall
 from cpp_solver.search.tree import Scene, Verdict
 
 MAX_ITEMS = 2000  # past this, one round takes longer than a poll may
@@ -40,26 +40,13 @@ def fits_edges(run: Run) -> bool:
 
 def all_families(run: Run) -> list[Family]:
     """Cheapest first."""
-    problem, rules, n = run.problem, run.problem.rules, run.problem.n
+    rules, n = run.problem.rules, run.problem.n
     families = [triangles(run.rng, TRIANGLES_PER_EDGE, min(TRIANGLES_PER_ROUND, n * n))]
     if rules.max_clusters < n:
         families.append(pigeons(run.rng, rules.max_clusters))
     if rules.min_clusters > 1:
         families.append(forests(rules.min_clusters))
     return [*families, two_partitions(run.rng, 4), odd_wheels()]
-
-
-class Stall:
-    def __init__(self, rounds: int, share: float) -> None:
-        self.bounds: deque[float] = deque([-math.inf], maxlen=rounds + 1)
-        self.share = share
-
-    def after(self, bound: float, cutoff: float) -> bool:
-        self.bounds.append(max(bound, self.bounds[-1]))
-        gain = self.bounds[-1] - self.bounds[0]
-        return len(self.bounds) == self.bounds.maxlen and not gain > self.share * (
-            cutoff - self.bounds[0]
-        )
 
 
 class EdgeBounds:
@@ -71,7 +58,8 @@ class EdgeBounds:
         typical = float(np.abs(weights).sum()) / max(1, np.count_nonzero(weights)) or 1.0
         anchor = weights < 0 if labels is None else labels[:, None] == labels
         self.lp = EdgeLP(problem, Ascent(anchor.astype(float), typical))
-        self.lp.add(size_rows(problem))
+        if problem.has_size_rules:
+            self.lp.add(size_rows(problem))
         self.kept_rows = self.lp.added
         self.families = all_families(run)
         self.root = self.lp.lower, self.lp.upper

@@ -13,6 +13,7 @@ from cpp_solver.core.run import Run
 from cpp_solver.criteria.costs import CUT, additive_cost
 from cpp_solver.criteria.table import CRITERIA
 from cpp_solver.search.components import dense_parts, solve_parts
+from cpp_solver.search.embedding import embed
 
 MAX_MERGING_WORK = 200_000_000
 LARGE = 4000  # items; past this, a copy of the weights costs more than merging is likely to save
@@ -23,6 +24,8 @@ def solve_reduced(run: Run, solve: Callable[[Run], None]) -> None:
     """Hand `solve` the smallest problems that settle this one."""
     if (as_clique := _as_clique(run.problem)) is not None:
         run = run.on(as_clique)
+    elif run.problem.criterion.name == "k-means" and run.problem.points is None:
+        run = run.on(replace(run.problem, points=embed(run.problem.weights)))
     if run.problem.is_clique and run.problem.has_groups:
         run = _merged(run, run.problem.group_of)
     problem = run.problem

@@ -1,0 +1,1 @@
+"""cpp-solver beside its peers. Run `python -m benchmarks --help`."""

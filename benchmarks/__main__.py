@@ -1,0 +1,28 @@
+"""Print the tables of docs/benchmarks.md."""
+
+from pathlib import Path
+
+import click
+
+from benchmarks import heuristics, jobs, proofs
+
+SUITES = (*jobs.PROOFS, *heuristics.SUITES)
+
+
+@click.command()
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("suites", nargs=-1, type=click.Choice(SUITES))
+@click.option("--seed", default=1, help="Shuffles the items, and seeds the solver.")
+@click.option("--peer-limit", default=40.0, help="Seconds for each peer; 0 leaves them out.")
+def main(data, suites, seed, peer_limit):
+    """Run these suites, or all, on the collections in the folder DATA."""
+    for suite in suites or SUITES:
+        print(f"\n### {suite}\n", flush=True)
+        if suite in jobs.PROOFS:
+            proofs.report(jobs.PROOFS[suite](data, seed), seed, peer_limit)
+        else:
+            heuristics.SUITES[suite](data, seed, peer_limit)
+
+
+if __name__ == "__main__":
+    main()

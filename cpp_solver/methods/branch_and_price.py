@@ -1,0 +1,21 @@
+"""Branch-and-price on the LP on clusters."""
+
+from cpp_solver.core.run import Run
+from cpp_solver.heuristics.local_search import LocalSearch
+from cpp_solver.search.cluster_bounds import ClusterBounds, pricer_for
+from cpp_solver.search.profiles import raise_profile_bound
+from cpp_solver.search.tree import explore
+
+
+def solve(run: Run) -> None:
+    raise_profile_bound(run)
+    finish(run, LocalSearch(run))
+
+
+def finish(run: Run, search: LocalSearch) -> None:
+    run.methods.append("branch-and-price")
+    with run.budget.share(0.3):
+        search.improve(2 if run.problem.has_size_rules else 3)
+    if run.goes_on() and (pricer := pricer_for(run.problem)) is not None:
+        explore(run, ClusterBounds(run, pricer, search.complete), search.improve)
+    search.persist()

@@ -1,0 +1,96 @@
+"""`cpp-solver solve`: its output, its exit codes, and Ctrl-C."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from cpp_solver.cli import main
+
+ROOT = Path(__file__).parent.parent
+SEMINAR = str(ROOT / "instances" / "seminar.csv")
+
+
+def solve(*arguments, **settings):
+    return CliRunner().invoke(main, ["solve", *map(str, arguments)], **settings)
+
+
+def test_json_goes_to_standard_output_and_what_was_read_to_standard_error():
+    run = solve("-", "-s", 2, "--json", input=Path(SEMINAR).read_text())
+    result = json.loads(run.stdout)
+    assert (run.exit_code, result["status"], result["gap"]) == (0, "optimal", 0)
+    assert result["objective"] == pytest.approx(10.7)
+    assert result["clusters"] == [["1", "4"], ["2", "5"], ["3", "6"]]
+    assert "matrix, 6 items" in run.stderr and "minimising" in run.stderr
+
+
+def test_infeasible_is_strict_json_and_exit_code_3():
+    run = solve(SEMINAR, "-s", 7, "--json")
+    assert run.exit_code == 3
+    assert json.loads(run.stdout, parse_constant=pytest.fail)["lower_bound"] is None
+
+
+def test_no_partition_in_time_is_exit_code_4():
+    assert solve(SEMINAR, "-s", 2, "--method", "greedy", "--time-limit", 1e-9).exit_code == 4
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["absent.csv"], [SEMINAR, "-s", 0], [SEMINAR, "--sizes", "3,x"], [SEMINAR, "-o", SEMINAR]],
+)
+def test_bad_input_is_exit_code_2_with_no_traceback(arguments):
+    run = solve(*arguments)
+    assert (run.exit_code, run.stdout) == (2, "")
+    assert "Error: " in run.stderr
+
+
+def test_side_files_and_output(tmp_path):
+    (tmp_path / "links.csv").write_text("1,2,together\n3,4,apart\n")
+    (tmp_path / "weights.csv").write_text("item,weight\n6,3\n")
+    rules = ["-s", 2, "--links", tmp_path / "links.csv", "--item-weights", tmp_path / "weights.csv"]
+    assert solve(SEMINAR, *rules, "-o", tmp_path / "out.csv").exit_code == 0
+    again = json.loads(solve(SEMINAR, *rules, "--initial", tmp_path / "out.csv", "--json").stdout)
+    assert again["clusters"] == [["1", "2"], ["3", "6"], ["4", "5"]]
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "instances").glob("*.csv")), ids=lambda path: path.name)
+def test_each_instance_is_proved_as_its_description_says(path):
+    rows = (ROOT / "instances" / "README.md").read_text().splitlines()
+    options = next(row for row in rows if f"`{path.name}`" in row).split("`")[-2].split()
+    assert json.loads(solve(path, *options, "--json").stdout)["status"] == "optimal"
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, cpp_solver.cli; print(*{'numpy', 'numba', 'pandas'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT).strip() == b""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs process groups")
+def test_ctrl_c_prints_the_best_partition_and_leaves_nothing_behind(tmp_path):
+    upper = np.triu(np.random.default_rng(0).integers(-9, 10, (60, 60)), 1)
+    np.savetxt(tmp_path / "hard.csv", upper + upper.T, "%d", ",")
+    (scratch := tmp_path / "scratch folder").mkdir()
+    command = [sys.executable, "-m", "cpp_solver", "solve", tmp_path / "hard.csv", "--json"]
+    with subprocess.Popen(
+        [*command, "--method", "cutting-plane"],
+        cwd=ROOT,
+        env={**os.environ, "TMPDIR": str(scratch)},
+        stdout=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        while process.poll() is None and not any(scratch.glob("cpp-solver-*")):
+            time.sleep(0.01)
+        process.send_signal(signal.SIGINT)
+        result = json.loads(process.communicate()[0])
+    assert (process.returncode, result["status"]) == (130, "feasible")
+    assert not any(scratch.iterdir())
+    with pytest.raises(ProcessLookupError):
+        os.killpg(process.pid, 0)
