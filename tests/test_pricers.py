@@ -55,7 +55,7 @@ def test_listing_and_the_floor_are_exact(pricer_class, seed, monkeypatch):
     monkeypatch.setattr(signed, "LISTING_EFFORT", 0.0)  # so that it branches
     problem, duals = setting(seed, 5 if pricer_class.takes_cuts else 0)
     pricer = pricer_class(problem, problem.group_of, merge(problem, problem.group_of))
-    costs = reduced_costs(problem, duals, getattr(pricer, "attracted", False))
+    costs = reduced_costs(problem, duals, getattr(pricer, "members_may_leave", False))
     ranked = sorted(costs.values())
     threshold = ranked[min(len(ranked) - 1, 150)] + 1e-7
     listed = pricer.list_all(duals, threshold, 10_000, Budget(60))

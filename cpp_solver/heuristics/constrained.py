@@ -16,8 +16,9 @@ from cpp_solver.criteria.costs import SPLIT, additive_cost
 from cpp_solver.heuristics import swaps
 from cpp_solver.heuristics.cooling import Thermometer, anneal
 
-HOT, WARM, COLD = 0.25, 0.06, 0.004  # shares of the uphill moves taken when all is molten
-FIRST_SWEEPS = 500
+HOT, WARM, COLD = 0.5, 0.2, 0.025  # shares of the uphill moves taken when all is molten
+FIRST_SWEEPS = 250
+LENIENCY = (0.02, 0.2)  # the violation put up with at the start, for each group
 MAX_SWEEPS = 64_000
 SMALL_CLUSTER = 16  # up to here, adding up a cluster's weights beats keeping a table
 WORK_PER_POLL = 20_000_000
@@ -53,7 +54,7 @@ class SwapWalker:
             high,
             rules.min_clusters,
         )
-        self.reach = 0 if n / slots > SMALL_CLUSTER else min(n - 1, 6 + 2 * n // slots)
+        self.reach = min(n - 1, 6 + min(2 * n // slots, 14))
         work = n if self.tabled or len(foes) > n * n / 8 else 50 + min(typical, rules.max_size)
         if not criterion.additive:
             work = problem.n * (2 + problem.n / slots / (1 if criterion.code == SPLIT else slots))
@@ -112,9 +113,9 @@ class SwapWalker:
 
     def walk(self, temperature: float, steps: int, progress: float) -> int:
         allowance, seed = self.leniency * max(0.0, 0.7 - progress), new_seed(self.run.rng)
-        return swaps.walk(
-            self.setting, self.slots, temperature, allowance, self.top_price, steps, seed
-        )
+        if not self.leniency:  # among many clusters, a broken rule is slow to mend
+            allowance, self.slots.gauges[swaps.PRICE] = -1.0, self.top_price
+        return swaps.walk(self.setting, self.slots, temperature, allowance, self.top_price, steps, seed)
 
     def harvest(self) -> float:
         value = float(self.slots.gauges[swaps.BEST])
@@ -140,15 +141,17 @@ def anneal_under_rules(run: Run) -> Iterator[float]:
     for attempt in count():
         sweeps = min(MAX_SWEEPS, FIRST_SWEEPS * 2**attempt)
         best = math.inf
-        # Strict walks suit many small clusters; lenient ones can change the number of clusters.
-        for slots, leniency in ((most, 0.0), (run.rng.integers(rules.min_clusters, most + 1), 0.2)):
+        # Strict walks suit very many clusters. Lenient ones pass items round in cycles, and can
+        # change the number of clusters.
+        slots = most if attempt % 2 == 0 else run.rng.integers(rules.min_clusters, most + 1)
+        for open_slots, leniency in ((most, 0.0), (slots, LENIENCY[attempt % 2])):
             if run.goes_on():
                 walker.leniency = leniency * walker.n
-                walker.start(walker.dealt(slots))
+                walker.start(walker.dealt(open_slots))
                 anneal(walker, hot, cold, sweeps, budget)
                 best = min(best, walker.harvest())
         if run.labels is not None and run.goes_on():
-            walker.leniency = 0.0
+            walker.leniency = LENIENCY[0] * walker.n
             walker.start(walker.slots_of(run.labels))
             anneal(walker, warm, cold, sweeps, budget)
             walker.harvest()

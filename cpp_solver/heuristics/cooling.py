@@ -10,6 +10,7 @@ from cpp_solver.core.budget import Budget
 FIRST_COOLING = 0.6
 MAX_FIRST_STAGES = 30
 STAGES = 24
+TAIL = (0.75, 0.55, 0.35, 0.15)  # below the cold end little is decided, so it cools fast
 QUENCH_SWEEPS = 3
 
 
@@ -46,7 +47,8 @@ def anneal(walker: Walker, hot: float, cold: float, sweeps: float, budget: Budge
     for stage in range(STAGES):
         progress = stage / (STAGES - 1)
         _walk(walker, hot * (cold / hot) ** progress, sweeps / STAGES, progress, budget)
-    _walk(walker, cold / 2, sweeps / STAGES, 1.0, budget)
+    for factor in TAIL:
+        _walk(walker, cold * factor, sweeps / STAGES, 1.0, budget)
     _walk(walker, 0.0, QUENCH_SWEEPS, 1.0, budget)
 
 

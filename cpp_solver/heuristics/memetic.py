@@ -19,8 +19,11 @@ from cpp_solver.core.run import Run
 from cpp_solver.heuristics.cooling import Thermometer, anneal
 from cpp_solver.heuristics.moves import MoveWalker
 
-# Shares of uphill moves taken: where an annealing starts, where a child's does, and the end.
-HOT, WARM, COLD = 0.35, 0.18, 0.02
+# Shares of the uphill moves that are taken when all is molten. At HOT the clusters are about to
+# melt, so a child that is annealed from there keeps only its parents' outline.
+HOT, COLD = 0.42, 0.1
+BLOCK_HEAT = 4  # blocks weigh more than items
+NICHE = 0.15  # partitions that differ in a smaller share of the items count as alike
 FIRST_SWEEPS = 100
 MAX_SWEEPS = 1000
 POPULATION = 10
@@ -46,30 +49,30 @@ def evolve(run: Run) -> Iterator[float]:
     walker.start(np.zeros(n, np.int64))
     heat = Thermometer(walker, (problem.largest_weight or 1.0) * math.sqrt(n), 2, budget)
     yield harvest()[0]
-    hot, warm, cold = (heat.temperature(rate * heat.hottest_rate) for rate in (HOT, WARM, COLD))
+    hot, cold = (heat.temperature(rate * heat.hottest_rate) for rate in (HOT, COLD))
 
-    def annealed(start: Ints, temperature: float, sweeps: float) -> tuple[float, Ints]:
+    def annealed(start: Ints, sweeps: float) -> tuple[float, Ints]:
         walker.start(start)
         walker.table.values[1] = np.inf  # a child must not just return to its start
-        anneal(walker, temperature, cold, sweeps, budget)
+        anneal(walker, hot, cold, sweeps, budget)
         return harvest()
 
     def child_of(mother: Ints, father: Ints, sweeps: float) -> tuple[float, Ints]:
         block_of = np.unique(mother * n + father, return_inverse=True)[1]
         blocks = MoveWalker(_block_weights(weights, block_of, int(block_of.max()) + 1), rng)
         blocks.start(np.zeros(blocks.n, np.int64))
-        anneal(blocks, 4 * hot, cold, sweeps, budget)
+        anneal(blocks, BLOCK_HEAT * hot, cold, sweeps, budget)
         walker.start(renumbered(blocks.table.best[block_of]))
-        return annealed(harvest()[1], warm, sweeps)
+        return annealed(harvest()[1], sweeps)
 
     for attempt in count():
         sweeps, members = (
-            min(MAX_SWEEPS, FIRST_SWEEPS * 2**attempt),
+            min(MAX_SWEEPS, FIRST_SWEEPS * 3**attempt),
             min(POPULATION, 1 + 2 * attempt),
         )
         population = []
         while len(population) < members and (budget.remains() or not population):
-            population.append(annealed(np.zeros(n, np.int64), hot, sweeps))
+            population.append(annealed(np.zeros(n, np.int64), sweeps))
         failures = 0
         while members > 1 and failures < PATIENCE * members and run.goes_on():
             first, second = rng.choice(members, 2, replace=False)
@@ -77,7 +80,7 @@ def evolve(run: Run) -> Iterator[float]:
             # A child competes with the member most like it, which keeps the population diverse.
             distances = [_distance(labels, other) for _, other in population]
             rival = int(np.argmin(distances))
-            if distances[rival] > 0.1 * n:
+            if distances[rival] > NICHE * n:
                 rival = max(range(members), key=lambda member: population[member][0])
             failures += 1
             if value < population[rival][0]:

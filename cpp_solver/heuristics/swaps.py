@@ -14,6 +14,7 @@ from cpp_solver.core.random import advance, below, fraction
 from cpp_solver.criteria.costs import additive_cost, cluster_cost
 
 NOBODY = -1
+TOURNAMENT = 32
 CHECK_EVERY = 64  # steps between looks at the whole partition
 PRICE_UP, PRICE_DOWN = 1.1, 0.95
 SLACK_SHARE = 0.05  # with the worst aggregate, how much the other clusters count
@@ -179,6 +180,33 @@ def _take_stock(setting: Setting, slots: Slots, allowance: float, top_price: flo
             slots.best[group] = slot
 
 
+@inner_kernel
+def _next_too_small(setting: Setting, slots: Slots, slot: int) -> int:
+    for _ in range(len(slots.size)):
+        slot = slot + 1 if slot + 1 < len(slots.size) else 0
+        if slots.size[slot] < setting.low[slot] and _misfit(setting, slot, slots.size[slot]):
+            break
+    return slot
+
+
+@inner_kernel
+def _mate(setting: Setting, slots: Slots, group: int, target: int, seed: int) -> int:
+    """A member of the target to swap with: with a table, the best of a random run of them."""
+    length = slots.length[target]
+    place = below(seed, length)
+    mate, least = slots.members[target, place], np.inf
+    if len(slots.pull):
+        here, there = slots.pull[slots.slot_of[group]], slots.pull[target]
+        row = setting.groups.weights[group]
+        for _ in range(min(length // 2, TOURNAMENT)):
+            other = np.uint32(slots.members[target, place])
+            rise = here[other] - there[other] - 2 * row[other]
+            if rise < least:
+                mate, least = other, rise
+            place = place + 1 if place + 1 < length else 0
+    return mate
+
+
 @vector_kernel
 def walk(
     setting: Setting,
@@ -192,10 +220,12 @@ def walk(
     """Count the uphill steps taken. About `allowance` of violation is put up with."""
     slot_of, size = slots.slot_of, setting.groups.size
     count, reach = setting.near.shape
-    group, uphill = below(seed, count), 0
+    group, uphill, needy = below(seed, count), 0, np.int64(0)
     for step in range(steps):
         if step % CHECK_EVERY == 0:
             _take_stock(setting, slots, allowance, top_price)
+            if slots.gauges[VIOLATION] > 0:
+                needy = _next_too_small(setting, slots, needy)
         group = group + 1 if group + 1 < count else 0
         kind, seed = below(advance(seed), 16), advance(advance(seed))
         source = slot_of[group]
@@ -203,6 +233,8 @@ def walk(
             target = slot_of[setting.near[group, below(seed, reach)]]
         elif kind % 2:
             target = slot_of[below(seed, count)]
+        elif slots.gauges[VIOLATION] > max(0.0, allowance) and below(advance(seed), 2):
+            target = needy
         else:
             target = below(seed, len(slots.size))
         if target == source:
@@ -213,7 +245,7 @@ def walk(
         mate, seed = NOBODY, advance(seed)
         if slots.length[target] and below(seed, 8) < (3 if fits else 7):
             seed = advance(seed)
-            mate = slots.members[target, below(seed, slots.length[target])]
+            mate = _mate(setting, slots, group, target, seed)
         source_cost, source_change = _trial(setting, slots, source, group, mate)
         target_cost, target_change = _trial(setting, slots, target, mate, group)
         rise = _energy(setting, slots, source_cost) - _energy(setting, slots, slots.cost[source])

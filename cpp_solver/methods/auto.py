@@ -13,7 +13,6 @@ from cpp_solver.search.subsets import MAX_GROUPS
 TINY = 10  # groups that enumeration settles before any LP is set up
 SMALL_CLUSTER = 16  # the largest size at which pricing is surely quick
 MAX_SIGNED_PRICING = 150  # items
-TIGHT_EDGES = 0.003  # a gap that branch-and-cut closes faster than columns can be generated
 MAX_ITEMS_ANY_SIZE = 45  # for pricing clusters of every size by depth-first search
 
 
@@ -52,17 +51,16 @@ def _columns(run: Run, search: LocalSearch | None = None) -> None:
 
 
 def _cuts_then_either(run: Run) -> None:
-    """The LP on edges is cheap, and often a proof. Where it leaves a wide gap, use columns."""
+    """The LP on edges is cheap, and often a proof. Where it leaves a gap, use columns."""
     problem, search = run.problem, LocalSearch(run)
-    edges = branch_and_cut.start(run, search)
-    if not run.goes_on():
-        return
-    wide = run.cutoff - run.lower > TIGHT_EDGES * abs(run.lower - problem.offset)
+    rules = problem.rules
     # The pricer's bound ignores sizes, so it is strong only where they rule out little.
-    mild_sizes = problem.rules.max_size > 0.75 * problem.total_size and problem.rules.min_size < 6
-    if wide and mild_sizes and not problem.rules.sizes and problem.n <= MAX_SIGNED_PRICING:
+    mild_sizes = rules.max_size > 0.75 * problem.total_size and rules.min_size < 6 and not rules.sizes
+    priceable = mild_sizes and problem.n <= MAX_SIGNED_PRICING
+    edges = branch_and_cut.start(run, search, patient=not priceable)
+    if run.goes_on() and priceable:
         _columns(run, search)
-    else:
+    elif run.goes_on():
         branch_and_cut.finish(run, search, edges)
 
 

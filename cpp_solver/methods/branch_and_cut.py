@@ -9,19 +9,19 @@ from cpp_solver.search.tree import explore
 
 def solve(run: Run) -> None:
     search = LocalSearch(run)
-    finish(run, search, start(run, search))
+    finish(run, search, start(run, search, patient=True))
 
 
-def start(run: Run, search: LocalSearch) -> EdgeBounds | None:
+def start(run: Run, search: LocalSearch, patient: bool) -> EdgeBounds | None:
     """Bound the root cheaply, and return the LP if it is still needed."""
     run.methods.append("branch-and-cut")
     raise_profile_bound(run)
-    search.improve()
+    search.improve(3 if run.problem.has_size_rules else 1)
     if not (run.goes_on() and fits_edges(run)):
         return None
     edges = EdgeBounds(run, search)
     with run.budget.share(0.6):
-        edges.ascend()
+        edges.ascend(patient)
     return edges
 
 

@@ -6,6 +6,8 @@ from cpp_solver.search.cluster_bounds import ClusterBounds, pricer_for
 from cpp_solver.search.profiles import raise_profile_bound
 from cpp_solver.search.tree import explore
 
+ITEMS_PER_ATTEMPT = 120  # the longer the proof will take, the more a good partition is worth
+
 
 def solve(run: Run) -> None:
     raise_profile_bound(run)
@@ -14,8 +16,8 @@ def solve(run: Run) -> None:
 
 def finish(run: Run, search: LocalSearch) -> None:
     run.methods.append("branch-and-price")
-    with run.budget.share(0.3):
-        search.improve(2 if run.problem.has_size_rules else 3)
+    with run.budget.share(0.35):
+        search.improve(2 + run.problem.n // ITEMS_PER_ATTEMPT)
     if run.goes_on() and (pricer := pricer_for(run.problem)) is not None:
         explore(run, ClusterBounds(run, pricer, search.complete), search.improve)
     search.persist()

@@ -15,10 +15,9 @@ from cpp_solver.pricing.signed_search import Frames, Task, search
 from cpp_solver.pricing.tabu import tabu_search
 
 MAX_GROUPS = 300
-TABU_MOVES = (20, 300)  # the longer search runs only if the shorter finds nothing
+TABU_MOVES = (20, 300)  # a longer search runs only if the shorter ones find nothing
 ENOUGH_COLUMNS = 200
-LISTING_EFFORT = 3.0
-TUNE = np.array([10, 0.5, 5, 0.02, 3.0, 1.0, 1.0, 0.0, 0, 0])
+LISTING_EFFORT = 12.0  # listing then takes about as long as the node's bound did
 
 
 class SignedPricer:
@@ -27,38 +26,47 @@ class SignedPricer:
 
     def __init__(self, problem: Problem, group_of: Ints, groups: Groups) -> None:
         self.groups, self.rules = groups, problem.rules
-        # A member that the rest does not attract can leave for a cluster of its own, at no cost.
-        self.attracted = problem.rules.are_local(problem.size)
+        self.members_may_leave = problem.rules.are_local(problem.size)
         self.rng = np.random.default_rng(len(groups.size))
         self.nodes = 0
 
     def guess(self, duals: Duals, seeds: Bits, budget: Budget) -> Bits:
         n = len(self.groups.size)
         starts = np.concatenate((seeds, pack(np.eye(n, dtype=np.bool_))))
-        found, gain = room_for(len(starts), n), self.groups.inner - duals.item
+        gain, rewards = self.groups.inner - duals.item, self._size_reward(duals)
+        found = room_for(len(starts), n)
         for moves in TABU_MOVES:
             if not len(found.clusters) and budget.remains():
-                tabu_search(self.groups, gain, self._size_reward(duals), starts, moves, new_seed(self.rng), found)
+                tabu_search(self.groups, gain, rewards, starts, moves, new_seed(self.rng), found)
         return found.clusters
 
     def cheapest(self, duals: Duals, tolerance: float, budget: Budget) -> Priced:
-        return self.list_all(duals, -tolerance, ENOUGH_COLUMNS, budget)._replace(complete=False)
+        """A cheapest cluster of least size has no member whose leaving would cost nothing."""
+        needed_pull = duals.item - self.groups.inner
+        priced = self._list(duals, -tolerance, needed_pull, ENOUGH_COLUMNS, budget)
+        return priced._replace(complete=False)
 
     def list_all(self, duals: Duals, threshold: float, limit: int, budget: Budget) -> Priced:
+        """A member that the rest does not attract can leave to be alone, at no cost."""
+        return self._list(duals, threshold, np.zeros(len(duals.item)), limit, budget)
+
+    def _list(self, duals: Duals, threshold: float, needed_pull: Floats, limit: int, budget: Budget) -> Priced:
         found = room_for(limit, len(self.groups.size))
-        ended = self._search(duals, threshold, found, budget)
+        if not self.members_may_leave:
+            needed_pull = np.full(len(needed_pull), np.inf)
+        ended = self._search(duals, threshold, needed_pull, found, budget)
         return Priced(found.clusters, found.least(threshold) if ended else -np.inf, ended)
 
     def _size_reward(self, duals: Duals) -> Floats:
         rewards = duals.by_size if self.rules.sizes else np.zeros(self.rules.max_size + 1)
         return np.where(np.arange(len(rewards)) < self.rules.min_size, -np.inf, rewards + duals.cluster)
 
-    def _search(self, duals: Duals, threshold: float, found: Found, budget: Budget) -> bool:
+    def _search(self, duals: Duals, threshold: float, needed_pull: Floats, found: Found, budget: Budget) -> bool:
         """Whether the search ran to its end."""
         groups, n, rewards = self.groups, len(self.groups.size), self._size_reward(duals)
         typical = float(np.sqrt(np.square(groups.weights).mean())) or 1.0
         gain = groups.inner - duals.item
-        task = Task(groups, gain, rewards, rewards.max(), threshold, self.attracted, typical, TUNE)
+        task = Task(groups, gain, rewards, rewards.max(), threshold, needed_pull, typical, LISTING_EFFORT)
         frames = Frames(
             np.empty(n + 1, np.int64),
             np.zeros(n + 1),
@@ -71,10 +79,12 @@ class SignedPricer:
         )
         frames.vectors[0], frames.discount[0] = self.rng.normal(0, 0.1, (RANK, n)), 0.0
         space = workspace(n)
+        # A cluster this cheap will move the duals, so the floor is not worth waiting for.
+        enough = 2 * threshold - 1e-3 * typical if threshold < 0 else -np.inf
         while frames.depth[0] >= 0:
             if not budget.remains():
                 return False
             self.nodes += search(task, frames, space, found)
-            if found.is_full:
+            if found.is_full or (frames.depth[0] >= 0 and found.least(0.0) < enough):
                 return False
         return True

@@ -16,6 +16,9 @@ from cpp_solver.pricing.found import Found, record
 from cpp_solver.pricing.semidefinite import LANES, RANK, Workspace, factorise, pair_discount, relax
 
 WORK_PER_POLL = 200_000_000
+SWEEPS, SETTLING_SWEEPS = 10, 5  # with the discounts moving, and then with them fixed
+DISCOUNT_STEP = 0.3  # these two are in typical weights
+FIRST_SHIFT = 0.05
 MARGIN = 1e-11  # of the weights' magnitudes, for the rounding in the factor
 
 
@@ -25,9 +28,9 @@ class Task(NamedTuple):
     size_reward: Floats  # with the reward for a cluster; minus infinity for a forbidden size
     best_size_reward: float
     threshold: float
-    attracted: bool  # list only clusters whose every member is attracted to the rest
+    needed_pull: Floats  # list only clusters whose every member has a lower pull to the rest
     typical: float  # weight
-    tune: Floats
+    listing_effort: float  # steps for each pair of free groups, before a node branches
 
 
 class Frames(NamedTuple):
@@ -53,7 +56,7 @@ def _consider(task: Task, members: Ints, count: int, found: Found) -> None:
             pull += task.groups.weights[member, other]
             if task.groups.apart[member, other]:
                 return
-        if task.attracted and count > 1 and pull >= 0:
+        if count > 1 and pull >= task.needed_pull[member]:
             return
         value, size = value + task.gain[member] + pull / 2, size + task.groups.size[member]
     if size < len(task.size_reward) and value - task.size_reward[size] < task.threshold:
@@ -72,7 +75,7 @@ def _gather(task: Task, frames: Frames, depth: int, free: Ints) -> int:
             row, best_pull = weights[at], pull[at]
             for other in range(len(row)):
                 best_pull += min(0.0, row[other]) * is_free[other]
-            repelled = task.attracted and best_pull >= 0 and depth > is_chosen
+            repelled = best_pull >= task.needed_pull[at] and depth > is_chosen
             if is_chosen and repelled:
                 return -1
             if not is_chosen:
@@ -172,10 +175,24 @@ def _sort_by(keys: Floats, count: int, order: Ints) -> None:
 
 
 @vector_kernel
+def _most_telling(space: Workspace, count: int) -> int:
+    """The group to branch on: undecided in the relaxation, and with heavy weights."""
+    pick, best = 0, -np.inf
+    for j in range(count):
+        tension, share = 0.0, space.vectors[0, j]
+        for k in range(count):
+            tension += abs(space.weights[j, k])
+        appeal = (share + 0.02) * (1.02 - share) * tension * tension
+        if appeal > best:
+            pick, best = j, appeal
+    return pick
+
+
+@vector_kernel
 def search(task: Task, frames: Frames, space: Workspace, found: Found) -> int:
     """Go on from `frames.depth` for a while, and count the nodes."""
-    n, tune = len(task.gain), task.tune
-    free, members, keys = np.empty(n + 1, np.int64), np.empty(n, np.int64), np.empty(n, np.float64)
+    n = len(task.gain)
+    free, members = np.empty(n + 1, np.int64), np.empty(n, np.int64)
     depth, work, nodes = frames.depth[0], 0, 0
     while depth >= 0 and work < WORK_PER_POLL:
         count = _gather(task, frames, depth, free)
@@ -183,33 +200,26 @@ def search(task: Task, frames: Frames, space: Workspace, found: Found) -> int:
             depth -= 1
             continue
         magnitude = _load(task, frames, depth, free, count, space) + task.typical
-        sweeps = int(tune[0]) * (1 if depth else 3)
-        relax(space, count, sweeps, tune[1] * task.typical)
-        relax(space, count, int(tune[2]), 0.0)
-        for j in range(count):
-            keys[j] = space.lengths[j] * tune[6] + space.vectors[0, j] * tune[7]
-        _sort_by(keys, count, space.order)
-        shift, constant = tune[3] * task.typical, -np.inf
+        sweeps = SWEEPS * (1 if depth else 3)
+        relax(space, count, sweeps, DISCOUNT_STEP * task.typical)
+        relax(space, count, SETTLING_SWEEPS, 0.0)
+        _sort_by(space.lengths, count, space.order)  # the surest spins are fixed first
+        shift, constant = FIRST_SHIFT * task.typical, -np.inf
         while constant == -np.inf:
             constant = factorise(space, task.groups.weights, free, count, shift)
             shift, work = 2.5 * shift, work + count**3 // 4
-            tune[9] += 1
         slack = task.threshold + task.best_size_reward - frames.value[depth] - constant
         slack += MARGIN * (magnitude + shift * count)
         for position in range(depth):
             members[position] = frames.chosen[position]
-        steps, before = 100 + int(tune[4] * count * count), found.count[0]
+        steps, before = 2 + int(task.listing_effort * count * count), found.count[0]
         work, nodes = work + 10 * n * n + sweeps * 4 * count * count + 10 * steps, nodes + 1
         if slack < 0 or _list_within(task, space, free, count, members, depth, slack, steps, found):
             depth -= 1
             continue
         found.count[0] = before
         _store(space, free, count, frames, depth)
-        pick = 0
-        for j in range(count):
-            if abs(space.vectors[0, j] - tune[5]) < abs(space.vectors[0, pick] - tune[5]):
-                pick = j
-        _choose(task, frames, depth, free[pick])
+        _choose(task, frames, depth, free[_most_telling(space, count)])
         depth += 1
         _store(space, free, count, frames, depth)
     frames.depth[0] = depth

@@ -27,12 +27,18 @@ def tabu_search(
     for start in starts:
         for group in range(n):
             change[group], way[group], frozen_until[group], foes[group] = gain[group], 1.0, 0, 0
+        seed = advance(seed)
+        tenure = 2 + below(seed, 4 + n // 8)
         given = list_bits(start, members)
         value, size, best, best_count = 0.0, 0, -1e-6, 0
         for move in range(-given, moves):
-            chosen, least = members[move + given] if move < 0 else -1, np.inf
-            if move >= 0:
-                room, spare = largest - size, size - max(1, smallest - 1)
+            chosen, least = -1, np.inf
+            room, spare = largest - size, size - max(1, smallest - 1)
+            if move < 0:
+                chosen = members[move + given]
+                if foes[chosen] or groups.size[chosen] > room:
+                    continue
+            else:
                 for group in range(n):
                     step = way[group] * change[group]
                     if step < least and frozen_until[group] <= move and foes[group] == 0:
@@ -42,7 +48,7 @@ def tabu_search(
                 if chosen < 0:
                     continue
                 seed = advance(seed)
-                frozen_until[chosen] = move + 2 + below(seed, 4 + n // 10)
+                frozen_until[chosen] = move + 2 + below(seed, tenure)
             sign, row, apart = way[chosen], groups.weights[chosen], groups.apart[chosen]
             value += sign * change[chosen]
             size, way[chosen] = size + int(sign) * groups.size[chosen], -sign

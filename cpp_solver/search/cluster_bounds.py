@@ -27,15 +27,13 @@ PricerClass = Callable[[Problem, Ints, Groups], Pricer]
 MAX_ITEMS = 3000
 MAX_TOTAL_SIZE = 100_000  # the cuts have a table by size
 SMALL_CLUSTERS = 12  # k-means prices these faster by members than by centres
-import os
-P = lambda k, d: type(d)(os.environ.get(k, d))
-MAX_LISTED = P("ML", 4_000_000)
-MAX_LISTED_WITH_CUTS = P("MLC", 100_000)  # a pricer that takes cuts gains less from a list
-CUTS_PER_ROUND = P("CPR", 40)
-MAX_IDLE_SOLVES = P("IDLE", 10)
-ROOT_STALL = (3, P("RS", 0.03))
-NODE_STALL = (1, P("NS", 0.15))
-LOG = P("LOG", 0)
+MAX_LISTED = 4_000_000
+MAX_LISTED_WITH_CUTS = 100_000  # a pricer that takes cuts gains less from a list
+CUTS_PER_ROUND = 60
+MAX_IDLE_SOLVES = 3
+ROOT_STALL = (3, 0.02)
+NODE_STALL = (1, 0.3)
+import os; LOG=int(os.environ.get("LOG",0))
 
 
 def pricer_for(problem: Problem) -> PricerClass | None:
@@ -74,7 +72,7 @@ class ClusterBounds:
                 yield Verdict(bound, memory=scene.node.memory)
             if solution is None or run.closes(bound) or not run.goes_on():
                 return
-            self._round(solution, polish=is_root and len(stall.bounds) == 1)
+            self._round(solution, polish=is_root and not stall.bounds)
             if run.closes(bound):
                 return
             listed = self._shrunk(source, solution, run.cutoff - bound, is_root)

@@ -28,10 +28,14 @@ MAX_SIMPLEX_ROWS = 60_000
 TRIANGLES_PER_EDGE = 3
 TRIANGLES_PER_ROUND = 200_000
 # A loop stops once its last rounds have closed less than this share of the gap.
-ASCENT_STALL = (12, 0.05)
+SLOW_ASCENT = (5, 0.2)
+STUCK_ASCENT = (12, 0.1)
 ROOT_STALL = (5, 0.02)
 NODE_STALL = (2, 0.1)
 MAX_IDLE_SOLVES = 4
+# Gaps within which the ascent is worth waiting for, and past which it is not worth going on.
+NEAR, FAR = 0.01, 0.2
+SMALL = 60  # items, for which columns are quick in any case
 
 
 def fits_edges(run: Run) -> bool:
@@ -63,23 +67,28 @@ class EdgeBounds:
         self.kept_rows = self.lp.added
         self.families = all_families(run)
         self.root = self.lp.lower, self.lp.upper
-        self.point: Point | None = None
 
-    def ascend(self) -> None:
+    def ascend(self, patient: bool) -> None:
         """Bound the root without the simplex method. On structured data this is the proof."""
         run, lp = self.run, self.lp
         for families in (self.families[:1], self.families):
-            stall = Stall(*ASCENT_STALL)
-            for self.point, _, _ in tighten(lp, families, run.budget, run.cutoff, lp.n**2):
-                run.raise_lower(self.point.bound)
+            slow, stuck = Stall(*SLOW_ASCENT), Stall(*STUCK_ASCENT)
+            for point, _, _ in tighten(lp, families, run.budget, run.cutoff, lp.n**2):
+                run.raise_lower(point.bound)
                 if run.finished:
                     return
                 self._drop_idle_rows(1)
-                if stall.after(self.point.bound, run.cutoff):
+                hopeful = len(families) > 1 and (patient or (lp.n > SMALL and self._gap_is_within(NEAR)))
+                if (stuck if hopeful else slow).after(point.bound, run.cutoff):
+                    run.offer(components(point.x > 0.5))
                     break
-            if self.point is not None:
-                run.offer(components(self.point.x > 0.5))
             self.search.improve()
+            if not (run.goes_on() and (patient or self._gap_is_within(FAR))):
+                return
+
+    def _gap_is_within(self, share: float) -> bool:
+        run = self.run
+        return run.cutoff - run.lower < share * abs(run.lower - run.problem.offset)
 
     @property
     def fits_simplex(self) -> bool:

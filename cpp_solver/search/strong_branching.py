@@ -7,9 +7,8 @@ from cpp_solver.core.run import Run
 from cpp_solver.search.master import IN_USE, Master, Solution
 from cpp_solver.search.tree import Pair
 
-import os
-CANDIDATES = int(os.environ.get("SB", 6))
-PIVOTS = int(os.environ.get("SBP", 30))
+CANDIDATES = 6
+PIVOTS = 30
 
 
 def best_pair(run: Run, master: Master, solution: Solution) -> Pair | None:
