@@ -133,8 +133,11 @@ def k_means(folder, seed):
         lines = (folder / "tsplib" / f"{name}.tsp").read_text().splitlines()
         return np.array([line.split()[1:] for line in lines if line.strip()[:1].isdigit()], float)
 
-    iris = "152.347952 78.851441 57.228473 46.446182 39.039987 34.29823 29.988944 27.786092 25.834055"
-    ruspini = "89337.8321 51063.475 12881.0512 10126.7198 8575.4069 7126.1985 6149.639 5181.6518 4446.2821"
+    iris = (
+        "152.347952 78.851441 57.228473 46.446182 39.039987 34.29823 29.988944 27.786092 25.834055"
+    )
+    ruspini = "89337.8321 51063.475 12881.0512 10126.7198 8575.4069 "
+    ruspini += "7126.1985 6149.639 5181.6518 4446.2821"
     for name, points, known in (
         ("Iris", _iris(), dict(enumerate(map(float, iris.split()), 2))),
         (
@@ -155,7 +158,9 @@ def _location(folder, seed, column, peer, **options):
     for name, row in values(folder / "orlib").items():
         dataset = cpp.read(folder / "orlib" / f"{name}.txt", layout="orlib")
         matrix, k = shuffled(dataset.matrix, seed), dataset.n_clusters
-        rivals = ((Call(peer, matrix, {"n_clusters": k}), Call(peer, planar(8), {"n_clusters": 2})),)
+        rivals = (
+            (Call(peer, matrix, {"n_clusters": k}), Call(peer, planar(8), {"n_clusters": 2})),
+        )
         yield Job(name, matrix, {"n_clusters": k, **options}, float(row[column]), rivals)
 
 
@@ -176,7 +181,9 @@ def bottleneck(folder, seed):
         ("5,000 points", rng.random((5000, 2)), "split", 5, None),
     ):
         options = {"metric": "euclidean", "criterion": criterion, "aggregate": "worst"}
-        yield Job(f"{name}, worst {criterion}, k = {k}", points, {**options, "n_clusters": k}, known)
+        yield Job(
+            f"{name}, worst {criterion}, k = {k}", points, {**options, "n_clusters": k}, known
+        )
 
 
 def modularity(folder, seed):

@@ -3,7 +3,6 @@
 The clique peers take weights to minimise. Their imports happen in a warm-up call.
 """
 
-
 import numpy as np
 
 
@@ -191,7 +190,9 @@ def highs_p_center(distances, n_clusters):
 def igraph(graph):
     import igraph
 
-    return np.array(igraph.Graph.from_networkx(graph).community_optimal_modularity().membership), True
+    return np.array(
+        igraph.Graph.from_networkx(graph).community_optimal_modularity().membership
+    ), True
 
 
 def lazy_highs_modularity(graph):

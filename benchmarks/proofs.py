@@ -73,9 +73,16 @@ def report(jobs, seed, peer_limit):
     for name, alike in groupby(jobs, key=lambda job: job.name):
         runs = []
         for job in alike:
-            runs.append(measure(Call(ours, job.data, {"seed": seed, **job.options}), warm_ups(job), 700))
+            runs.append(
+                measure(Call(ours, job.data, {"seed": seed, **job.options}), warm_ups(job), 700)
+            )
             result = runs[-1].answer
-            if job.known and not result.lower_bound - 1e-7 * abs(job.known) - 1e-6 <= job.known <= result.upper_bound + 1e-7 * abs(job.known) + 1e-6:
+            if (
+                job.known
+                and not result.lower_bound - 1e-7 * abs(job.known) - 1e-6
+                <= job.known
+                <= result.upper_bound + 1e-7 * abs(job.known) + 1e-6
+            ):
                 name += f" (published: {job.known:.9g})"
         compared = bool(job.peers and peer_limit)
         if not started:
@@ -86,7 +93,12 @@ def report(jobs, seed, peer_limit):
         seconds = f"{statistics.median(times):.3g}"
         if len(runs) > 1:
             seconds = f"median {seconds}, most {max(times):.3g}"
-        cells = [name, outcome([run.answer for run in runs]), seconds, f"{max(run.megabytes for run in runs):.0f}"]
+        cells = [
+            name,
+            outcome([run.answer for run in runs]),
+            seconds,
+            f"{max(run.megabytes for run in runs):.0f}",
+        ]
         if compared:
             peer, theirs, megabytes = fastest_peer(job, result, peer_limit)
             ratios.append(theirs / times[0] if result.status == "optimal" else math.nan)
@@ -95,4 +107,6 @@ def report(jobs, seed, peer_limit):
             cells += [peer, f"{over}{theirs:.3g}", memory, f"{over}{ratios[-1]:,.0f}"]
         row(*cells)
     if ratios:
-        print(f"\nGeometric mean {statistics.geometric_mean(ratios):,.1f}, worst {min(ratios):,.1f}.")
+        print(
+            f"\nGeometric mean {statistics.geometric_mean(ratios):,.1f}, worst {min(ratios):,.1f}."
+        )

@@ -1,3 +1,3 @@
-from cpp_solver.cli import main
+from cpp_solver.cli import launch
 
-main(prog_name="cpp-solver")
+launch()

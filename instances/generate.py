@@ -21,7 +21,9 @@ def planar(n):
 def signed(n, planted):
     rng = np.random.default_rng(n)
     group = rng.integers(0, 5, n)
-    upper = np.triu(rng.integers(-10, 11, (n, n)) + planted * (2 * (group[:, None] == group) - 1), 1)
+    upper = np.triu(
+        rng.integers(-10, 11, (n, n)) + planted * (2 * (group[:, None] == group) - 1), 1
+    )
     return upper + upper.T
 
 

@@ -30,7 +30,10 @@ from tests.problems import (
 # For each technique, a function and what its call must show for the technique to have been used.
 TECHNIQUES = {
     "branching on edges": ("search.edge_bounds.EdgeBounds.__call__", lambda a, r: a[1].node.apart),
-    "branching on clusters": ("search.cluster_bounds.ClusterBounds.__call__", lambda a, r: a[1].node.together),
+    "branching on clusters": (
+        "search.cluster_bounds.ClusterBounds.__call__",
+        lambda a, r: a[1].node.together,
+    ),
     "triangles": ("inequalities.triangles._violated", lambda a, r: len(r)),
     "2-partitions": ("inequalities.two_partitions._search", lambda a, r: len(r)),
     "stars": ("inequalities.stars.signed_rows", lambda a, r: r),
@@ -39,7 +42,10 @@ TECHNIQUES = {
     "forests": ("inequalities.forests.uniform_rows", lambda a, r: r),
     "remainder cuts": ("search.master.Master.add_cuts", lambda a, r: True),
     "bounded pricer": ("pricing.bounded.BoundedPricer.cheapest", lambda a, r: True),
-    "bounded pricer under cuts": ("pricing.bounded.BoundedPricer.cheapest", lambda a, r: len(a[1].cut_rewards)),
+    "bounded pricer under cuts": (
+        "pricing.bounded.BoundedPricer.cheapest",
+        lambda a, r: len(a[1].cut_rewards),
+    ),
     "signed pricer": ("pricing.signed.SignedPricer.cheapest", lambda a, r: True),
     "centre pricer": ("pricing.centers.CenterPricer.cheapest", lambda a, r: True),
     "listed columns": ("search.sources.Listed.cheapest", lambda a, r: True),
@@ -95,7 +101,9 @@ def solve(matrix, options, method, rng, seconds):
             if rng.random() < 0.7:
                 stack.enter_context(mock.patch(f"cpp_solver.{target}", value))
         try:
-            return cpp.solve(matrix, method=method, time_limit=seconds, seed=int(rng.integers(99)), **options)
+            return cpp.solve(
+                matrix, method=method, time_limit=seconds, seed=int(rng.integers(99)), **options
+            )
         except cpp.InputError as refusal:
             if "cannot serve" not in str(refusal) and "copes with" not in str(refusal):
                 raise
@@ -105,7 +113,9 @@ def solve(matrix, options, method, rng, seconds):
 def small(seed):
     rng = np.random.default_rng([seed, 1])
     criteria = CRITERIA if seed % 3 == 0 else ["clique"]
-    matrix, step, options = random_problem(seed, (4, 8), criteria=criteria, worst=0.3 * (seed % 3 == 0))
+    matrix, step, options = random_problem(
+        seed, (4, 8), criteria=criteria, worst=0.3 * (seed % 3 == 0)
+    )
     optimum = brute_force.optimum(matrix, options)
     rare = ("cutting-plane", "heuristic", "greedy", "enumerate", *["auto"] * 6)
     for method in ("branch-and-cut", "branch-and-price", rng.choice(rare)):
@@ -118,10 +128,17 @@ def medium(seed):
     rng = np.random.default_rng([seed, 2])
     sizes = (15, 17) if seed % 2 else (15, 40)
     criteria = CRITERIA if seed % 4 == 1 else ["clique"] * 5 + ["k-means"]
-    matrix, step, options = random_problem(seed, sizes, criteria=criteria, worst=0.3 * (seed % 4 == 1))
+    matrix, step, options = random_problem(
+        seed, sizes, criteria=criteria, worst=0.3 * (seed % 4 == 1)
+    )
     if options["criterion"] == "k-means" and rng.random() < 0.7:
         matrix = distances(rng.normal(size=(len(matrix), 2)).round(1))
-    methods = ("auto", "branch-and-cut", "branch-and-price", "enumerate" if seed % 2 else "heuristic")
+    methods = (
+        "auto",
+        "branch-and-cut",
+        "branch-and-price",
+        "enumerate" if seed % 2 else "heuristic",
+    )
     results = [solve(matrix, options, method, rng, 0.5) for method in methods]
     results = [result for result in results if result is not None]
     # Any partition that a method found must respect every method's bound.
@@ -151,7 +168,11 @@ def main(smalls, mediums, first):
     reached, faults = Counter(dict.fromkeys(TECHNIQUES, 0)), 0
     for kind, count in ((small, smalls), (medium, mediums)):
         for seed, fault in hunt(kind, range(first, first + count), reached):
-            print(f"{kind.__name__}({seed}):", *traceback.format_exception(fault, limit=-1), flush=True)
+            print(
+                f"{kind.__name__}({seed}):",
+                *traceback.format_exception(fault, limit=-1),
+                flush=True,
+            )
             faults += 1
     for name, count in reached.items():
         print(f"{count:>10,}  {name}")

@@ -147,5 +147,7 @@ def without_local_search():
     """Local search finds the optimum of a small problem, which would hide a bound that is false."""
     from cpp_solver.heuristics.local_search import LocalSearch
 
-    with mock.patch.multiple(LocalSearch, improve=mock.DEFAULT, complete=mock.DEFAULT, persist=mock.DEFAULT):
+    with mock.patch.multiple(
+        LocalSearch, improve=mock.DEFAULT, complete=mock.DEFAULT, persist=mock.DEFAULT
+    ):
         yield

@@ -25,7 +25,9 @@ def hard(n=70):
     return upper + upper.T
 
 
-@pytest.mark.parametrize("method", ["auto", "cutting-plane", "branch-and-cut", "branch-and-price", "heuristic"])
+@pytest.mark.parametrize(
+    "method", ["auto", "cutting-plane", "branch-and-cut", "branch-and-price", "heuristic"]
+)
 def test_a_hard_instance_with_no_time_is_not_proved(method):
     result = cpp.solve(hard(), method=method, time_limit=0.01)
     assert result.status in ("feasible", "unknown")
@@ -39,13 +41,18 @@ def test_a_hard_instance_with_no_time_is_not_proved(method):
         ({"n_clusters": 4, "min_size": 3}, "4 clusters of at least 3 need 12 items, not 10"),
         ({"min_size": 4, "max_size": 4}, "hold 8 items, and 3 of at least 4 need 12"),
         ({"sizes": [4, 4]}, "add up to 8 items, not 10"),
-        ({"must_link": ["AB", "BC"], "cannot_link": ["AC"]}, "must-link A-B and B-C contradicts cannot-link A-C"),
+        (
+            {"must_link": ["AB", "BC"], "cannot_link": ["AC"]},
+            "must-link A-B and B-C contradicts cannot-link A-C",
+        ),
         ({"must_link": ["AB", "BC"], "max_size": 2}, "A, B, C must be together"),
         ({"cannot_link": ["AB", "BC", "AC"], "max_clusters": 2}, "A, B, C must all be apart"),
     ],
 )
 def test_infeasibility_is_explained(options, message):
-    options = {key: list(map(tuple, value)) if "link" in key else value for key, value in options.items()}
+    options = {
+        key: list(map(tuple, value)) if "link" in key else value for key, value in options.items()
+    }
     result = cpp.solve(named(planar(10)), **options)
     assert (result.status, result.labels, result.objective) == ("infeasible", None, None)
     assert message in result.message
@@ -62,7 +69,9 @@ def test_the_best_summed_split_need_not_be_singletons():
     assert result.objective == 198 and "singletons" not in result.message
 
 
-@pytest.mark.parametrize("method", ["auto", "cutting-plane", "branch-and-cut", "branch-and-price", "enumerate"])
+@pytest.mark.parametrize(
+    "method", ["auto", "cutting-plane", "branch-and-cut", "branch-and-price", "enumerate"]
+)
 def test_degenerate_inputs_are_answered(method):
     assert cpp.solve([[0]], method=method).clusters == [[0]]
     assert cpp.solve([[0, -1], [-1, 0]], method=method).clusters == [[0, 1]]
@@ -99,14 +108,18 @@ def test_shortcuts_keep_to_their_conditions(places, options, value, method):
 def test_the_nine_criteria_on_a_line(aggregate, values):
     matrix = line(0, 1, 3, 7, 8, 10, 20)
     for criterion, value in zip(CRITERIA, values, strict=True):
-        result = cpp.solve(matrix, criterion=criterion, aggregate=aggregate, n_clusters=3, min_size=2)
+        result = cpp.solve(
+            matrix, criterion=criterion, aggregate=aggregate, n_clusters=3, min_size=2
+        )
         assert result.objective == pytest.approx(value, abs=1e-4)
         assert cpp.score(matrix, result, aggregate=aggregate)[criterion] == result.objective
 
 
 def test_omitted_pairs_are_forbidden_or_asked_about():
     graph = nx.Graph()
-    graph.add_weighted_edges_from([("A", "B", 0.95), ("B", "C", 0.94), ("C", "D", 0.93), ("A", "D", 0.01)])
+    graph.add_weighted_edges_from(
+        [("A", "B", 0.95), ("B", "C", 0.94), ("C", "D", 0.93), ("A", "D", 0.01)]
+    )
     result = cpp.solve(graph, maximize=True, threshold=0.5, missing="forbid")
     assert (result.objective, result.clusters) == (pytest.approx(0.88), [["A", "B"], ["C", "D"]])
     with pytest.raises(ValueError, match="2 of the 6 pairs.*--missing"):
@@ -134,7 +147,10 @@ def test_components_are_solved_without_a_full_matrix():
         ({"item_weights": [1, 2]}, "2 values for 10 items"),
         ({"initial": {"A": 0}}, "nothing for the item 'B'"),
         ({"missing": 0}, "missing is for pair lists"),
-        ({"method": "greedy", "must_link": [("A", "B")]}, "cannot serve links. Use the method auto"),
+        (
+            {"method": "greedy", "must_link": [("A", "B")]},
+            "cannot serve links. Use the method auto",
+        ),
         ({"method": "cutting-plane", "n_clusters": 3}, "cannot serve a number of clusters"),
     ],
 )
@@ -143,13 +159,17 @@ def test_bad_options_are_named(options, message):
         cpp.solve(named(planar(10)), **options)
 
 
-@pytest.mark.parametrize(("method", "n"), [("enumerate", 21), ("cutting-plane", 251), ("auto", 10_001)])
+@pytest.mark.parametrize(
+    ("method", "n"), [("enumerate", 21), ("cutting-plane", 251), ("auto", 10_001)]
+)
 def test_too_many_items_are_refused(method, n):
     with pytest.raises(cpp.InputError, match=f"{n:,}"):
         cpp.solve(np.arange(n)[:, None], metric="euclidean", min_size=2, method=method)
 
 
-@pytest.mark.parametrize(("n", "s", "value"), [(21, 4, 7871), (30, 4, 7665), (41, 4, 9747), (61, 4, 11832)])
+@pytest.mark.parametrize(
+    ("n", "s", "value"), [(21, 4, 7871), (30, 4, 7665), (41, 4, 9747), (61, 4, 11832)]
+)
 def test_planar_optima(n, s, value):
     result = cpp.solve(planar(n), min_size=s)
     assert (result.status, result.objective) == ("optimal", value)

@@ -60,7 +60,9 @@ def test_side_files_and_output(tmp_path):
     assert again["clusters"] == [["1", "2"], ["3", "6"], ["4", "5"]]
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "instances").glob("*.csv")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "instances").glob("*.csv")), ids=lambda path: path.name
+)
 def test_each_instance_is_proved_as_its_description_says(path):
     rows = (ROOT / "instances" / "README.md").read_text().splitlines()
     options = next(row for row in rows if f"`{path.name}`" in row).split("`")[-2].split()

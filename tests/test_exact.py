@@ -28,7 +28,10 @@ def examples(count):
 
 
 def proves(method, matrix, step, options, unaided=False):
-    with without_local_search() if unaided else nullcontext(), mock.patch("cpp_solver.methods.auto.TINY", 1):
+    with (
+        without_local_search() if unaided else nullcontext(),
+        mock.patch("cpp_solver.methods.auto.TINY", 1),
+    ):
         result = cpp.solve(matrix, method=method, **options)
     assert result.status in ("optimal", "infeasible")
     check(result, matrix, step, options, brute_force.optimum(matrix, options))

@@ -58,7 +58,11 @@ def test_the_seminars_heuristic_finds_the_one_star():
 
 
 def test_a_wheel_of_five_is_found():
-    x = symmetric({(0, i): 0.5 for i in range(1, 6)} | {(1, 3): 0.5, (1, 4): 0.5, (2, 4): 0.5, (2, 5): 0.5, (3, 5): 0.5}, 6)
+    x = symmetric(
+        {(0, i): 0.5 for i in range(1, 6)}
+        | {(1, 3): 0.5, (1, 4): 0.5, (2, 4): 0.5, (2, 5): 0.5, (3, 5): 0.5},
+        6,
+    )
     cuts = odd_wheels().separate(x)
     assert (cuts.limit[0], cuts.left_sides(x)[0]) == (2, 2.5)
 
@@ -74,7 +78,11 @@ def test_remainder_cuts_hold_for_every_partition(modulus):
 
 
 def test_three_half_pairs_are_cut_off():
-    members, values, size = membership([(0, 1), (1, 2), (0, 2)], 3), np.full(3, 0.5), np.ones(3, int)
+    members, values, size = (
+        membership([(0, 1), (1, 2), (0, 2)], 3),
+        np.full(3, 0.5),
+        np.ones(3, int),
+    )
     cuts = remainders.separate(members, values, size, 2, 3, 10, np.random.default_rng(0))
     assert len(cuts.least) == 1
     assert values @ cuts.of_clusters(members, size) < cuts.least - 0.4

@@ -25,7 +25,9 @@ def setting(seed, cuts):
     size = rng.integers(1, rng.choice([2, 4]), N)
     low = int(rng.integers(1, 4))
     rules = Rules(low, low + int(rng.integers(3, 12)), 1, N - rng.integers(2))
-    problem = Problem(weights + weights.T, size, apart | apart.T, np.arange(N), rules, CRITERIA["clique"])
+    problem = Problem(
+        weights + weights.T, size, apart | apart.T, np.arange(N), rules, CRITERIA["clique"]
+    )
     inside = rng.random((cuts, N)) < 0.4
     inside = inside[inside @ size % 3 > 0]
     table = remainder_cuts(inside, np.full(len(inside), 3), size, rules.max_size).coefficient
@@ -45,7 +47,9 @@ def reduced_costs(problem, duals, attracted):
                 continue
             tallies = duals.cut_multipliers[cluster].sum(axis=0)
             rewards = sum(row[tally] for row, tally in zip(duals.cut_rewards, tallies, strict=True))
-            costs[tuple(cluster)] = pulls.sum() / 2 - duals.item[cluster].sum() - duals.cluster - rewards
+            costs[tuple(cluster)] = (
+                pulls.sum() / 2 - duals.item[cluster].sum() - duals.cluster - rewards
+            )
     return costs
 
 

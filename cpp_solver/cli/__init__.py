@@ -1,5 +1,7 @@
 """The command. It translates, and imports nothing heavy until a subcommand runs."""
 
+import gc
+import io
 import sys
 from typing import Any
 
@@ -10,6 +12,7 @@ from cpp_solver.cli.terminal import INTERRUPTED
 from cpp_solver.core.errors import InputError
 
 BAD_INPUT = 2
+OBJECTS_PER_COLLECTION = 500_000
 
 
 class _Commands(click.Group):
@@ -37,3 +40,15 @@ main.add_command(bounds.bounds)
 main.add_command(seminar.seminar)
 main.add_command(score.score)
 main.add_command(classic.classic)
+
+
+def launch() -> None:
+    """Run the command as a process of its own."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show
+    # Numba's import makes a great many objects, and looking through them is a third of a short run.
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
+    try:
+        main(prog_name="cpp-solver")
+    finally:
+        gc.freeze()

@@ -34,13 +34,13 @@ def _names(_: click.Context, __: click.Parameter, text: str | None) -> list[str]
 
 def _sizes(context: click.Context, option: click.Parameter, text: str | None) -> Any:
     sizes = _names(context, option, text)
-    return sizes and [click.INT.convert(size, option, context) for size in sizes]
+    return sizes and [click.INT(size, option, context) for size in sizes]
 
 
 def _missing(context: click.Context, option: click.Parameter, text: str | None) -> Any:
     if text is None or text.lower() == "forbid":
         return text and "forbid"
-    return click.FLOAT.convert(text, option, context)
+    return click.FLOAT(text, option, context)
 
 
 def _levels(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> Any:
@@ -80,7 +80,7 @@ data_options = _together(
         "--metric",
         type=_one_of(METRICS),
         metavar="METRIC",
-        help="The rows are points: euclidean, manhattan, haversine, gower, regnier, or one of SciPy's.",
+        help="The rows are points: euclidean, manhattan, haversine, gower, regnier or SciPy's.",
     ),
     _option("--name-column", metavar="COLUMN", help="The column that names the points."),
     _option("--columns", metavar="A,B", callback=_names, help="The columns to use."),

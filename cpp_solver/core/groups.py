@@ -30,6 +30,12 @@ def merge(problem: Problem, group_of: Ints) -> Groups:
     return Groups(weights, inner, size, items, apart)
 
 
+def degrees(problem: Problem, group_of: Ints) -> Floats:
+    """Each group's rows of weights, summed. Only the separation criteria need them."""
+    rows = problem.weights.sum(axis=1) if problem.criterion.sign < 0 else np.zeros(problem.n)
+    return np.bincount(group_of, rows).astype(float)
+
+
 def contract(problem: Problem, group_of: Ints) -> Problem:
     """The clique problem in which each group is one heavier item."""
     groups = merge(problem, group_of)

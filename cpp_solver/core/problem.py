@@ -93,6 +93,13 @@ class Problem:
         room = self.total_size - (rules.min_clusters - 1) * lightest
         return bool(rules.sizes) or rules.min_size > lightest or rules.max_size < room
 
+    @property
+    def has_number_rules(self) -> bool:
+        """Some bound on the number of clusters says more than those on sizes do."""
+        rules, total = self.rules, self.total_size
+        fewest, most = -(-total // rules.max_size), min(self.n, total // rules.min_size)
+        return rules.min_clusters > fewest or rules.max_clusters < most
+
     @cached_property
     def is_free(self) -> bool:
         """Clusters may have any size and any number."""

@@ -34,6 +34,7 @@ class Round:
     x: Floats  # symmetric, zero on the diagonal
     family: str  # of the cuts; empty if there are none
     cuts: Rows
+    other_triangles: Rows  # not violated, but added so that branch-and-bound need not run often
     stars: tuple[Star, ...]  # if the separation heuristic ran
     seconds: float
 

@@ -100,3 +100,17 @@ def cluster_costs(code: int, weights: Floats, labels: Ints) -> Floats:
     for label in range(len(costs)):
         costs[label] = cluster_cost(code, weights, members[start[label] : start[label + 1]])
     return costs
+
+
+@kernel
+def costs_of_squares(code: int, distances: Floats, labels: Ints) -> Floats:
+    """What `cluster_costs` gives for the squared distances, without a matrix of those."""
+    start, members = members_by_cluster(labels)
+    costs = np.empty(len(start) - 1, np.float64)
+    for label in range(len(costs)):
+        within, count = 0.0, start[label + 1] - start[label]
+        for position in range(start[label], start[label + 1]):
+            for earlier in members[start[label] : position]:
+                within += distances[members[position], earlier] ** 2
+        costs[label] = additive_cost(code, within, 0.0, count, len(labels))
+    return costs

@@ -29,8 +29,9 @@ CRITERIA = {
 
 def cluster_values(criterion: Criterion, distances: Floats, labels: Ints) -> Floats:
     """Each cluster's value, in the criterion's own sign."""
-    weights = distances**2 if criterion.squares else distances
-    return criterion.sign * criterion.costs(weights, labels) + 0.0
+    if criterion.squares:
+        return costs.costs_of_squares(criterion.code, distances, labels)
+    return criterion.sign * criterion.costs(distances, labels) + 0.0
 
 
 def partition_value(criterion: Criterion, distances: Floats, labels: Ints, worst: bool) -> float:

@@ -39,12 +39,12 @@ def measure(
     if not columns:
         raise InputError("no column is left to compare the items on. Choose some with --columns")
     if metric == "haversine":
-        columns = _latitude_and_longitude(names, columns)
-    points = np.stack([_usable_values(names, column, metric) for column in columns], axis=1)
+        columns = latitude_and_longitude(names, columns)
+    points = np.stack([usable_values(names, column, metric) for column in columns], axis=1)
     notes = []
     with np.errstate(all="ignore"):  # whatever is undefined is named below
         if standardize:
-            points = _standardized(points, metric)
+            points = standardized(points, metric)
         matrix = _distances(points, [column.kind for column in columns], metric)
     _require_defined(matrix, names, metric)
     if metric in ("regnier", "hamming"):
@@ -135,7 +135,7 @@ def _distances(points: Floats, kinds: Sequence[Kind], metric: str) -> Floats:
     return from_triangle(condensed)
 
 
-def _usable_values(names: Sequence[Hashable], column: Column, metric: str) -> Floats:
+def usable_values(names: Sequence[Hashable], column: Column, metric: str) -> Floats:
     def refuse(item: int, fault: str) -> InputError:
         return InputError(f"in the column {column.title!r}, item {names[item]!r} {fault}")
 
@@ -160,7 +160,7 @@ def _usable_values(names: Sequence[Hashable], column: Column, metric: str) -> Fl
     return values
 
 
-def _standardized(points: Floats, metric: str) -> Floats:
+def standardized(points: Floats, metric: str) -> Floats:
     if metric in (*CATEGORY_METRICS, *YES_NO_METRICS, "haversine"):
         raise InputError(f"standardize does not apply to the {metric} metric")
     if not len(points):
@@ -169,7 +169,7 @@ def _standardized(points: Floats, metric: str) -> Floats:
     return np.where(varies, (points - points.mean(axis=0)) / points.std(axis=0), 0.0)
 
 
-def _latitude_and_longitude(names: Sequence[Hashable], columns: Sequence[Column]) -> list[Column]:
+def latitude_and_longitude(names: Sequence[Hashable], columns: Sequence[Column]) -> list[Column]:
     """The two columns in this order: by their titles if those tell, or else as they stand."""
     if len(columns) != 2:
         raise InputError(

@@ -18,7 +18,14 @@ from cpp_solver.data.formats import tsplib
 from cpp_solver.data.frames import frame_table, frame_weights
 from cpp_solver.data.names import require_distinct
 from cpp_solver.data.pairs import from_graph, from_sparse
-from cpp_solver.data.table import Levels, Table, describe, looks_like_distances, table_of_numbers
+from cpp_solver.data.table import (
+    Column,
+    Levels,
+    Table,
+    describe,
+    looks_like_distances,
+    table_of_numbers,
+)
 
 
 def prepare(
@@ -60,10 +67,9 @@ def prepare(
             raise InputError(f"{option} applies to a table of points, so needs a metric (--metric)")
         return _weights(data, wants_points)
 
-    table = _points(data)
+    table = points_table(data)
     require_distinct(table.names, "rows")
-    levels = ordinal if isinstance(ordinal, Mapping) else dict.fromkeys(_titles(ordinal))
-    attributes = table.attributes(chosen, weight_column, _titles(nominal), levels)
+    attributes = attributes_of(table, chosen, weight_column, nominal, ordinal)
     if not isinstance(data, Dataset) and looks_like_distances(attributes):
         warnings.warn(
             "these points look like a matrix of distances: square, symmetric and zero on the "
@@ -74,6 +80,15 @@ def prepare(
     if isinstance(data, Dataset) and attributes != table.attributes(data.columns):
         return replace(instance, notes=(f"compared on {describe(attributes)}", *instance.notes))
     return instance
+
+
+def attributes_of(
+    table: Table, columns: Any, weight_column: Hashable | None, nominal: Any, ordinal: Any
+) -> list[Column]:
+    """The columns that the items are compared on, typed as the user asks."""
+    chosen = None if columns is None else _titles(columns)
+    levels = ordinal if isinstance(ordinal, Mapping) else dict.fromkeys(_titles(ordinal))
+    return table.attributes(chosen, weight_column, _titles(nominal), levels)
 
 
 def table_of(data: Any) -> Table | None:
@@ -132,7 +147,7 @@ def _tsplib_weights(table: Table, distance: str, wants_points: bool) -> Instance
     return replace(array_weights(matrix, first_name=1), names=table.names)
 
 
-def _points(data: Any) -> Table:
+def points_table(data: Any) -> Table:
     table = table_of(data)
     if table is not None:
         if isinstance(data, Dataset) and data.tsplib_distance == "GEO":

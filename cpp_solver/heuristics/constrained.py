@@ -8,17 +8,18 @@ from itertools import count
 import numpy as np
 
 from cpp_solver.core.arrays import Ints
-from cpp_solver.core.groups import merge
+from cpp_solver.core.groups import degrees, merge
 from cpp_solver.core.problem import renumbered
 from cpp_solver.core.random import new_seed
 from cpp_solver.core.run import Run
 from cpp_solver.criteria.costs import SPLIT, additive_cost
 from cpp_solver.heuristics import swaps
-from cpp_solver.heuristics.cooling import Thermometer, anneal
+from cpp_solver.heuristics.cooling import SLOW_TO_COOL, Thermometer, anneal, quench
 
 HOT, WARM, COLD = 0.5, 0.2, 0.025  # shares of the uphill moves taken when all is molten
 FIRST_SWEEPS = 250
 LENIENCY = (0.02, 0.2)  # the violation put up with at the start, for each group
+GENTLE = (0.25, 0.03)  # temperatures that keep a start's outline, in an item's share of the cost
 MAX_SWEEPS = 64_000
 SMALL_CLUSTER = 16  # up to here, adding up a cluster's weights beats keeping a table
 WORK_PER_POLL = 20_000_000
@@ -36,9 +37,6 @@ class SwapWalker:
         typical = n / slots if rules.min_size > 1 else n / rules.min_clusters
         self.tabled = typical > SMALL_CLUSTER and slots * n <= 25 * BLOCK_CELLS
         owner, foes = self.groups.apart.nonzero() if problem.has_apart else (np.empty(0, int),) * 2
-        degree = np.zeros(n)
-        if criterion.sign < 0:
-            degree = np.bincount(problem.group_of, problem.weights.sum(axis=1))
         self.setting = swaps.Setting(
             criterion.code,
             criterion.additive,
@@ -46,7 +44,7 @@ class SwapWalker:
             problem.weights,
             problem.group_of,
             self.groups,
-            degree,
+            degrees(problem, problem.group_of),
             np.searchsorted(owner, np.arange(n + 1)),
             foes.astype(np.int32),
             np.empty((n, 0), np.int64),
@@ -59,7 +57,7 @@ class SwapWalker:
         if not criterion.additive:
             work = problem.n * (2 + problem.n / slots / (1 if criterion.code == SPLIT else slots))
         self.stride = 1 + int(WORK_PER_POLL / work)
-        self.members = np.empty((len(low), n), np.int32)  # only the part in use takes memory
+        self.members = np.empty((len(low), min(n, 3 * rules.max_size + 8) + 1), np.int32)
         largest = problem.largest_weight or 1.0
         self.top_price = 4 * largest * problem.n * int(self.groups.items.max())
         self.molten, self.leniency = largest, 0.0
@@ -68,15 +66,17 @@ class SwapWalker:
             unit = additive_cost(criterion.code, 1.0, 0.0, min(mates, problem.n - 1), problem.n)
             self.molten *= (unit or 1.0) * mates
 
-    def find_neighbours(self) -> None:
+    def find_neighbours(self) -> bool:
+        """Whether there was time."""
         near, height = np.empty((self.n, self.reach), np.int64), 1 + BLOCK_CELLS // self.n
         for top in range(0, self.n if self.reach else 0, height):
             if not self.run.budget.remains():
-                return
+                return False
             block = self.groups.weights[top : top + height] / self.groups.items
             block[np.arange(len(block)), top + np.arange(len(block))] = np.inf
             near[top : top + height] = block.argpartition(self.reach - 1)[:, : self.reach]
         self.setting = self.setting._replace(near=near)
+        return True
 
     def dealt(self, slots: int) -> Ints:
         """Heaviest group first, each to the slot that lacks most: valid unless rules are tight."""
@@ -99,15 +99,19 @@ class SwapWalker:
     def start(self, slot_of: Ints) -> None:
         n, slots = self.n, len(self.setting.low)
         self.slots = swaps.Slots(
-            np.full(n, swaps.NOBODY),
-            np.empty(n, np.int64),
-            self.members,
-            *np.zeros((3, slots), np.int64),
-            *np.zeros((3, slots)),
-            np.zeros((slots if self.tabled else 0, n)),
-            slot_of.copy(),
-            np.array([np.inf, self.molten, 0.0, 0.0]),
-            np.empty(self.run.problem.n, np.int64),
+            slot_of=np.full(n, swaps.NOBODY),
+            place=np.empty(n, np.int64),
+            members=self.members,
+            length=np.zeros(slots, np.int64),
+            size=np.zeros(slots, np.int64),
+            items=np.zeros(slots, np.int64),
+            within=np.zeros(slots),
+            degree=np.zeros(slots),
+            cost=np.zeros(slots),
+            pull=np.zeros((slots if self.tabled else 0, n)),
+            best=slot_of.copy(),
+            gauges=np.array([np.inf, self.molten, 0.0, 0.0]),
+            scratch=np.empty(self.run.problem.n, np.int64),
         )
         swaps.fill(self.setting, self.slots, slot_of)
 
@@ -115,7 +119,9 @@ class SwapWalker:
         allowance, seed = self.leniency * max(0.0, 0.7 - progress), new_seed(self.run.rng)
         if not self.leniency:  # among many clusters, a broken rule is slow to mend
             allowance, self.slots.gauges[swaps.PRICE] = -1.0, self.top_price
-        return swaps.walk(self.setting, self.slots, temperature, allowance, self.top_price, steps, seed)
+        return swaps.walk(
+            self.setting, self.slots, temperature, allowance, self.top_price, steps, seed
+        )
 
     def harvest(self) -> float:
         value = float(self.slots.gauges[swaps.BEST])
@@ -131,19 +137,24 @@ def anneal_under_rules(run: Run) -> Iterator[float]:
     start = walker.dealt(most)
     if run.labels is None:
         run.offer(start[run.problem.group_of])
-    walker.find_neighbours()
-    while not budget.remains():
+    while not walker.find_neighbours():
         yield math.inf
-    walker.start(start)
-    heat = Thermometer(walker, walker.molten, 8, budget)
-    yield walker.harvest()
+    if walker.n > SLOW_TO_COOL or not run.problem.criterion.additive:
+        walker.start(start if run.labels is None else walker.slots_of(run.labels))
+        quench(walker, budget)
+        walker.harvest()
+    heat = None
+    while heat is None or heat.cut_short:
+        walker.start(start)
+        heat = Thermometer(walker, walker.molten, 8, budget)
+        yield walker.harvest()
     hot, warm, cold = (heat.temperature(rate * heat.hottest_rate) for rate in (HOT, WARM, COLD))
     for attempt in count():
         sweeps = min(MAX_SWEEPS, FIRST_SWEEPS * 2**attempt)
         best = math.inf
         # Strict walks suit very many clusters. Lenient ones pass items round in cycles, and can
         # change the number of clusters.
-        slots = most if attempt % 2 == 0 else run.rng.integers(rules.min_clusters, most + 1)
+        slots = most if attempt % 2 == 0 else int(run.rng.integers(rules.min_clusters, most + 1))
         for open_slots, leniency in ((most, 0.0), (slots, LENIENCY[attempt % 2])):
             if run.goes_on():
                 walker.leniency = leniency * walker.n
@@ -161,16 +172,20 @@ def anneal_under_rules(run: Run) -> Iterator[float]:
 def complete(run: Run, labels: Ints) -> None:
     """Deal the items labelled -1 to the spare slots, and anneal gently."""
     walker, problem = SwapWalker(run), run.problem
-    walker.find_neighbours()
     slots, taken = len(walker.setting.low), int(labels.max()) + 1
-    if problem.rules.sizes or taken >= slots or not run.budget.remains():
+    if run.labels is None or problem.rules.sizes or taken >= slots or not walker.find_neighbours():
         return
     slot_of = np.empty(walker.n, np.int64)
     slot_of[problem.group_of] = labels
     loose = np.flatnonzero(slot_of < 0)
-    spare = min(slots - taken, max(1, int(walker.groups.size[loose].sum()) // problem.rules.min_size))
+    spare = min(
+        slots - taken, max(1, int(walker.groups.size[loose].sum()) // problem.rules.min_size)
+    )
     slot_of[loose] = taken + np.arange(len(loose)) % spare
-    typical = float(np.abs(problem.criterion.costs(problem.weights, run.labels if run.labels is not None else renumbered(slot_of)[problem.group_of])).sum()) / problem.n
+    if np.bincount(slot_of).max() >= walker.members.shape[1]:
+        return
+    share = abs(run.upper - problem.offset) / problem.n or 1.0
+    walker.leniency = LENIENCY[0] * walker.n
     walker.start(slot_of)
-    anneal(walker, 0.25 * typical + 1e-9, 0.02 * typical + 1e-10, 2 * FIRST_SWEEPS, run.budget)
+    anneal(walker, GENTLE[0] * share, GENTLE[1] * share, 2 * FIRST_SWEEPS, run.budget)
     walker.harvest()

@@ -12,6 +12,7 @@ MAX_FIRST_STAGES = 30
 STAGES = 24
 TAIL = (0.75, 0.55, 0.35, 0.15)  # below the cold end little is decided, so it cools fast
 QUENCH_SWEEPS = 3
+SLOW_TO_COOL = 1000  # items; with more, a quench comes first, in case the time is short
 
 
 class Walker(Protocol):
@@ -32,7 +33,8 @@ class Thermometer:
             temperatures.append(temperatures[-1] * FIRST_COOLING)
             uphill = _walk(walker, temperatures[-1], sweeps, 1.0, budget)
             rates.append(min(rates[-1], uphill / (sweeps * walker.n)))
-        _walk(walker, 0.0, QUENCH_SWEEPS, 1.0, budget)
+        quench(walker, budget)
+        self.cut_short = not budget.remains()
         self._logs, self._rates = [math.log(t) for t in temperatures[::-1]], rates[::-1]
 
     def temperature(self, rate: float) -> float:
@@ -49,6 +51,10 @@ def anneal(walker: Walker, hot: float, cold: float, sweeps: float, budget: Budge
         _walk(walker, hot * (cold / hot) ** progress, sweeps / STAGES, progress, budget)
     for factor in TAIL:
         _walk(walker, cold * factor, sweeps / STAGES, 1.0, budget)
+    quench(walker, budget)
+
+
+def quench(walker: Walker, budget: Budget) -> None:
     _walk(walker, 0.0, QUENCH_SWEEPS, 1.0, budget)
 
 

@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.run import Run
+from cpp_solver.criteria.table import CRITERIA
 
 # It has settled once this many attempts, each longer than the last, reach the same best value,
 # or this many in a row find nothing better.
 AGREEMENTS = 3
 PATIENCE = 30
+SLOW_TO_SCORE = 100  # items
 
 
 class LocalSearch:
@@ -78,4 +81,12 @@ def _choose(run: Run) -> Iterator[float]:
     else:
         from cpp_solver.heuristics.constrained import anneal_under_rules
 
+        if problem.n > SLOW_TO_SCORE and (problem.worst or not problem.criterion.additive):
+            # Compact clusters suit every criterion, and the summed clique is far quicker to anneal.
+            compact = replace(problem, criterion=CRITERIA["clique"], worst=False)
+            proxy = Run(compact, run.budget, run.rng)
+            with run.budget.share(0.4):
+                LocalSearch(proxy).improve(3)
+            if proxy.labels is not None:
+                run.offer(proxy.labels)
         yield from anneal_under_rules(run)

@@ -16,7 +16,7 @@ from cpp_solver.core.groups import merge, penalised
 from cpp_solver.core.jit import vector_kernel
 from cpp_solver.core.problem import renumbered
 from cpp_solver.core.run import Run
-from cpp_solver.heuristics.cooling import Thermometer, anneal
+from cpp_solver.heuristics.cooling import SLOW_TO_COOL, Thermometer, anneal, quench
 from cpp_solver.heuristics.moves import MoveWalker
 
 # Shares of the uphill moves that are taken when all is molten. At HOT the clusters are about to
@@ -47,8 +47,14 @@ def evolve(run: Run) -> Iterator[float]:
 
     offset = problem.offset + float(groups.inner.sum())
     walker.start(np.zeros(n, np.int64))
-    heat = Thermometer(walker, (problem.largest_weight or 1.0) * math.sqrt(n), 2, budget)
-    yield harvest()[0]
+    if n > SLOW_TO_COOL:
+        run.offer(problem.group_of)
+        quench(walker, budget)
+        harvest()
+    heat = None
+    while heat is None or heat.cut_short:
+        heat = Thermometer(walker, (problem.largest_weight or 1.0) * math.sqrt(n), 2, budget)
+        yield harvest()[0]
     hot, cold = (heat.temperature(rate * heat.hottest_rate) for rate in (HOT, COLD))
 
     def annealed(start: Ints, sweeps: float) -> tuple[float, Ints]:
@@ -70,7 +76,7 @@ def evolve(run: Run) -> Iterator[float]:
             min(MAX_SWEEPS, FIRST_SWEEPS * 3**attempt),
             min(POPULATION, 1 + 2 * attempt),
         )
-        population = []
+        population: list[tuple[float, Ints]] = []
         while len(population) < members and (budget.remains() or not population):
             population.append(annealed(np.zeros(n, np.int64), sweeps))
         failures = 0

@@ -151,7 +151,7 @@ def fill(setting: Setting, slots: Slots, slot_of: Ints) -> None:
     for group, slot in enumerate(slot_of):
         _transfer(setting, slots, group, slot)
     for slot in range(len(slots.size)):
-        slots.cost[slot] = _trial(setting, slots, slot, np.int64(NOBODY), np.int64(NOBODY))[0]
+        slots.cost[slot] = _trial(setting, slots, slot, NOBODY, NOBODY)[0]
 
 
 @inner_kernel
@@ -220,7 +220,7 @@ def walk(
     """Count the uphill steps taken. About `allowance` of violation is put up with."""
     slot_of, size = slots.slot_of, setting.groups.size
     count, reach = setting.near.shape
-    group, uphill, needy = below(seed, count), 0, np.int64(0)
+    group, uphill, needy = below(seed, count), 0, below(advance(seed), len(slots.size))
     for step in range(steps):
         if step % CHECK_EVERY == 0:
             _take_stock(setting, slots, allowance, top_price)
@@ -237,7 +237,7 @@ def walk(
             target = needy
         else:
             target = below(seed, len(slots.size))
-        if target == source:
+        if target == source or slots.length[target] + 1 >= slots.members.shape[1]:
             continue
         fits = slots.size[source] - size[group] >= setting.low[source]
         fits |= slots.size[target] + size[group] <= setting.low[target]

@@ -30,6 +30,13 @@ class Cuts(NamedTuple):
     def select(self, which: Flags | Ints) -> "Cuts":
         return Cuts(self.inside[which], self.coefficient[which], self.least[which])
 
+    def joined(self, other: "Cuts") -> "Cuts":
+        return Cuts(
+            np.vstack((self.inside, other.inside)),
+            np.vstack((self.coefficient, other.coefficient)),
+            np.append(self.least, other.least),
+        )
+
     def of_clusters(self, members: Flags, size: Ints) -> Floats:
         """Clusters by cuts: the coefficients."""
         shares = members.astype(np.float32) @ (self.inside * size).astype(np.float32).T
@@ -48,11 +55,17 @@ def remainder_cuts(inside: Flags, moduli: Ints, size: Ints, max_size: int) -> Cu
     tilt = np.where(weight <= np.minimum(SMALL_SET, 2 * m + 1), 1 / q, 0.0)
     coefficient = np.where(share <= weight, coefficient - tilt * share, 0.0)
     coefficient[np.abs(coefficient) < 1e-12] = 0.0
-    return Cuts(inside, coefficient, 1 - (tilt * weight)[:, 0])
+    return Cuts(inside, coefficient, np.ones(len(inside)) - (tilt * weight)[:, 0])
 
 
 def separate(
-    members: Flags, values: Floats, size: Ints, min_size: int, max_size: int, most: int, rng: np.random.Generator
+    members: Flags,
+    values: Floats,
+    size: Ints,
+    min_size: int,
+    max_size: int,
+    most: int,
+    rng: np.random.Generator,
 ) -> Cuts:
     """The most violated cuts that are unlike each other, for these clusters at these values."""
     fractional = values < 1 - 1e-6
@@ -63,7 +76,9 @@ def separate(
     for modulus in sorted({2, 3, min(min_size, max_size)} - {1}):
         longest = 10 * modulus if modulus == min_size else 2 * modulus + 1
         starts = rng.permutation(np.unique(item))[:MAX_STARTS]
-        found.append((modulus, *_grown(start, column, values, size, modulus, longest, starts, new_seed(rng))))
+        found.append(
+            (modulus, *_grown(start, column, values, size, modulus, longest, starts, new_seed(rng)))
+        )
     moduli = np.concatenate([np.full(len(sets), modulus) for modulus, sets, _ in found])
     inside = np.concatenate([sets for _, sets, _ in found])
     violation = np.concatenate([violation for _, _, violation in found])
@@ -114,7 +129,9 @@ def _violated_triples(holds: Flags, values: Floats, x: Floats) -> tuple[Ints, Fl
                 excess = x[i, j] + x[i, k] + x[j, k] - 1
                 if excess > best:
                     for column, value in enumerate(values):
-                        excess -= 2 * value * (holds[i, column] & holds[j, column] & holds[k, column])
+                        excess -= (
+                            2 * value * (holds[i, column] & holds[j, column] & holds[k, column])
+                        )
                     if excess > best:
                         best = violation[count] = excess
                         triples[count, 0], triples[count, 1], triples[count, 2] = i, j, k
@@ -129,7 +146,14 @@ def _coefficient(remainder: int, q: int, m: int) -> float:
 
 @kernel
 def _grown(
-    start: Ints, column: Ints, values: Floats, size: Ints, m: int, longest: int, starts: Ints, seed: int
+    start: Ints,
+    column: Ints,
+    values: Floats,
+    size: Ints,
+    m: int,
+    longest: int,
+    starts: Ints,
+    seed: int,
 ) -> tuple[Flags, Floats]:
     """Grow W from each start by the item that least cuts the clusters, and keep its best stage.
 

@@ -25,11 +25,11 @@ def size_rows(problem: Problem) -> Rows:
     if n < 2:
         return rows
     items, mates = (index.reshape(n, n - 1) for index in np.nonzero(~np.eye(n, dtype=bool)))
-    edges = edge_numbers(items, mates, n)
+    edges, weight = edge_numbers(items, mates, n), size.astype(float)
     if rules.min_size > size.min():
-        rows = rows.joined(uniform_rows(edges, -1.0 * size[mates], 1.0 * size - rules.min_size))
+        rows = rows.joined(uniform_rows(edges, -weight[mates], weight - rules.min_size))
     if rules.max_size < problem.total_size:
-        rows = rows.joined(uniform_rows(edges, 1.0 * size[mates], rules.max_size - 1.0 * size))
+        rows = rows.joined(uniform_rows(edges, weight[mates], rules.max_size - weight))
     sizes = fixed_sizes(problem)
     if len(set(sizes)) > 1:  # sizes of t or t + 1 alone do not fix the number of clusters
         pairs = sum(comb(each, 2) for each in sizes) - sum(comb(each, 2) for each in size.tolist())

@@ -16,7 +16,9 @@ from cpp_solver.lp.edges import Answer, EdgeLP
 
 POLL_SECONDS = 0.05
 # CBC's defaults would let it stop at a small gap, or ignore a small improvement.
-EXACT_SEARCH = ("-ratio", "0", "-allow", "0", "-increment", "1e-7", "-solve")
+EXACT_SEARCH = ("-ratio", "0", "-allow", "0", "-increment", "1e-7")
+# On these models its general-purpose aids cost more time than they save.
+PLAIN_SEARCH = ("-cuts", "off", "-heuristics", "off", "-preprocess", "off", "-strong", "0")
 
 
 class PulpModel:
@@ -88,7 +90,7 @@ class Cbc:
         command = [program, "model.mps"]
         if math.isfinite(budget.left()):  # in case this process is killed
             command += ["-sec", str(budget.left() + 1)]
-        command += EXACT_SEARCH if self.branches else ("-initialSolve",)
+        command += (*EXACT_SEARCH, *PLAIN_SEARCH, "-solve") if self.branches else ("-initialSolve",)
         command += ["-printingOptions", "all", "-solution", "solution.txt"]
         quiet = subprocess.DEVNULL
         with subprocess.Popen(command, cwd=folder, stdin=quiet, stdout=quiet, stderr=quiet) as cbc:

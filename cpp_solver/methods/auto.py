@@ -11,8 +11,9 @@ from cpp_solver.search.profiles import raise_profile_bound
 from cpp_solver.search.subsets import MAX_GROUPS
 
 TINY = 10  # groups that enumeration settles before any LP is set up
-SMALL_CLUSTER = 16  # the largest size at which pricing is surely quick
-MAX_SIGNED_PRICING = 150  # items
+SMALL_CLUSTER = 13  # the largest size at which pricing is surely quick
+MEDIUM_CLUSTER = 19  # and at which it still beats branch-and-cut
+MAX_SIGNED_PRICING = 160  # items
 MAX_ITEMS_ANY_SIZE = 45  # for pricing clusters of every size by depth-first search
 
 
@@ -38,7 +39,9 @@ def _has_small_clusters(problem: Problem) -> bool:
 
 def _can_be_priced(problem: Problem) -> bool:
     by_centres = problem.criterion.name == "k-means" and problem.points is not None
-    return by_centres or _has_small_clusters(problem) or MAX_GROUPS < problem.n <= MAX_ITEMS_ANY_SIZE
+    return (
+        by_centres or _has_small_clusters(problem) or MAX_GROUPS < problem.n <= MAX_ITEMS_ANY_SIZE
+    )
 
 
 def _columns(run: Run, search: LocalSearch | None = None) -> None:
@@ -51,26 +54,37 @@ def _columns(run: Run, search: LocalSearch | None = None) -> None:
 
 
 def _cuts_then_either(run: Run) -> None:
-    """The LP on edges is cheap, and often a proof. Where it leaves a gap, use columns."""
-    problem, search = run.problem, LocalSearch(run)
-    rules = problem.rules
-    # The pricer's bound ignores sizes, so it is strong only where they rule out little.
-    mild_sizes = rules.max_size > 0.75 * problem.total_size and rules.min_size < 6 and not rules.sizes
-    priceable = mild_sizes and problem.n <= MAX_SIGNED_PRICING
-    edges = branch_and_cut.start(run, search, patient=not priceable)
-    if run.goes_on() and priceable:
+    """The LP on edges is cheap, and often a proof. Where it leaves a gap, columns close it."""
+    problem, rules, search = run.problem, run.problem.rules, LocalSearch(run)
+    few_items = problem.n <= MAX_SIGNED_PRICING
+    even = rules.max_size <= rules.min_size + 1
+    edges = branch_and_cut.start(run, search, patient=even or not few_items)
+    if not run.goes_on():
+        return
+    from cpp_solver.search.cluster_bounds import presses_on_the_cap
+
+    # No pricer is quick for large clusters whose size is pinned, and there the edges do well.
+    pinned = presses_on_the_cap(run) and rules.max_size > MEDIUM_CLUSTER and not rules.sizes
+    if (few_items and not pinned) or (problem.has_size_rules and rules.max_size <= MEDIUM_CLUSTER):
         _columns(run, search)
-    elif run.goes_on():
+    else:
         branch_and_cut.finish(run, search, edges)
 
 
-_SPECIALISTS = {"p-median": "p_median", "radius": "p_center", "diameter": "diameter", "split": "split"}
+_SPECIALISTS = {
+    "p-median": "p_median",
+    "radius": "p_center",
+    "diameter": "diameter",
+    "split": "split",
+}
 
 
 def _specialist(run: Run) -> None:
     """It is exact with no size rules or links. Otherwise it solves a relaxation, for a bound."""
     problem = run.problem
-    solve: Callable[[Run], None] = import_module(f"{__package__}.{_SPECIALISTS[problem.criterion.name]}").solve
+    solve: Callable[[Run], None] = import_module(
+        f"{__package__}.{_SPECIALISTS[problem.criterion.name]}"
+    ).solve
     run.methods.append(_SPECIALISTS[problem.criterion.name].replace("_", "-"))
     raise_profile_bound(run)
     its_own = problem.worst != (problem.criterion.name == "p-median")

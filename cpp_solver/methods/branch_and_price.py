@@ -18,6 +18,6 @@ def finish(run: Run, search: LocalSearch) -> None:
     run.methods.append("branch-and-price")
     with run.budget.share(0.35):
         search.improve(2 + run.problem.n // ITEMS_PER_ATTEMPT)
-    if run.goes_on() and (pricer := pricer_for(run.problem)) is not None:
+    if run.goes_on() and (pricer := pricer_for(run)) is not None:
         explore(run, ClusterBounds(run, pricer, search.complete), search.improve)
     search.persist()

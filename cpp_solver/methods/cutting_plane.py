@@ -1,11 +1,14 @@
 """The seminar's method: cutting planes on a PuLP model, then CBC's branch-and-bound."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import combinations
 
 import numpy as np
 
 from cpp_solver.core.groups import components
+from cpp_solver.core.problem import Problem
+from cpp_solver.core.rows import Rows, no_rows
 from cpp_solver.core.run import Run
 from cpp_solver.core.trace import Round, Star, Start
 from cpp_solver.data.graph import complete_graph
@@ -23,6 +26,7 @@ from cpp_solver.search.reductions import solve_reduced
 TRIANGLES_PER_ROUND = 5000  # PuLP writes the whole model anew each round
 ALL_TRIANGLES_UP_TO = 30  # items; past that a diverse sample does as well
 TRIANGLES_PER_EDGE = 6
+COMPLETE_MODEL_UP_TO = 22  # items
 CBC_PRECISION = 1e-8  # as a share of the largest weight
 
 
@@ -34,8 +38,7 @@ def solve(run: Run, start_triples: Sequence[tuple[int, int, int]] = ()) -> None:
         farthest_pair_greedy(run)
     cbc = Cbc(complete_graph(problem.weights, problem.group_of, problem.apart))
     lp = EdgeLP(problem, cbc)
-    apexes = [turn for i, j, k in start_triples for turn in ((i, j, k), (j, i, k), (k, i, j))]
-    start = Start(size_rows(problem), triangle_rows(np.array(apexes, int).reshape(-1, 3), lp.n))
+    start = Start(size_rows(problem), _triangles_of(start_triples, lp.n))
     lp.add(start.size_rows.joined(start.triangles))
     run.trace.append(start)
     per_edge = 3 * lp.n if lp.n <= ALL_TRIANGLES_UP_TO else TRIANGLES_PER_EDGE
@@ -43,19 +46,23 @@ def solve(run: Run, start_triples: Sequence[tuple[int, int, int]] = ()) -> None:
     tries: list[Star] = []
     if lp.n > ALL_TRIANGLES_UP_TO or run.labels is None:  # so that a time-out has a partition
         with run.budget.share(0.2):
-            LocalSearch(run).improve()
+            LocalSearch(run).improve(2)
 
     def loop(stage: str, families: list[Family]) -> Point | None:
         """The last point, if it violates nothing."""
         for point, family, cuts in tighten(lp, families, run.budget):
             if not point.converged:
                 break
-            value = problem.offset + float((problem.weights * point.x).sum()) / 2
-            seconds = run.budget.elapsed()
-            run.trace.append(Round(stage, value, point.x, family, cuts, tuple(tries), seconds))
+            value, seconds = _value(problem, point), run.budget.elapsed()
+            spare = _other_triangles(lp, cuts) if cbc.branches and cuts else no_rows()
+            event = Round(stage, value, point.x, family, cuts, spare, tuple(tries), seconds)
+            run.trace.append(event)
+            lp.add(spare)
             tries.clear()
             if not cbc.branches:
                 run.raise_lower(point.bound)
+            elif cuts:
+                _trust_branch_and_bound(run, value)
             if not cuts and run.budget.remains():
                 return point
         return None
@@ -70,9 +77,35 @@ def solve(run: Run, start_triples: Sequence[tuple[int, int, int]] = ()) -> None:
     point = loop("branch-and-bound", [transitivity])
     if cbc.proved_infeasible and run.labels is None:
         run.raise_lower(math.inf)
-    elif point is not None and problem.allows(labels := components(point.x > 0.5)):
-        run.offer(labels)
-        doubt = CBC_PRECISION * problem.largest_weight
-        run.raise_lower(problem.value(labels) - doubt if problem.integral else math.inf)
+    elif point is not None:
+        run.offer(components(point.x > 0.5))
+        _trust_branch_and_bound(run, _value(problem, point))
         if run.goes_on():  # the weights have more digits than CBC can tell apart
             solve_reduced(run, branch_and_cut.solve)
+
+
+def _value(problem: Problem, point: Point) -> float:
+    x = point.x.round() if point.is_integral else point.x
+    return problem.offset + float((problem.weights * x).sum()) / 2
+
+
+def _trust_branch_and_bound(run: Run, value: float) -> None:
+    """CBC has finished with no gap on a relaxation. A known partition must not contradict it."""
+    problem = run.problem
+    doubt = CBC_PRECISION * problem.largest_weight
+    if value - doubt <= run.upper:
+        is_best = not problem.integral and value >= run.upper - doubt
+        run.raise_lower(math.inf if is_best else value - doubt)
+
+
+def _other_triangles(lp: EdgeLP, cuts: Rows) -> Rows:
+    """With few items, one run on all triangles is far quicker than many runs on some."""
+    if lp.n > COMPLETE_MODEL_UP_TO:
+        return no_rows()
+    rows = lp.unseen(cuts.joined(_triangles_of(combinations(range(lp.n), 3), lp.n)))
+    return rows.select(np.arange(len(rows.limit)) >= len(cuts.limit))
+
+
+def _triangles_of(triples: Iterable[Sequence[int]], n: int) -> Rows:
+    apexes = [turn for i, j, k in triples for turn in ((i, j, k), (j, i, k), (k, i, j))]
+    return triangle_rows(np.array(apexes, np.int64).reshape(-1, 3), n)

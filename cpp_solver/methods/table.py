@@ -29,13 +29,9 @@ def _only(*criteria: str) -> Objection:
 
 
 def _beyond_the_seminar(problem: Problem) -> str:
-    rules, total = problem.rules, problem.total_size
-    implied = -(-total // rules.max_size), min(problem.n, total // rules.min_size)
-    if rules.sizes:
+    if problem.rules.sizes:
         return "sizes that differ by more than one"
-    if (rules.min_clusters > implied[0] or rules.max_clusters < implied[1]) and not fixed_sizes(
-        problem
-    ):
+    if problem.has_number_rules and not fixed_sizes(problem):
         return "a number of clusters without balanced"
     return _only("clique")(problem)
 

@@ -21,6 +21,9 @@ class Columns(NamedTuple):
     def select(self, which: Flags | Ints) -> "Columns":
         return Columns(self.clusters[which], self.cost[which])
 
+    def joined(self, other: "Columns") -> "Columns":
+        return Columns(np.vstack((self.clusters, other.clusters)), np.append(self.cost, other.cost))
+
 
 def make_columns(problem: Problem, clusters: Bits) -> Columns:
     return Columns(clusters, _costs(problem.criterion.code, problem.weights, clusters))

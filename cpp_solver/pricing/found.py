@@ -12,18 +12,18 @@ from cpp_solver.core.jit import inner_kernel
 class Found(NamedTuple):
     rows: Bits
     reduced: Floats
-    count: Ints  # one number
+    filled: Ints  # one number: the rows in use
 
     @property
     def clusters(self) -> Bits:
-        return self.rows[: self.count[0]]
+        return self.rows[: self.filled[0]]
 
     @property
     def is_full(self) -> bool:
-        return bool(self.count[0] == len(self.rows))
+        return bool(self.filled[0] == len(self.rows))
 
     def least(self, otherwise: float) -> float:
-        return float(self.reduced[: self.count[0]].min(initial=otherwise))
+        return float(self.reduced[: self.filled[0]].min(initial=otherwise))
 
 
 def room_for(clusters: int, n: int) -> Found:
@@ -34,11 +34,11 @@ def room_for(clusters: int, n: int) -> Found:
 @inner_kernel
 def record(found: Found, members: Ints, count: int, reduced: float) -> None:
     """Once it is full, clusters are lost: the caller must then claim nothing."""
-    at = found.count[0]
+    at = found.filled[0]
     if at < len(found.reduced):
         row = found.rows[at]
         for word in range(len(row)):
             row[word] = 0
         for position in range(count):
             add_bit(row, members[position])
-        found.reduced[at], found.count[0] = reduced, at + 1
+        found.reduced[at], found.filled[0] = reduced, at + 1

@@ -37,18 +37,21 @@ class Workspace(NamedTuple):
 def workspace(n: int) -> Workspace:
     padded = -(-(n + 1) // LANES) * LANES
     return Workspace(
-        *np.zeros((3, padded, padded), np.float32),
-        np.zeros((RANK, padded), np.float32),
-        *np.zeros((2, padded)),
-        np.zeros(RANK, np.float32),
-        np.zeros((padded, padded)),
-        np.zeros(padded, np.int64),
+        weights=np.zeros((padded, padded), np.float32),
+        discount=np.zeros((padded, padded), np.float32),
+        least_discount=np.zeros((padded, padded), np.float32),
+        vectors=np.zeros((RANK, padded), np.float32),
+        gain=np.zeros(padded),
+        lengths=np.zeros(padded),
+        field=np.zeros(RANK, np.float32),
+        factor=np.zeros((padded, padded)),
+        order=np.zeros(padded, np.int64),
     )
 
 
 @vector_kernel
 def relax(space: Workspace, count: int, sweeps: int, step: float) -> None:
-    """Turn each vector against its field, and raise the discount of pairs with negative products."""
+    """Turn each vector against its field, and discount the pairs with negative products."""
     vectors, field, rate = space.vectors, space.field, np.float32(step)
     width = np.uint64(-(-count // LANES) * LANES)
     for _ in range(sweeps):

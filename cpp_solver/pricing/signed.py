@@ -28,7 +28,6 @@ class SignedPricer:
         self.groups, self.rules = groups, problem.rules
         self.members_may_leave = problem.rules.are_local(problem.size)
         self.rng = np.random.default_rng(len(groups.size))
-        self.nodes = 0
 
     def guess(self, duals: Duals, seeds: Bits, budget: Budget) -> Bits:
         n = len(self.groups.size)
@@ -50,7 +49,9 @@ class SignedPricer:
         """A member that the rest does not attract can leave to be alone, at no cost."""
         return self._list(duals, threshold, np.zeros(len(duals.item)), limit, budget)
 
-    def _list(self, duals: Duals, threshold: float, needed_pull: Floats, limit: int, budget: Budget) -> Priced:
+    def _list(
+        self, duals: Duals, threshold: float, needed_pull: Floats, limit: int, budget: Budget
+    ) -> Priced:
         found = room_for(limit, len(self.groups.size))
         if not self.members_may_leave:
             needed_pull = np.full(len(needed_pull), np.inf)
@@ -59,14 +60,20 @@ class SignedPricer:
 
     def _size_reward(self, duals: Duals) -> Floats:
         rewards = duals.by_size if self.rules.sizes else np.zeros(self.rules.max_size + 1)
-        return np.where(np.arange(len(rewards)) < self.rules.min_size, -np.inf, rewards + duals.cluster)
+        return np.where(
+            np.arange(len(rewards)) < self.rules.min_size, -np.inf, rewards + duals.cluster
+        )
 
-    def _search(self, duals: Duals, threshold: float, needed_pull: Floats, found: Found, budget: Budget) -> bool:
+    def _search(
+        self, duals: Duals, threshold: float, needed_pull: Floats, found: Found, budget: Budget
+    ) -> bool:
         """Whether the search ran to its end."""
         groups, n, rewards = self.groups, len(self.groups.size), self._size_reward(duals)
         typical = float(np.sqrt(np.square(groups.weights).mean())) or 1.0
         gain = groups.inner - duals.item
-        task = Task(groups, gain, rewards, rewards.max(), threshold, needed_pull, typical, LISTING_EFFORT)
+        task = Task(
+            groups, gain, rewards, rewards.max(), threshold, needed_pull, typical, LISTING_EFFORT
+        )
         frames = Frames(
             np.empty(n + 1, np.int64),
             np.zeros(n + 1),
@@ -84,7 +91,7 @@ class SignedPricer:
         while frames.depth[0] >= 0:
             if not budget.remains():
                 return False
-            self.nodes += search(task, frames, space, found)
+            search(task, frames, space, found)
             if found.is_full or (frames.depth[0] >= 0 and found.least(0.0) < enough):
                 return False
         return True

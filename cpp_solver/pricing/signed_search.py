@@ -86,7 +86,9 @@ def _gather(task: Task, frames: Frames, depth: int, free: Ints) -> int:
 
 
 @vector_kernel
-def _load(task: Task, frames: Frames, depth: int, free: Ints, count: int, space: Workspace) -> float:
+def _load(
+    task: Task, frames: Frames, depth: int, free: Ints, count: int, space: Workspace
+) -> float:
     """Copy the frame's free part to the workspace, and sum its magnitudes."""
     width, magnitude = -(-count // LANES) * LANES, 0.0
     for j in range(count):
@@ -117,7 +119,15 @@ def _store(space: Workspace, free: Ints, count: int, frames: Frames, depth: int)
 
 @vector_kernel
 def _list_within(
-    task: Task, space: Workspace, free: Ints, count: int, members: Ints, depth: int, slack: float, steps: int, found: Found
+    task: Task,
+    space: Workspace,
+    free: Ints,
+    count: int,
+    members: Ints,
+    depth: int,
+    slack: float,
+    steps: int,
+    found: Found,
 ) -> int:
     """Consider each choice whose squares and discounts fit in `slack`. Return the steps left.
 
@@ -148,7 +158,9 @@ def _list_within(
                 for b in range(a):
                     rows[level + 1, b] = rows[level, b] + 2 * factor[b, a]
                     apart = space.least_discount[j, order[b]] < 0
-                    owed[level + 1, b] = np.inf if apart else owed[level, b] + pair_discount(space, j, order[b])
+                    owed[level + 1, b] = (
+                        np.inf if apart else owed[level, b] + pair_discount(space, j, order[b])
+                    )
                 steps -= a // 4
                 level, a, spent = level + 1, a - 1, within
                 continue
@@ -189,11 +201,11 @@ def _most_telling(space: Workspace, count: int) -> int:
 
 
 @vector_kernel
-def search(task: Task, frames: Frames, space: Workspace, found: Found) -> int:
-    """Go on from `frames.depth` for a while, and count the nodes."""
+def search(task: Task, frames: Frames, space: Workspace, found: Found) -> None:
+    """Go on from `frames.depth` for a while."""
     n = len(task.gain)
     free, members = np.empty(n + 1, np.int64), np.empty(n, np.int64)
-    depth, work, nodes = frames.depth[0], 0, 0
+    depth, work = frames.depth[0], 0
     while depth >= 0 and work < WORK_PER_POLL:
         count = _gather(task, frames, depth, free)
         if count < 0:
@@ -212,18 +224,17 @@ def search(task: Task, frames: Frames, space: Workspace, found: Found) -> int:
         slack += MARGIN * (magnitude + shift * count)
         for position in range(depth):
             members[position] = frames.chosen[position]
-        steps, before = 2 + int(task.listing_effort * count * count), found.count[0]
-        work, nodes = work + 10 * n * n + sweeps * 4 * count * count + 10 * steps, nodes + 1
+        steps, before = 2 + int(task.listing_effort * count * count), found.filled[0]
+        work += 10 * n * n + sweeps * 4 * count * count + 10 * steps
         if slack < 0 or _list_within(task, space, free, count, members, depth, slack, steps, found):
             depth -= 1
             continue
-        found.count[0] = before
+        found.filled[0] = before
         _store(space, free, count, frames, depth)
         _choose(task, frames, depth, free[_most_telling(space, count)])
         depth += 1
         _store(space, free, count, frames, depth)
     frames.depth[0] = depth
-    return nodes
 
 
 @vector_kernel
@@ -235,4 +246,6 @@ def _choose(task: Task, frames: Frames, depth: int, group: int) -> None:
     for other in range(len(task.gain)):
         apart = task.groups.apart[group, other]
         frames.is_free[depth + 1, other] = frames.is_free[depth, other] and not apart
-        frames.pull[depth + 1, other] = frames.pull[depth, other] + task.groups.weights[group, other]
+        frames.pull[depth + 1, other] = (
+            frames.pull[depth, other] + task.groups.weights[group, other]
+        )

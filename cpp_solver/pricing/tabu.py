@@ -12,7 +12,13 @@ from cpp_solver.pricing.found import Found, record
 
 @vector_kernel
 def tabu_search(
-    groups: Groups, gain: Floats, size_reward: Floats, starts: Bits, moves: int, seed: int, found: Found
+    groups: Groups,
+    gain: Floats,
+    size_reward: Floats,
+    starts: Bits,
+    moves: int,
+    seed: int,
+    found: Found,
 ) -> None:
     """Record the best cluster near each start, if its reduced cost is negative.
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cpp_solver.core.arrays import Floats
-from cpp_solver.data.distances import _latitude_and_longitude
+from cpp_solver.data.distances import latitude_and_longitude
 from cpp_solver.data.table import Kind
 from cpp_solver.report.canvas import MAX_NAMED_ITEMS
 from cpp_solver.teaching.items import Items
@@ -24,7 +24,7 @@ class Layout(NamedTuple):
 def lay_out(items: Items) -> Layout:
     columns = items.attributes
     if items.metric == "haversine":
-        columns = _latitude_and_longitude(items.names, columns)[::-1]
+        columns = latitude_and_longitude(items.names, columns)[::-1]
     numeric = all(c.kind is Kind.QUANTITATIVE and np.isfinite(c.values).all() for c in columns)
     if numeric and len(columns) == 1:
         places = np.column_stack((columns[0].values, np.arange(len(items.names), dtype=np.float64)))

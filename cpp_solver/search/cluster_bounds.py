@@ -26,23 +26,39 @@ PricerClass = Callable[[Problem, Ints, Groups], Pricer]
 
 MAX_ITEMS = 3000
 MAX_TOTAL_SIZE = 100_000  # the cuts have a table by size
-SMALL_CLUSTERS = 12  # k-means prices these faster by members than by centres
+SMALL_CLUSTERS = 12  # the size up to which depth-first pricing is the fastest
 MAX_LISTED = 4_000_000
 MAX_LISTED_WITH_CUTS = 100_000  # a pricer that takes cuts gains less from a list
 CUTS_PER_ROUND = 60
 MAX_IDLE_SOLVES = 3
 ROOT_STALL = (3, 0.02)
 NODE_STALL = (1, 0.3)
-import os; LOG=int(os.environ.get("LOG",0))
 
 
-def pricer_for(problem: Problem) -> PricerClass | None:
+def presses_on_the_cap(run: Run) -> bool:
+    """Whether the best partition has a cluster of the greatest size. If not, that rule is idle."""
+    problem = run.problem
+    if run.labels is None or problem.rules.max_size >= problem.total_size:
+        return problem.rules.max_size < problem.total_size
+    return bool(np.bincount(run.labels, problem.size).max() >= problem.rules.max_size)
+
+
+def pricer_for(run: Run) -> PricerClass | None:
+    problem = run.problem
     largest = problem.rules.max_size
     if problem.n > MAX_ITEMS or problem.total_size > MAX_TOTAL_SIZE:
         return None
-    if problem.is_clique and largest > min(bounded.MAX_SIZE, problem.total_size - 1):
+    if problem.is_clique and (largest > SMALL_CLUSTERS or largest == problem.total_size):
+        # The depth-first bound is strong on distances. The other one ignores sizes.
+        by_size = presses_on_the_cap(run) or (problem.has_size_rules and problem.weights.min() >= 0)
+        if by_size and largest <= bounded.MAX_SIZE:
+            return bounded.BoundedPricer
         return signed.SignedPricer if problem.n <= signed.MAX_GROUPS else None
-    if problem.criterion.name == "k-means" and problem.points is not None and largest > SMALL_CLUSTERS:
+    if (
+        problem.criterion.name == "k-means"
+        and problem.points is not None
+        and largest > SMALL_CLUSTERS
+    ):
         from cpp_solver.pricing.centers import CenterPricer
 
         return CenterPricer
@@ -68,16 +84,15 @@ class ClusterBounds:
         stall, bound = Stall(*(ROOT_STALL if is_root else NODE_STALL)), -math.inf
         while True:
             solution = None
-            for solution, bound in generate(run, master, source):
+            for priced in generate(run, master, source):
+                solution, bound = priced
                 yield Verdict(bound, memory=scene.node.memory)
             if solution is None or run.closes(bound) or not run.goes_on():
                 return
             self._round(solution, polish=is_root and not stall.bounds)
             if run.closes(bound):
                 return
-            listed = self._shrunk(source, solution, run.cutoff - bound, is_root)
-            if LOG and (is_root or LOG > 1 or self.nodes % 50 == 0): print(f"{run.budget.elapsed():.2f} node {self.nodes} d{len(scene.node.apart)+len(scene.node.together)} bound {bound:.2f} low {run.lower} up {run.upper} cols {len(master.allowed)} cuts {len(master.idle)} pool {len(listed.columns.cost) if isinstance(listed, Listed) else None} piv {master.highs.pivots} pn {getattr(getattr(source,'pricer',0),'nodes',0)}", flush=True)
-            source = listed
+            source = self._shrunk(source, solution, run.cutoff - bound, is_root)
             if not source.takes_cuts or stall.after(bound, run.cutoff) or not self._cut(solution):
                 break
             if is_root and isinstance(source, Listed):
@@ -91,12 +106,16 @@ class ClusterBounds:
         master.allow(obeying(master.columns.clusters, *decisions))
         if node.memory is not None:
             return Listed(problem, node.memory.select(obeying(node.memory.clusters, *decisions)))
-        source = Generated(problem, self.pricer(problem, scene.group_of, scene.groups), scene.group_of)
+        source = Generated(
+            problem, self.pricer(problem, scene.group_of, scene.groups), scene.group_of
+        )
         if not source.takes_cuts:
             master.keep_cuts(master.idle < 0)
         return source
 
-    def _shrunk(self, source: Generated | Listed, solution: Solution, gap: float, is_root: bool) -> Generated | Listed:
+    def _shrunk(
+        self, source: Generated | Listed, solution: Solution, gap: float, is_root: bool
+    ) -> Generated | Listed:
         """A cluster whose reduced cost exceeds the gap is in no better partition."""
         run, gap = self.run, gap * (1 + 1e-9) + 1e-9
         columns: Columns | None = None
@@ -104,20 +123,32 @@ class ClusterBounds:
             columns = source.within(gap)
         elif source.pricer.lists and gap < 0.7 * self.unlistable_gap and run.labels is not None:
             limit = MAX_LISTED_WITH_CUTS if source.takes_cuts else MAX_LISTED
-            columns = source.list_all(solution.duals, gap, limit // (1 if is_root else 4), run.budget)
+            columns = source.list_all(
+                solution.duals, gap, limit // (1 if is_root else 4), run.budget
+            )
             if columns is None:
                 self.unlistable_gap = gap
         return source if columns is None else Listed(run.problem, columns)
 
     def _drop_dear_columns(self, solution: Solution, gap: float) -> None:
         master = self.master
-        master.keep_columns(reduced_costs(master.columns, solution.duals, master.problem.size) <= gap + 1e-6)
+        master.keep_columns(
+            reduced_costs(master.columns, solution.duals, master.problem.size) <= gap + 1e-6
+        )
 
     def _cut(self, solution: Solution) -> bool:
         problem, master, used = self.run.problem, self.master, solution.weight > IN_USE
         members, rules = unpack(master.columns.clusters[used], problem.n), problem.rules
         most = max(CUTS_PER_ROUND, problem.n // 10)
-        cuts = remainders.separate(members, solution.weight[used], problem.size, rules.min_size, rules.max_size, most, self.run.rng)
+        cuts = remainders.separate(
+            members,
+            solution.weight[used],
+            problem.size,
+            rules.min_size,
+            rules.max_size,
+            most,
+            self.run.rng,
+        )
         if len(cuts.least):
             master.keep_cuts(master.idle < MAX_IDLE_SOLVES)
             master.add_cuts(cuts)
@@ -144,7 +175,7 @@ def _pairs(pairs: tuple[Pair, ...]) -> Ints:
 def root_bound(run: Run) -> tuple[float, bool]:
     """The bound of the LP on clusters with no cuts, and whether that LP was solved."""
     problem, bound = run.problem, -math.inf
-    if (pricer := pricer_for(problem)) is None:
+    if (pricer := pricer_for(run)) is None:
         return bound, False
     master = ClusterBounds(run, pricer, lambda labels: None).master
     groups = merge(problem, problem.group_of)

@@ -121,8 +121,7 @@ def solve_parts(run: Run, parts: Parts, solve: Callable[[Run], None]) -> None:
         record(part)
         solve(part)
 
-    waiting = np.flatnonzero(~proved)
-    waiting = waiting[np.argsort(counts[waiting], kind="stable")].tolist()
+    waiting = sorted(np.flatnonzero(~proved).tolist(), key=counts.__getitem__)
     try:
         report()
         while waiting and run.goes_on():

@@ -12,8 +12,8 @@ def dual_box(run: Run) -> tuple[Floats, Floats, float]:
     """Bounds on each item's dual, and about what a cluster costs."""
     problem, labels = run.problem, run.labels
     if labels is None:
-        reach = np.full(problem.n, problem.largest_weight + 1)
-        return -reach, reach, float(reach[0])
+        reach = problem.largest_weight + 1
+        return np.full(problem.n, -reach), np.full(problem.n, reach), reach
     costs = problem.criterion.costs(problem.weights, labels)
     scale = float(np.abs(costs).mean()) or problem.largest_weight or 1.0
     if problem.has_size_rules or problem.has_groups:

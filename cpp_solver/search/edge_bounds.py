@@ -59,7 +59,7 @@ class EdgeBounds:
     def __init__(self, run: Run, search: LocalSearch) -> None:
         self.run, self.search, problem = run, search, run.problem
         weights, labels = problem.weights, run.labels
-        typical = float(np.abs(weights).sum()) / max(1, np.count_nonzero(weights)) or 1.0
+        typical = float(np.abs(weights).sum()) / max(1, int(np.count_nonzero(weights))) or 1.0
         anchor = weights < 0 if labels is None else labels[:, None] == labels
         self.lp = EdgeLP(problem, Ascent(anchor.astype(float), typical))
         if problem.has_size_rules:
@@ -78,7 +78,9 @@ class EdgeBounds:
                 if run.finished:
                     return
                 self._drop_idle_rows(1)
-                hopeful = len(families) > 1 and (patient or (lp.n > SMALL and self._gap_is_within(NEAR)))
+                hopeful = len(families) > 1 and (
+                    patient or (lp.n > SMALL and self._gap_is_within(NEAR))
+                )
                 if (stuck if hopeful else slow).after(point.bound, run.cutoff):
                     run.offer(components(point.x > 0.5))
                     break

@@ -18,8 +18,10 @@ LARGE_CLUSTER = 20
 SMOOTHING = 0.9
 
 
-def generate(run: Run, master: Master, source: Generated | Listed) -> Iterator[tuple[Solution, float]]:
-    """Add columns until none is missing. Yield each solution that is priced exactly, with its bound."""
+def generate(
+    run: Run, master: Master, source: Generated | Listed
+) -> Iterator[tuple[Solution, float]]:
+    """Add columns until none is missing. Yield each exactly priced solution, with its bound."""
     budget, widenings, average = run.budget, 0, None
     room = float(MIN_COLUMNS + COLUMNS_PER_ROW * master.first_cut)
     smooths = run.labels is not None and np.bincount(run.labels).max() >= LARGE_CLUSTER
@@ -64,7 +66,7 @@ def _mixed(old: Solution, new: Solution) -> Solution:
 
 def _tolerance(run: Run, value: float) -> float:
     """A reduced cost that all clusters could have without costing the bound anything of use."""
-    spare = value - run.cutoff if run.closes(value) else min(1e-3, run.upper - run.cutoff)
+    spare = value - run.cutoff if run.closes(value) else min(1e-6, run.upper - run.cutoff)
     return spare / (4 * run.problem.rules.max_clusters)
 
 

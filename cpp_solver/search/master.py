@@ -73,13 +73,13 @@ class Master:
             return 0
         new, size = columns.select(np.array(fresh)), self.problem.size
         members = unpack(new.clusters, self.problem.n)
-        blocks = [members, np.ones((len(fresh), 1), np.bool_)]
+        blocks: list[np.ndarray] = [members, np.ones((len(fresh), 1), np.bool_)]
         if len(self.sizes):
             blocks.append((members @ size)[:, None] == self.sizes)
         if len(self.idle):
             blocks.append(self.cuts.of_clusters(members, size))
         self.highs.add_columns(new.cost, np.full(len(fresh), np.inf), _sparse(np.hstack(blocks)))
-        self.columns = Columns(*map(np.concatenate, zip(self.columns, new, strict=True)))
+        self.columns = self.columns.joined(new)
         self.allowed = np.concatenate((self.allowed, np.ones(len(fresh), np.bool_)))
         self.simplex = PRIMAL_SIMPLEX
         return len(fresh)
@@ -101,7 +101,7 @@ class Master:
         start, column, value = _sparse(matrix)
         entries = start, column + len(self.price) - 1, value
         self.highs.add_rows(cuts.least, np.full(count, np.inf), entries)
-        self.cuts = Cuts(*map(np.concatenate, zip(self.cuts, cuts, strict=True)))
+        self.cuts = self.cuts.joined(cuts)
         self.idle = np.concatenate((self.idle, np.zeros(count, np.int64)))
         self.simplex = DUAL_SIMPLEX
 
@@ -130,7 +130,9 @@ class Master:
         return Solution(
             problem.offset + self.highs.objective(),
             values[len(self.price) :],
-            Duals(duals[:n], float(duals[n]), by_size, multipliers, prices[:, None] * cuts.coefficient),
+            Duals(
+                duals[:n], float(duals[n]), by_size, multipliers, prices[:, None] * cuts.coefficient
+            ),
             problem.offset + terms.sum() - 10 * ROUNDING * (magnitude + abs(problem.offset)),
             values[: len(self.price)] > IN_USE,
             solved,

@@ -40,7 +40,7 @@ def solve_reduced(run: Run, solve: Callable[[Run], None]) -> None:
     if problem.is_clique and problem.rules.are_local(problem.size):
         # Splitting a cluster between the components of the attracting pairs costs nothing.
         component_of = components((problem.weights < 0) & ~problem.apart)
-        if component_of.max() > 0:
+        if np.bincount(component_of).max() <= min(problem.n - 1, max(LARGE, problem.n // 2)):
             solve_parts(
                 run, dense_parts(problem, component_of), lambda part: solve_reduced(part, solve)
             )

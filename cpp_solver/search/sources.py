@@ -29,14 +29,18 @@ class Generated:
         priced = self.pricer.cheapest(self._merged(duals), tolerance, budget)
         return self._columns(priced.clusters), priced.floor
 
-    def list_all(self, duals: Duals, threshold: float, limit: int, budget: Budget) -> Columns | None:
+    def list_all(
+        self, duals: Duals, threshold: float, limit: int, budget: Budget
+    ) -> Columns | None:
         priced = self.pricer.list_all(self._merged(duals), threshold, limit, budget)
         return self._columns(priced.clusters) if priced.complete else None
 
     def _merged(self, duals: Duals) -> Duals:
         multipliers = np.zeros((len(self.leader), len(duals.cut_rewards)), np.int64)
         np.add.at(multipliers, self.group_of, duals.cut_multipliers)
-        return duals._replace(item=np.bincount(self.group_of, duals.item), cut_multipliers=multipliers)
+        return duals._replace(
+            item=np.bincount(self.group_of, duals.item).astype(float), cut_multipliers=multipliers
+        )
 
     def _columns(self, clusters: Bits) -> Columns:
         if len(self.leader) < self.problem.n:

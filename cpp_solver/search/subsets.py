@@ -37,11 +37,7 @@ def enumerate_partitions(run: Run) -> None:
     for total, last in zip(np.cumsum(rules.sizes), rules.sizes, strict=True):
         needed[size == total] = last
     most = min(count, rules.max_clusters)
-    implied = (
-        -(-problem.total_size // rules.max_size),
-        min(count, problem.total_size // rules.min_size),
-    )
-    counted = not rules.sizes and (rules.min_clusters > implied[0] or most < implied[1])
+    counted = problem.has_number_rules and not rules.sizes
     best = np.full((len(size), most + 1 if counted else 1), np.inf)
     best[0, 0] = -np.inf if problem.worst else 0.0
     tables = Tables(np.where(valid, 0.0, np.inf), size, needed, best)

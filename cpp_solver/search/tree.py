@@ -15,6 +15,7 @@ from cpp_solver.core.problem import Problem
 from cpp_solver.core.run import Run
 
 Pair = tuple[int, int]
+FIRST_INTERLUDE = 16  # nodes
 
 
 class Node(NamedTuple):
@@ -45,29 +46,42 @@ def explore(run: Run, relaxation: Relaxation, interlude: Callable[[], None]) -> 
     """Best bound first. `interlude` runs at ever longer intervals, to look for partitions."""
     ticket = count()
     queue = [(run.lower, -next(ticket), Node())]
-    explored = 0
+    explored, next_interlude = 0, FIRST_INTERLUDE
     while queue and run.goes_on():
         bound, _, node = heapq.heappop(queue)
         elsewhere = queue[0][0] if queue else math.inf
         scene = _scene(run.problem, node)
-        if scene is not None and (pair := _open_pair(scene)) is None:
-            run.offer(scene.group_of)
-        elif scene is not None:
-            verdict = Verdict(bound, memory=node.memory)
-            for verdict in relaxation(scene):
-                bound = max(bound, verdict.bound)
-                run.raise_lower(min(bound, elsewhere))
-            if not run.closes(bound):
-                pair = verdict.pair if _is_open(scene, verdict.pair) else pair
-                for child in (
-                    Node(node.together, (*node.apart, pair), verdict.memory),
-                    Node((*node.together, pair), node.apart, verdict.memory),
-                ):
-                    heapq.heappush(queue, (bound, -next(ticket), child))
+        if scene is not None:
+            bound, children = _expand(run, relaxation, scene, bound, elsewhere)
+            for child in children:
+                heapq.heappush(queue, (bound, -next(ticket), child))
         run.raise_lower(queue[0][0] if queue else math.inf)
         explored += 1
-        if explored >= 16 and explored & (explored - 1) == 0 and explored.bit_length() % 2:
+        if explored == next_interlude:
             interlude()
+            next_interlude *= 4
+
+
+def _expand(
+    run: Run, relaxation: Relaxation, scene: Scene, bound: float, elsewhere: float
+) -> tuple[float, list[Node]]:
+    """The node's bound, and its children. A node that time cuts short is not lost: it branches."""
+    node, pair = scene.node, _open_pair(scene)
+    if pair is None:
+        run.offer(scene.group_of)
+        return bound, []
+    verdict = Verdict(bound, memory=node.memory)
+    for verdict in relaxation(scene):
+        bound = max(bound, verdict.bound)
+        run.raise_lower(min(bound, elsewhere))
+    if run.closes(bound):
+        return bound, []
+    if verdict.pair is not None and _is_open(scene, verdict.pair):
+        pair = verdict.pair
+    return bound, [
+        Node(node.together, (*node.apart, pair), verdict.memory),
+        Node((*node.together, pair), node.apart, verdict.memory),
+    ]
 
 
 def _scene(problem: Problem, node: Node) -> Scene | None:
@@ -87,14 +101,12 @@ def _scene(problem: Problem, node: Node) -> Scene | None:
     return Scene(node, group_of, groups) if len(groups.size) >= rules.min_clusters else None
 
 
-def _is_open(scene: Scene, pair: Pair | None) -> bool:
-    if pair is None:
-        return False
+def _is_open(scene: Scene, pair: Pair) -> bool:
     first, second = scene.group_of[list(pair)]
     return first != second and not scene.groups.apart[first, second]
 
 
-def _open_pair(scene: Scene) -> Any:
+def _open_pair(scene: Scene) -> Pair | None:
     """Any undecided pair. Branching on one is slow, but ends even where an LP cannot see."""
     for group, row in enumerate(scene.groups.apart):
         for other in np.flatnonzero(~row[group + 1 :])[:1] + group + 1:

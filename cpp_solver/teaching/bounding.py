@@ -140,7 +140,7 @@ def _stages(trial: Run) -> Iterator[tuple[str, Stage]]:
         yield "triangles", lambda: ladder.climb([triangles])
         yield "2-partitions", lambda: ladder.climb([triangles, stars([])])
         yield "all cuts", lambda: ladder.climb([triangles, *others, stars([])])
-    if pricer_for(problem) is not None:
+    if pricer_for(trial) is not None:
         yield "cluster LP", lambda: _cluster_lp(trial)
 
 

@@ -11,9 +11,9 @@ from cpp_solver.core.arrays import Floats
 from cpp_solver.core.errors import InputError
 from cpp_solver.core.options import Options
 from cpp_solver.data.dataset import Dataset
-from cpp_solver.data.distances import _standardized, _usable_values
+from cpp_solver.data.distances import standardized, usable_values
 from cpp_solver.data.names import require_distinct
-from cpp_solver.data.preparing import _points, _titles
+from cpp_solver.data.preparing import attributes_of, points_table
 from cpp_solver.data.table import Column, Table
 from cpp_solver.formulation.building import given_matrix, omitted_pairs, require_missing
 from cpp_solver.formulation.request import Request, make_request
@@ -64,7 +64,7 @@ class Items:
         has_own = isinstance(self.data, Dataset) and self.data.table is not None
         if self.metric == "precomputed" and not has_own:
             return None
-        table = _points(self.data)
+        table = points_table(self.data)
         require_distinct(table.names, "rows")
         return table
 
@@ -78,24 +78,20 @@ class Items:
         if self.table is None:
             return []
         options = self.options
-        chosen = self.data.columns if isinstance(self.data, Dataset) else None
-        if options.columns is not None:
-            chosen = _titles(options.columns)
-        levels = options.ordinal
-        if not isinstance(levels, Mapping):
-            levels = dict.fromkeys(_titles(levels))
+        as_read = self.data.columns if isinstance(self.data, Dataset) else None
+        chosen = as_read if options.columns is None else options.columns
         weights = options.item_weights if isinstance(options.item_weights, str) else None
-        return self.table.attributes(chosen, weights, _titles(options.nominal), levels)
+        return attributes_of(self.table, chosen, weights, options.nominal, options.ordinal)
 
     @cached_property
     def points(self) -> Floats:
         """The attributes as coordinates, with no matrix computed."""
         if not self.attributes:
             raise InputError("no column is left to compare the items on. Choose with --columns")
-        values = [_usable_values(self.names, column, "euclidean") for column in self.attributes]
+        values = [usable_values(self.names, column, "euclidean") for column in self.attributes]
         points = np.stack(values, axis=1)
         with np.errstate(all="ignore"):  # a constant column becomes 0
-            return _standardized(points, "euclidean") if self.options.standardize else points
+            return standardized(points, "euclidean") if self.options.standardize else points
 
     def with_options(self, **changes: Any) -> "Items":
         return Items(self.data, replace(self.options, **changes))

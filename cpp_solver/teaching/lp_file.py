@@ -27,7 +27,7 @@ def write_lp(request: Request, result: Result, path: FilePath) -> None:
         if isinstance(event, Start):
             model.add(event.size_rows.joined(event.triangles))
         elif isinstance(event, Round):
-            model.add(event.cuts)
+            model.add(event.cuts.joined(event.other_triangles))
             if event.stage != "lp":
                 model.make_integer()
     # Names go into comments only, as one word of ASCII: readers split a comment into words.

@@ -155,6 +155,10 @@ class Step:
             ]
             sentence = f"The model gets violated {event.family}s, {count:,} in all:"
             passages.append(_passage(sentence, lines, count))
+            if others := len(event.other_triangles.limit):
+                passages.append(
+                    Passage(f"It gets the other {others:,} too, so one more run will do.")
+                )
         elif self.hands_over:
             ending = "No cut is found, so branch-and-bound takes over, on the rows so far."
             passages.append(Passage(ending))

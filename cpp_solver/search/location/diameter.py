@@ -72,7 +72,7 @@ class DiameterQuestion:
             least=np.zeros(count),
             order=np.resize(self._sample, count),
         )
-        for first in range(0, count, steps := SLICE // count + 1):
+        for first in range(0, count, steps := SLICE // (count * self._k) + 1):
             if not self._run.goes_on():
                 return None
             _place(self._spans, colors, extension, first, min(first + steps, count))
