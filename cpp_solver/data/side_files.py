@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import Any
@@ -127,7 +127,7 @@ def _has_partition_header(grid: Grid, names_cluster: bool) -> bool:
     return names_cluster or is_above_numbers or grid.rows[0][0].lower() in ITEM_TITLES
 
 
-def _may_precede_links(row: list[str]) -> bool:
+def _may_precede_links(row: Sequence[str]) -> bool:
     """Whether the row is a title or a header, and not a link that is cut short or misspelt."""
     if len(row) != 3:
         return len(row) == 1

@@ -2,6 +2,7 @@
 
 import io
 import sys
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pytest
 from openpyxl import Workbook
 
 from cpp_solver import InputError, read
-from cpp_solver.data.formats import large_matrix
+from cpp_solver.data.formats import large_matrix, packed
 from tests.data.weights import by_pair, weights_by_pair
 
 NAMES = ["Malmö", "NA", "007", "Oslo"]
@@ -223,6 +224,7 @@ def test_whatever_pandas_writes_is_read(save, monkeypatch, n, header, index, pre
 def test_the_quick_way_for_large_matrices_reads_the_same(save, monkeypatch, form):
     expected = weights_by_pair(read(save(form)))
     monkeypatch.setattr(large_matrix, "LARGE_ORDER", 3)
+    monkeypatch.setattr(packed, "WIDE", 1)
     assert weights_by_pair(read(save(form))) == expected
 
 
@@ -232,3 +234,25 @@ def test_a_fault_in_a_large_matrix_is_named_too(save, monkeypatch):
     rows[20][5] = "one"
     with pytest.raises(InputError, match=r"'one' \(line 21, column 6\)"):
         read(save("\n".join(map(",".join, rows))))
+
+
+@pytest.mark.parametrize("form", ["title", "empty rows", "blank half", "decimal commas"])
+def test_a_large_matrix_takes_little_more_memory_than_its_numbers(save, form):
+    n = 400
+    lower = np.tril(np.random.default_rng(0).uniform(1, 99, (n, n)).round(3), -1)
+    names = [f"town {i}" for i in range(n)]
+    frame = pd.DataFrame(lower + lower.T, names, names)
+    text = {
+        "title": "Distances\n" + frame.to_csv(),
+        "empty rows": frame.to_csv().replace("\n", "\n" + "," * n + "\n", 3),
+        "blank half": frame.where(np.tri(n, dtype=bool)).to_csv(),
+        "decimal commas": frame.to_csv(sep=";", decimal=","),
+    }[form]
+    read(save(CLEAN))  # imports are not to be counted
+    path = save(text)
+    tracemalloc.start()
+    matrix = read(path).matrix
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert np.array_equal(matrix, frame)
+    assert peak < 7 * matrix.nbytes

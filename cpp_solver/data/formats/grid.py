@@ -4,14 +4,15 @@ import csv
 import io
 import re
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, Self
 
 from cpp_solver.core.arrays import Floats
 from cpp_solver.core.errors import InputError
-from cpp_solver.data.formats.numbers import parse_numbers
+from cpp_solver.data.formats.numbers import parse_rows
+from cpp_solver.data.formats.packed import packed
 from cpp_solver.data.names import unknown
 
 DELIMITERS = "\t;|, "  # the earlier, the less likely to be part of a name or a number
@@ -24,7 +25,7 @@ SAMPLE_CHARACTERS = 500
 class Grid:
     """Rows of stripped cells. No row is empty, and none ends in an empty cell."""
 
-    rows: list[list[str]]
+    rows: Sequence[Sequence[str]]
     lines: list[int]  # where each row stands in the file
     delimiter: str | None = None  # none in a worksheet
     decimal: str | None = None
@@ -48,13 +49,21 @@ class Grid:
 
     def select_columns(self, kept: Sequence[int]) -> Self:
         rows = ([row[i] if i < len(row) else "" for i in kept] for row in self.rows)
-        return replace(self, rows=[_without_empty_end(row) for row in rows])
+        return replace(self, rows=[packed(_without_empty_end(row)) for row in rows])
 
     def noting(self, note: str) -> Self:
         return replace(self, notes=(*self.notes, note))
 
     def numbers(self, cells: Sequence[str], place: Callable[[int], str]) -> Floats:
-        return parse_numbers(cells, place, self.decimal, expect_commas=self.delimiter == ";")
+        return self.number_rows(lambda _: cells, (1, len(cells)), lambda _, index: place(index))[0]
+
+    def number_rows(
+        self,
+        cells_of: Callable[[int], Sequence[str]],
+        shape: tuple[int, int],
+        place: Callable[[int, int], str],
+    ) -> Floats:
+        return parse_rows(cells_of, shape, place, self.decimal, expect_commas=self.delimiter == ";")
 
 
 def is_workbook(content: bytes) -> bool:
@@ -86,27 +95,39 @@ def choose_delimiter(text: str, given: str | None = None) -> str:
         return ","
 
 
+def lines_of(text: str) -> Iterator[str]:
+    """One line at a time: all at once, they would double the memory."""
+    start = 0
+    while start < len(text):
+        stop = text.find("\n", start) + 1 or len(text)
+        yield text[start:stop].removesuffix("\n")
+        start = stop
+
+
 def split_text(text: str, delimiter: str, decimal: str | None = None) -> Grid:
-    lines = [*text.split("\n"), ""]
+    return _grid(_numbered_rows(text, delimiter), delimiter, decimal)
+
+
+def _numbered_rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    lines: Iterable[str] = chain(lines_of(text), [""])
     if delimiter == " ":
-        lines = [line.replace("\t", " ").strip() for line in lines]
+        lines = (line.replace("\t", " ").strip() for line in lines)
     # A commented line may hold a stray quote, so it must go before the cells are split.
     reader = csv.reader(
         ("\n" if is_comment(line) else line + "\n" for line in lines),
         delimiter=delimiter,
         skipinitialspace=True,
     )
-    rows: list[tuple[int, list[str]]] = []
-    line_number = 1
+    start = following = 1
+    row: list[str] = []
     try:
         for row in reader:
-            rows.append((line_number, row))
-            line_number = reader.line_num + 1
+            start, following = following, reader.line_num + 1
+            yield start, row
     except csv.Error as error:
-        raise InputError(f"line {line_number}: {error}. Is a quote left open?") from None
-    if rows[-1][1]:  # the empty line that was added has become part of a cell
-        raise InputError(f"line {rows[-1][0]} opens a quote that is never closed")
-    return _grid(rows, delimiter, decimal)
+        raise InputError(f"line {following}: {error}. Is a quote left open?") from None
+    if row:  # the empty line that was added has become part of a cell
+        raise InputError(f"line {start} opens a quote that is never closed")
 
 
 def read_sheet(content: bytes, sheet: str | None = None, decimal: str | None = None) -> Grid:
@@ -153,6 +174,6 @@ def _grid(
     rows, lines = [], []
     for line, cells in numbered_rows:
         if row := _without_empty_end(list(map(str.strip, cells))):
-            rows.append(row)
+            rows.append(packed(row))
             lines.append(line)
     return Grid(rows, lines, delimiter, decimal)

@@ -10,7 +10,7 @@ import numpy as np
 
 from cpp_solver.core.instance import require_dense_limit
 from cpp_solver.data.dataset import Dataset
-from cpp_solver.data.formats.grid import split_text
+from cpp_solver.data.formats.grid import lines_of, split_text
 from cpp_solver.data.formats.matrix import find_margins, named_matrix
 from cpp_solver.data.formats.numbers import is_number
 
@@ -23,7 +23,7 @@ def read_large_matrix(text: str, delimiter: str, header: bool | None) -> Dataset
     rows = [] if head.count('"') % 2 else split_text(head, delimiter).rows
     if len(rows) < 2 or len(rows[1]) < LARGE_ORDER:
         return None
-    first_row, width, height = rows[0], len(rows[1]), sum(1 for _ in _lines(text))
+    first_row, width, height = list(rows[0]), len(rows[1]), sum(1 for _ in _lines(text))
     require_dense_limit(min(width, height) - 1)
     has_unused_diagonal = first_row[0] == rows[1][1] and not is_number(first_row[0])
     if abs(width - height) > 1 or width - len(first_row) not in (0, 1) or has_unused_diagonal:
@@ -58,17 +58,12 @@ def _below_first_line(text: str, delimiter: str) -> Any:
             io.BytesIO(text.encode()),
             sep=r"\s+" if delimiter == " " else delimiter,
             header=None,
-            skiprows=text.count("\n", 0, text.index(next(_lines(text)))) + 1,
+            skiprows=text.count("\n", 0, text.index(next(_lines(text))[:-1])) + 1,
             converters={0: str.strip},
             na_filter=False,
         )
 
 
 def _lines(text: str) -> Iterator[str]:
-    """The lines that hold anything, one at a time: all at once, they would double the memory."""
-    start = 0
-    while start < len(text):
-        stop = text.find("\n", start) + 1 or len(text)
-        if not (line := text[start:stop]).isspace():
-            yield line
-        start = stop
+    """The lines that hold anything."""
+    return (line + "\n" for line in lines_of(text) if line.strip())

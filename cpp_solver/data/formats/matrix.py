@@ -61,7 +61,7 @@ def find_margins(
 
 def with_names_first(grid: Grid) -> Grid:
     """Where a column repeats the header's names: that column, and then all but those of remarks."""
-    titles, body = grid.rows[0], grid.part(1)
+    titles, body = list(grid.rows[0]), grid.part(1)
     if not 2 < len(body.rows) < len(titles) == grid.width:
         return grid
     known = set(titles)
@@ -72,8 +72,9 @@ def with_names_first(grid: Grid) -> Grid:
     if side is None or not _are_names(names := body.column(side)):
         return grid
     others = [index for index in range(len(titles)) if index != side]
+    items = set(names)
     remarks = [
-        i for i in others if titles[i] not in names and not any(map(is_number, body.column(i)))
+        i for i in others if titles[i] not in items and not any(map(is_number, body.column(i)))
     ]
     if side == 0 and not remarks:
         return grid
@@ -84,7 +85,7 @@ def with_names_first(grid: Grid) -> Grid:
 def margins_of(grid: Grid, header: bool | None = None) -> Margins:
     if header is None and _starts_with_unused_diagonal(grid):
         return Margins(None, None)
-    return find_margins(grid.rows[0], grid.column(0), [len(row) for row in grid.rows], header)
+    return find_margins(list(grid.rows[0]), grid.column(0), [len(row) for row in grid.rows], header)
 
 
 def _starts_with_unused_diagonal(grid: Grid) -> bool:
@@ -142,19 +143,19 @@ def read_matrix(grid: Grid, margins: Margins) -> Dataset:
                 f"{body.line(index)} has {length} weights, but there are {width} "
                 f"{'names in the header' if top else 'rows'}, so the matrix is not square"
             )
-    if _steps(lengths) == {-1} and lengths[-1] <= 1:  # an upper triangle, pushed to the left
-        rows = [[""] * (width - len(row)) + row for row in rows]
-    cells: list[str] = []
-    for index, row in enumerate(rows):
-        cells += row + [""] * (width - len(row))
-        if index < len(row) and DIAGONAL_MARK.fullmatch(row[index]):
-            cells[index * width + index] = ""
+    is_pushed_left = _steps(lengths) == {-1} and lengths[-1] <= 1  # and an upper triangle
 
-    def place(index: int) -> str:
-        row, column = divmod(index, width)
+    def cells_of(row: int) -> list[str]:
+        blanks = [""] * (width - lengths[row])
+        cells = [*blanks, *rows[row]] if is_pushed_left else [*rows[row], *blanks]
+        if row < width and DIAGONAL_MARK.fullmatch(cells[row]):
+            cells[row] = ""
+        return cells
+
+    def place(row: int, column: int) -> str:
         return f"{body.line(row)}, column {top[column] if top else column + 1!r}"
 
-    values = grid.numbers(cells, place).reshape(len(rows), width)
+    values = grid.number_rows(cells_of, (len(rows), width), place)
     return named_matrix(values, margins, grid.notes)
 
 
@@ -226,12 +227,12 @@ def _with_diagonal(values: Floats) -> Floats:
     return values
 
 
-def _value_rows(grid: Grid, margins: Margins) -> list[list[str]]:
+def _value_rows(grid: Grid, margins: Margins) -> Sequence[Sequence[str]]:
     rows = grid.rows if margins.top is None else grid.rows[1:]
     return rows if margins.left is None else [row[1:] for row in rows]
 
 
-def _diagonal(rows: list[list[str]]) -> list[str]:
+def _diagonal(rows: Sequence[Sequence[str]]) -> list[str]:
     return [row[index] if index < len(row) else "" for index, row in enumerate(rows)]
 
 

@@ -2,13 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
 from cpp_solver.core.arrays import Floats
 from cpp_solver.core.errors import InputError
+from cpp_solver.data.formats.packed import END
 
 # What stands for "no value" among numbers, in lower case.
 BLANKS = frozenset(
@@ -24,6 +26,8 @@ WRITTEN_WITH = {
     )
     for mark, group in (".,", ",.")
 }
+# How a cell may be read depends only on its pattern, in which each digit but 0 is a 1.
+PATTERN = str.maketrans("23456789", "1" * 8)
 
 
 def is_blank(cell: str) -> bool:
@@ -39,37 +43,68 @@ def is_value(cell: str) -> bool:
     return is_number(cell) or is_blank(cell) or bool(INFINITY.fullmatch(cell))
 
 
-def parse_numbers(
-    cells: Sequence[str],
-    place: Callable[[int], str],
+def parse_rows(
+    cells_of: Callable[[int], Sequence[str]],
+    shape: tuple[int, int],
+    place: Callable[[int, int], str],
     decimal: str | None = None,
     expect_commas: bool = False,
 ) -> Floats:
     """The value of each cell, NaN for a blank one. All cells share one decimal mark.
 
-    `expect_commas` says that the file comes from a country where `1.250` may be 1250.
+    Only one row's cells exist at a time. `expect_commas` says that the file comes from a country
+    where `1.250` may be 1250.
     """
+    values = np.empty(shape)
+    rows = range(len(values))
     if decimal != "," and not expect_commas:
         with suppress(ValueError):
-            return np.array([cell or "nan" for cell in cells], dtype=np.float64)
-    written = {cell: _tidied(cell) for cell in dict.fromkeys(cells) if not is_blank(cell)}
+            for row in rows:
+                values[row] = [cell or "nan" for cell in cells_of(row)]
+            return values
+    first_row: dict[str, int] = {}
+    for row in rows:
+        for pattern in dict.fromkeys(_patterns(cells_of(row))):
+            first_row.setdefault(pattern, row)
+    written = {pattern: _tidied(pattern) for pattern in first_row if not is_blank(pattern)}
 
-    def shown(cell: str) -> str:
-        return f"{cell[:40]!r} ({place(cells.index(cell))})"
+    def shown(pattern: str) -> str:
+        cells = cells_of(first_row[pattern])
+        column = _patterns(cells).index(pattern)
+        return f"{cells[column][:40]!r} ({place(first_row[pattern], column)})"
 
     mark = decimal or _decimal_mark(written, shown, expect_commas)
-    value = {}
-    for cell, text in written.items():
-        if INFINITY.fullmatch(text):
-            value[cell] = np.inf
-        elif WRITTEN_WITH[mark].fullmatch(text):
-            number = float(re.sub(rf"[^\deE+\-{mark}]", "", text).replace(",", "."))
-            value[cell] = number / 100 if text.endswith("%") else number
-        elif is_number(cell):
-            raise InputError(f"{shown(cell)} is no number if the decimal mark is {mark!r}")
-        else:
-            raise InputError(f"{shown(cell)} is no number")
-    return np.array([value.get(cell, np.nan) for cell in cells], dtype=np.float64)
+    for pattern, text in written.items():
+        if not (INFINITY.fullmatch(text) or WRITTEN_WITH[mark].fullmatch(text)):
+            condition = f" if the decimal mark is {mark!r}" if is_number(pattern) else ""
+            raise InputError(f"{shown(pattern)} is no number{condition}")
+    plain = str.maketrans({",": None} if mark == "." else {".": None, ",": "."})
+    for row in rows:
+        cells = cells_of(row)
+        try:
+            values[row] = [cell or "nan" for cell in _translated(cells, plain)]
+        except ValueError:
+            value = {cell: _value(cell, mark) for cell in set(cells)}
+            values[row] = [value[cell] for cell in cells]
+    return values
+
+
+def _translated(cells: Sequence[str], table: Mapping[int, Any]) -> list[str]:
+    return END.join(cells).translate(table).split(END) if cells else []
+
+
+def _patterns(cells: Sequence[str]) -> list[str]:
+    return _translated(cells, PATTERN)
+
+
+def _value(cell: str, mark: str) -> float:
+    if is_blank(cell):
+        return np.nan
+    text = _tidied(cell)
+    if INFINITY.fullmatch(text):
+        return np.inf
+    number = float(re.sub(rf"[^\deE+\-{mark}]", "", text).replace(",", "."))
+    return number / 100 if text.endswith("%") else number
 
 
 def spaced_numbers(text: str, first_line: int = 1) -> Floats:

@@ -58,7 +58,7 @@ def read_pairs(grid: Grid, header: bool | None, chosen: Sequence[str] | None) ->
     body = grid.part(1) if header else grid
     if not body.rows:
         raise InputError("the file has a header, but no pairs below it")
-    titles = grid.rows[0] if header else [str(index + 1) for index in range(grid.width)]
+    titles = list(grid.rows[0]) if header else [str(index + 1) for index in range(grid.width)]
     if len(titles) == body.width - 1 and is_counter(body.column(0)):
         titles = ["", *titles]  # R gives its row numbers no title
     for row, cells in enumerate(body.rows):
@@ -118,7 +118,7 @@ def _has_header(grid: Grid) -> bool:
     )
 
 
-def _named_columns(titles: list[str], chosen: Sequence[str]) -> list[int]:
+def _named_columns(titles: Sequence[str], chosen: Sequence[str]) -> list[int]:
     if len(chosen) not in (2, 3):
         raise InputError("for a pair list, columns (--columns) names two items and their weight")
     for title in chosen:

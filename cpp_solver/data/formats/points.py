@@ -71,7 +71,7 @@ def _details(table: Table, chosen: Sequence[str] | None) -> Iterator[str]:
 
 def _has_header(grid: Grid) -> bool:
     """A header has text above numbers, or numbers the columns, or is all that text can be."""
-    first_row, body = grid.rows[0], grid.part(1, 200)
+    first_row, body = list(grid.rows[0]), grid.part(1, 200)
     if not body.rows:
         return False
     above_numbers = [
@@ -97,7 +97,7 @@ def _has_header(grid: Grid) -> bool:
 
 
 def _split_header(grid: Grid, header: bool) -> tuple[list[str], Grid]:
-    titles, body = grid.rows[0], grid.part(1)
+    titles, body = list(grid.rows[0]), grid.part(1)
     if not header:
         titles, body = list(map(str, numbered(grid.width))), grid.noting("no header")
     if not body.rows:

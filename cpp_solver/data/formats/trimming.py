@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 from cpp_solver.core.errors import InputError
 from cpp_solver.data.formats.grid import Grid
@@ -38,14 +39,14 @@ def trim(grid: Grid, may_have_totals: bool = True) -> Grid:
     return _without_empty_columns(table.noting(note))
 
 
-def _is_decoration(row: list[str]) -> bool:
+def _is_decoration(row: Sequence[str]) -> bool:
     """A ruled line, a comment, or the hint on the delimiter that Excel takes."""
     if len(row) == 1 and (row[0].startswith("# ") or row[0] in ("#", "sep=", "sep=;", "sep=,")):
         return True
     return bool(RULE.fullmatch(row[-1])) and all(RULE.fullmatch(cell) for cell in row if cell)
 
 
-def _filled(row: list[str]) -> list[str]:
+def _filled(row: Sequence[str]) -> list[str]:
     return [cell for cell in row if cell]
 
 
@@ -58,7 +59,7 @@ def _without_empty_columns(grid: Grid) -> Grid:
 def _title_rows(grid: Grid, usual: int) -> int:
     """How many short rows of text stand above the first row of the usual length."""
     rows = grid.rows
-    if usual > 2 and rows[0] == [str(len(rows) - 1)] and len(rows[1]) == usual:
+    if usual > 2 and list(rows[0]) == [str(len(rows) - 1)] and len(rows[1]) == usual:
         return 1  # the number of items
     if grid.delimiter == " " and (paragraph := _opening_paragraph(grid)):
         return paragraph
