@@ -1,11 +1,16 @@
-"""The small tables that go with the data: a partition, item weights and links."""
+"""The small tables that go with the data: a partition, item weights and links.
+
+Each reader takes the names of the data's items. They tell a header from a row, and the items'
+column from the others, whatever the titles are.
+"""
 
 import json
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 from cpp_solver.core.errors import InputError
@@ -26,58 +31,80 @@ TOGETHER = ("together", "must-link", "must_link", "must link", "must")
 APART = ("apart", "cannot-link", "cannot_link", "cannot link", "cannot")
 
 
-def read_partition(path: FilePath) -> dict[str, str]:
+def read_partition(path: FilePath, names: Iterable[Hashable] = ()) -> dict[str, str]:
     """The cluster of each item, from a table `item,cluster` or from JSON with `clusters`."""
     with _naming(path):
         content = load(path)
         if not is_workbook(content) and (text := decode(content).lstrip()).startswith(("{", "[")):
             return _json_partition(text)
         grid = trim(_grid(content), may_have_totals=False)
-        titles = [title.lower() for title in grid.rows[0]]
-        titled = [titles.index(title) for title in CLUSTER_TITLES if title in titles]
-        body = grid.part(1) if _has_partition_header(grid, bool(titled)) else grid
+        if grid.width == 1:  # labels alone, in the order of items that have no names
+            clusters = grid.part(int(_has_partition_header(grid))).column(0)
+            return dict(zip(map(str, numbered(len(clusters))), clusters, strict=True))
+        known = set(map(str, names))
+        item_column = _column_of_names(grid, known)
+        titled = [i for i in _titled(grid, CLUSTER_TITLES) if i != item_column]
         if grid.width > 2 and not titled:
             raise InputError("a partition with more than two columns needs one titled 'cluster'")
-        cluster_column = titled[0] if titled else grid.width - 1
+        cluster_column = titled[0] if titled else int(item_column != 1)
+        if item_column is None:
+            has_header = _has_partition_header(grid)
+            candidates = [*(_titled(grid, NAME_TITLES) if has_header else ()), 0, 1]
+            item_column = next(index for index in candidates if index != cluster_column)
+        else:
+            first, *rest = grid.column(item_column)
+            has_header = not _names_item(first, known) or (first in rest and bool(titled))
+        body = grid.part(int(has_header))
         clusters = _filled_column(body, cluster_column, "cluster")
-        if grid.width == 1:  # labels alone, in the order of items that have no names
-            return dict(zip(map(str, numbered(len(clusters))), clusters, strict=True))
-        others = [index for index in range(grid.width) if index != cluster_column]
-        named = (titles.index(title) for title in NAME_TITLES if title in titles)
-        item_column = next(named, others[0]) if body is not grid else others[0]
         return dict(zip(_items(body, item_column), clusters, strict=True))
 
 
-def read_item_weights(path: FilePath) -> dict[str, float]:
+def read_item_weights(path: FilePath, names: Iterable[Hashable] = ()) -> dict[str, float]:
     """The weight of each item, from a table `item,weight`."""
     with _naming(path):
         grid = trim(_grid(load(path)))
-        if grid.width != 2:
-            raise InputError(f"item weights need two columns, item and weight, not {grid.width}")
-        body = grid if is_value(grid.column(1)[0]) else grid.part(1)
-        weights = body.numbers(body.column(1), body.line).tolist()
+        item_column = _column_of_names(grid, set(map(str, names))) or 0
+        titled = [index for index in _titled(grid, ["weight"]) if index != item_column]
+        if grid.width != 2 and not titled:
+            raise InputError("item weights need two columns, or else one that is titled 'weight'")
+        cells = grid.column(titled[0] if titled else 1 - item_column)
+        start = int(not is_value(cells[0]))
+        body = grid.part(start)
+        weights = body.numbers(cells[start:], body.line).tolist()
         for row, weight in enumerate(weights):
             if not math.isfinite(weight):
                 raise InputError(f"{body.line(row)} has no finite weight")
-        return dict(zip(_items(body, 0), weights, strict=True))
+        return dict(zip(_items(body, item_column), weights, strict=True))
 
 
-def read_links(path: FilePath) -> tuple[list[Link], list[Link]]:
+def read_links(path: FilePath, names: Iterable[Hashable] = ()) -> tuple[list[Link], list[Link]]:
     """The pairs to keep together and those to keep apart, from `item,item,together|apart`."""
     together: list[Link] = []
     apart: list[Link] = []
+    known = set(map(str, names))
     with _naming(path):
         grid = _grid(load(path))
         for index, row in enumerate(grid.rows):
-            kind = row[-1].lower()
-            if len(row) == 3 and all(row) and kind in TOGETHER + APART:
+            kind = row[2].lower() if len(row) > 2 else ""  # remarks may follow
+            if all(row[:2]) and kind in TOGETHER + APART:
                 (together if kind in TOGETHER else apart).append((row[0], row[1]))
-            elif together or apart or not _may_precede_links(row):
+            elif together or apart or known.issuperset(row[:2]) or not _may_precede_links(row):
                 raise InputError(
                     f"{grid.line(index)} must hold two items and then 'together' or 'apart', "
                     f"but holds {', '.join(row)[:80]!r}"
                 )
+        if grid.rows and not (together or apart):
+            raise InputError("no row holds two items and then 'together' or 'apart'")
     return together, apart
+
+
+def is_file(data: Any, source: str) -> bool:
+    """Whether the value of an option that takes a file or a column means a file."""
+    if table_of(data) is None or source == "-":
+        return True
+    return column_values(data, source) is None and bool(
+        Path(source).suffix or Path(source).exists()
+    )
 
 
 def column_values(data: Any, name: object) -> list[Any] | None:
@@ -121,7 +148,28 @@ def _items(body: Grid, index: int) -> list[str]:
     return names
 
 
-def _has_partition_header(grid: Grid, names_cluster: bool) -> bool:
+def _titled(grid: Grid, wanted: Sequence[str]) -> list[int]:
+    titles = [title.lower() for title in grid.rows[0]]
+    return [titles.index(title) for title in wanted if title in titles]
+
+
+def _names_item(cell: str, known: set[str]) -> bool:
+    return cell in known or unguarded(cell) in known
+
+
+def _column_of_names(grid: Grid, known: set[str]) -> int | None:
+    """The one column that names most of the items, unless they are numbers, as clusters are."""
+    counts = [
+        sum(_names_item(cell, known) for cell in set(grid.column(index)))
+        for index in range(grid.width)
+    ]
+    best = counts.index(max(counts))
+    is_clear = counts[best] > 0 and counts.count(counts[best]) == 1
+    return best if is_clear and not all(map(is_number, grid.column(best)[1:])) else None
+
+
+def _has_partition_header(grid: Grid) -> bool:
+    names_cluster = bool(_titled(grid, CLUSTER_TITLES))
     first, *rest = grid.column(grid.width - 1)
     is_above_numbers = bool(rest) and not is_number(first) and all(map(is_number, rest))
     return names_cluster or is_above_numbers or grid.rows[0][0].lower() in ITEM_TITLES
@@ -129,7 +177,7 @@ def _has_partition_header(grid: Grid, names_cluster: bool) -> bool:
 
 def _may_precede_links(row: Sequence[str]) -> bool:
     """Whether the row is a title or a header, and not a link that is cut short or misspelt."""
-    if len(row) != 3:
+    if len(row) < 3:
         return len(row) == 1
     kind = row[2].lower()
     return "|" in kind or "/" in kind or not get_close_matches(kind, TOGETHER + APART, cutoff=0.7)

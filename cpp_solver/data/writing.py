@@ -36,8 +36,10 @@ def check_output(
     exists = os.path.exists(target)
     if not os.access(target.parent, os.W_OK) or (exists and not os.access(target, os.W_OK)):
         raise InputError(f"cannot write {target}: permission denied")
-    for source in inputs:
-        if exists and source is not None and os.path.exists(source) and target.samefile(source):
+    for given in filter(None, inputs):
+        # The shell may have opened the very file as standard input.
+        source = "/dev/stdin" if given == "-" else os.path.expanduser(given)
+        if exists and os.path.exists(source) and target.samefile(source):
             raise InputError(f"writing {target} would overwrite an input. Choose another name")
 
 

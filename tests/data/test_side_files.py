@@ -28,6 +28,7 @@ def test_whatever_is_written_reads_back(tmp_path, suffix, names):
     path = tmp_path / f"out{suffix}"
     write_result(result_for(names, [0, 1, 0, 1]), path)
     assert read_partition(path) == dict(zip(map(str, names), "0101", strict=True))
+    assert read_partition(path, names) == read_partition(path)
     assert list(tmp_path.iterdir()) == [path]
 
 
@@ -107,3 +108,29 @@ def test_links(save, header):
 def test_a_fault_names_the_file_and_the_place(save, reader, text, cause):
     with pytest.raises(InputError, match=f"input.csv: .*{cause}"):
         reader(save(text))
+
+
+@pytest.mark.parametrize("header", ["", "Team,Division\n", "Club,Side\n"])
+@pytest.mark.parametrize("rows", ["NA,red\nOslo,blue\n", "red,NA\nblue,Oslo\n"])
+def test_the_items_names_settle_the_header_and_the_columns(save, header, rows):
+    assert read_partition(save(header + rows), ["NA", "Oslo"]) == {"NA": "red", "Oslo": "blue"}
+
+
+@pytest.mark.parametrize("text", ["seats,party\n2,a\n1,b\n", "party,age,Weight\na,9,2\nb,8,1\n"])
+def test_item_weights_in_other_columns(save, text):
+    assert read_item_weights(save(text), "ab") == {"a": 2, "b": 1}
+
+
+@pytest.mark.parametrize("text", ["a,b,separate\nb,c,together\n", "a,z,no\n"])
+def test_a_faulty_first_link_does_not_pass_for_a_header(save, text):
+    with pytest.raises(InputError, match="'together' or 'apart'"):
+        read_links(save(text), "abc")
+
+
+def test_remarks_may_follow_a_link(save):
+    assert read_links(save("x,y,rule,why\na,b,apart,a feud\n"), "ab") == ([], [("a", "b")])
+
+
+def test_the_columns_of_a_pair_list_are_chosen_in_any_case(save):
+    path = save("Host,Guest,Age,Score\na,b,30,2\n")
+    assert read(path, columns=["host", "guest", "score"]).pairs.weight.tolist() == [2]

@@ -121,10 +121,11 @@ def _has_header(grid: Grid) -> bool:
 def _named_columns(titles: Sequence[str], chosen: Sequence[str]) -> list[int]:
     if len(chosen) not in (2, 3):
         raise InputError("for a pair list, columns (--columns) names two items and their weight")
+    position = {title.lower(): index for index, title in enumerate(titles)}
     for title in chosen:
-        if title not in titles:
+        if title.lower() not in position:
             raise unknown("column", title, titles)
-    return [titles.index(title) for title in chosen]
+    return [titles.index(t) if t in titles else position[t.lower()] for t in chosen]
 
 
 def _likely_columns(grid: Grid, body: Grid, titles: list[str]) -> list[int]:
