@@ -96,3 +96,31 @@ def test_ctrl_c_prints_the_best_partition_and_leaves_nothing_behind(tmp_path):
     assert not any(scratch.iterdir())
     with pytest.raises(ProcessLookupError):
         os.killpg(process.pid, 0)
+
+
+def test_one_side_file_may_come_from_standard_input():
+    weights = "".join(f"{item},2\n" for item in range(1, 7))
+    run = solve(SEMINAR, "-s", 4, "--item-weights", "-", "--json", input=weights)
+    assert json.loads(run.stdout)["objective"] == pytest.approx(10.7)
+    run = solve("-", "--links", "-", input=Path(SEMINAR).read_text())
+    assert run.exit_code == 2 and "only one file" in run.stderr
+
+
+def test_an_output_that_is_not_written_is_reported(tmp_path):
+    assert "not written" in solve(SEMINAR, "-s", 7, "-o", tmp_path / "out.csv").stderr
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/stdin"), reason="standard input has no path")
+def test_a_file_on_standard_input_is_not_overwritten(tmp_path):
+    path = tmp_path / "input.csv"
+    path.write_text(Path(SEMINAR).read_text())
+    command = [sys.executable, "-m", "cpp_solver", "solve", "-", "-o", path]
+    with path.open() as file:
+        run = subprocess.run(command, stdin=file, capture_output=True, text=True, cwd=ROOT)
+    assert run.returncode == 2 and "overwrite" in run.stderr
+
+
+def test_classic_sets_text_aside_as_solve_does():
+    table = "name,side,x,y\na,west,1,0\nb,west,2,1\nc,east,9,4\nd,east,8,3\ne,east,7,3\n"
+    run = CliRunner().invoke(main, ["classic", "-", "-k", "2"], input=table)
+    assert run.exit_code == 0 and "not used: side (text)" in run.stderr

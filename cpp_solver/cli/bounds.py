@@ -37,7 +37,10 @@ def bounds(
     files = list(dict.fromkeys((file, *more_files)))
     check_outputs([*files, *input_paths(file, given)], plot=plot)
     leave_time_to_draw(given, plot)
-    loaded = [load(name, given) for name in files]
+    loaded = []
+    for name in files:
+        with _naming(name if more_files else None):
+            loaded.append(load(name, given))
     budget = Budget(Options.from_keywords(loaded[0].keywords).time_limit)
     by_file: dict[str, Any] = {}
     for name, (dataset, keywords) in zip(files, loaded, strict=True):
@@ -66,4 +69,6 @@ def _naming(file: str | None) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{file}: {error}" if file else str(error)) from None
+        raise InputError(
+            f"{file}: {error}" if file and file not in str(error) else str(error)
+        ) from None

@@ -52,7 +52,7 @@ def classic(
     check_outputs([file], output=output, plot=plot)
     leave_time_to_draw(given, plot)
     criterion = METHODS[method].criterion
-    dataset, keywords = load(file, given | {"criterion": criterion})
+    dataset, keywords = load(file, given | {"criterion": criterion}, default_metric="euclidean")
     del keywords["criterion"]  # it served only to state the sense
     outcome: Any
     with live_progress() as show:

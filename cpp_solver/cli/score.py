@@ -1,16 +1,14 @@
 """`cpp-solver score`."""
 
 import sys
-from pathlib import Path
 from typing import Any
 
 import click
 
 from cpp_solver.cli import options
-from cpp_solver.cli.loading import input_paths, load
+from cpp_solver.cli.loading import input_paths, load, require_one_standard_input
 from cpp_solver.cli.outputs import check_outputs, leave_time_to_draw, plot_option
 from cpp_solver.cli.terminal import INTERRUPTED, echo_json, live_progress
-from cpp_solver.core.errors import InputError
 
 
 @click.command()
@@ -38,19 +36,18 @@ def score(
 
     The exit code is 0 even if the partition breaks a constraint.
     """
-    from cpp_solver.data.side_files import column_values, read_partition
+    from cpp_solver.data.side_files import is_file, read_partition
     from cpp_solver.teaching.assessing import assess
 
-    if [file, partition, known_labels].count("-") > 1:
-        raise InputError("only one file can come from standard input")
-    check_outputs([partition, known_labels, *input_paths(file, given)], plot=plot)
+    inputs = [partition, known_labels, *input_paths(file, given)]
+    require_one_standard_input(inputs)
+    check_outputs(inputs, plot=plot)
     leave_time_to_draw(given, plot)
     dataset, keywords = load(file, given)
-    labels = read_partition(partition)
+    labels = read_partition(partition, dataset.names)
     known: Any = known_labels
-    is_column = known and column_values(dataset, known) is not None
-    if known and not is_column and (known == "-" or Path(known).suffix or Path(known).exists()):
-        known = read_partition(known)
+    if known and is_file(dataset, known):
+        known = read_partition(known, dataset.names)
     with live_progress() as show:
         assessment = assess(
             dataset, labels, known_labels=known, compare=compare, on_progress=show, **keywords

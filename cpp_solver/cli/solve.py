@@ -49,6 +49,8 @@ def solve(
         click.echo(result.summary())
     if output and (result.labels is not None or output.lower().endswith(".json")):
         write_result(result, output, dataset)
+    elif output:
+        click.echo(f"{output} was not written, since there is no partition", err=True)
     if plot:
         from cpp_solver.report import canvas, panels
         from cpp_solver.teaching.items import Items

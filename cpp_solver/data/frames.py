@@ -26,7 +26,7 @@ def frame_weights(frame: Any) -> Instance:
     if width == height + 1 and _starts_with_names(frame):
         return _matrix(frame.set_index(frame.columns[0]))
     if width == 3 and _lists_pairs(frame):
-        return _pairs(frame)
+        return frame_pairs(frame)
     if width != height:
         raise InputError(
             f"the DataFrame has {height:,} rows and {width:,} columns, so is neither a square "
@@ -80,7 +80,7 @@ def _lists_pairs(frame: Any) -> bool:
     return len(frame) != 3 and are_numbered and not are_coordinates and _is_numeric(weight)
 
 
-def _pairs(frame: Any) -> Instance:
+def frame_pairs(frame: Any) -> Instance:
     def place(row: int) -> str:
         return f"row {frame.index.tolist()[row]!r}"
 

@@ -15,7 +15,8 @@ from cpp_solver.data.arrays import array_table, array_weights, as_array
 from cpp_solver.data.dataset import Dataset
 from cpp_solver.data.distances import measure, require_metric
 from cpp_solver.data.formats import tsplib
-from cpp_solver.data.frames import frame_table, frame_weights
+from cpp_solver.data.formats.points import without_text
+from cpp_solver.data.frames import frame_pairs, frame_table, frame_weights
 from cpp_solver.data.names import require_distinct
 from cpp_solver.data.pairs import from_graph, from_sparse
 from cpp_solver.data.table import (
@@ -67,7 +68,7 @@ def prepare(
             raise InputError(f"{option} applies to a table of points, so needs a metric (--metric)")
         return _weights(data, wants_points)
 
-    table = points_table(data)
+    table = points_table(data, metric)
     require_distinct(table.names, "rows")
     attributes = attributes_of(table, chosen, weight_column, nominal, ordinal)
     if not isinstance(data, Dataset) and looks_like_distances(attributes):
@@ -77,7 +78,8 @@ def prepare(
             stacklevel=3,
         )
     instance = measure(table.names, attributes, metric, standardize)
-    if isinstance(data, Dataset) and attributes != table.attributes(data.columns):
+    as_read = data.table if isinstance(data, Dataset) else None
+    if as_read and describe(attributes) != describe(as_read.attributes(data.columns)):
         return replace(instance, notes=(f"compared on {describe(attributes)}", *instance.notes))
     return instance
 
@@ -130,6 +132,8 @@ def _weights(data: Any, wants_points: bool) -> Instance:
         )
     if _is_instance(data, "pandas", "DataFrame"):
         return frame_weights(data)
+    if _is_instance(data, "pandas", "Series") and data.index.nlevels == 2:
+        return frame_pairs(data.rename_axis(["from", "to"]).reset_index(name="weight"))
     if _is_instance(data, "networkx", "Graph"):
         return from_graph(data)
     if _is_sparse(data):
@@ -147,8 +151,8 @@ def _tsplib_weights(table: Table, distance: str, wants_points: bool) -> Instance
     return replace(array_weights(matrix, first_name=1), names=table.names)
 
 
-def points_table(data: Any) -> Table:
-    table = table_of(data)
+def points_table(data: Any, metric: str) -> Table:
+    table = table_of(without_text(data, metric) if isinstance(data, Dataset) else data)
     if table is not None:
         if isinstance(data, Dataset) and data.tsplib_distance == "GEO":
             points = np.stack([column.values for column in table.columns], axis=1)

@@ -64,7 +64,7 @@ class Items:
         has_own = isinstance(self.data, Dataset) and self.data.table is not None
         if self.metric == "precomputed" and not has_own:
             return None
-        table = points_table(self.data)
+        table = points_table(self.data, self.metric)
         require_distinct(table.names, "rows")
         return table
 

@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 from scipy.spatial.distance import squareform
 
-from cpp_solver import InputError
+from cpp_solver import InputError, read
 from cpp_solver.data.preparing import prepare
 from tests.data.weights import by_pair, weights_by_pair
 
@@ -114,3 +114,16 @@ def test_unusable_data_is_refused_with_the_cause(data, options, cause):
 def test_distances_passed_as_points_draw_a_warning():
     with pytest.warns(UserWarning, match="look like a matrix of distances"):
         prepare(MATRIX, metric="euclidean")
+
+
+def test_a_series_indexed_by_pairs_is_no_condensed_matrix():
+    instance = prepare(pd.Series({("a", "b"): 1, ("b", "c"): 2, ("c", "d"): 3}))
+    assert list(instance.names) == NAMES
+    assert instance.pairs.weight.tolist() == [1, 2, 3]
+
+
+def test_text_is_set_aside_whenever_the_metric_is_given(save):
+    path = save("name,side,x,y\na,west,1,0\nb,west,2,1\nc,east,5,4\nd,east,8,3\ne,east,7,3\n")
+    late = prepare(read(path), metric="euclidean")
+    assert np.array_equal(late.matrix, prepare(read(path, metric="euclidean")).matrix)
+    assert "compared on x, y (quantitative)" in late.notes

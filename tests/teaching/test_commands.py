@@ -55,7 +55,7 @@ def test_an_infeasible_problem_exits_with_3(command, name):
         ("seminar --plot picture.gif", "must end in .png"),
         ("seminar --report nowhere/page.html", "no folder"),
         ("explain matrix.csv --criterion radius", "cannot serve"),
-        ("score matrix.csv groups.csv --known-labels kind", "no column 'kind'"),
+        ("score matrix.csv groups.csv --known-labels kind", "cannot read kind"),
         ("classic points.csv -k 2 -o points.csv", "overwrite an input"),
         ("classic points.csv -k 2 --elbow 5", "neither -k nor -o"),
         ("classic matrix.csv -k 2", "needs a table of points"),

@@ -24,7 +24,7 @@ def read_points(
     grid: Grid,
     header: bool | None = None,
     name_column: str | None = None,
-    chosen: Sequence[str] | None = None,
+    chosen: tuple[str, ...] | None = None,
     metric: str | None = None,
 ) -> Dataset:
     if len(grid.rows) == 1 and header is None and not any(map(is_number, grid.rows[0])):
@@ -40,12 +40,25 @@ def read_points(
         require_distinct(source.cells, "rows")
         if "" in source.cells:
             raise InputError(f"{body.line(source.cells.index(''))} has no name")
-    # Text has no place in a distance between numbers. The description lists what is left out.
-    has_numbers = any(c.kind is Kind.QUANTITATIVE and not _role(c, source) for c in columns)
-    skips_text = has_numbers and metric not in (None, *CATEGORY_METRICS, *YES_NO_METRICS)
-    columns = [replace(column, role=_role(column, source, skips_text)) for column in columns]
+    columns = [replace(column, role=_role(column, source)) for column in columns]
     table = Table(source.cells if source else table.names, columns)
-    return Dataset("points", table.names, (*_details(table, chosen), *body.notes), table=table)
+    details = (*_details(table, chosen), *body.notes)
+    dataset = Dataset("points", table.names, details, table=table, columns=chosen)
+    return without_text(dataset, metric) if metric else dataset
+
+
+def without_text(dataset: Dataset, metric: str) -> Dataset:
+    """Text has no place in a distance between numbers. The description lists what is left out."""
+    if dataset.table is None or metric in ("precomputed", *CATEGORY_METRICS, *YES_NO_METRICS):
+        return dataset
+    used = dataset.table.attributes()
+    texts = {column for column in used if column.kind is Kind.NOMINAL and not column.fault}
+    if not texts or not any(column.kind is Kind.QUANTITATIVE for column in used):
+        return dataset
+    columns = [replace(c, role="text") if c in texts else c for c in dataset.table.columns]
+    table = Table(dataset.names, columns)
+    notes = dataset.details[len(list(_details(dataset.table, dataset.columns))) :]
+    return replace(dataset, table=table, details=(*_details(table, dataset.columns), *notes))
 
 
 def _details(table: Table, chosen: Sequence[str] | None) -> Iterator[str]:
@@ -192,7 +205,7 @@ def _is_identifier(column: Column) -> bool:
     return bool(ID_TITLE.fullmatch(column.title)) and not is_measured
 
 
-def _role(column: Column, names: Column | None, skips_text: bool = False) -> str | None:
+def _role(column: Column, names: Column | None) -> str | None:
     """Why the column is no attribute unless the user chooses it; None if it is one."""
     if column is names:
         return NAMES
@@ -202,4 +215,4 @@ def _role(column: Column, names: Column | None, skips_text: bool = False) -> str
     is_label = _is_identifier(column) or NAME_TITLE.fullmatch(column.title)
     if is_label and 2 * len(set(column.cells)) > len(column.cells):
         return "label"
-    return "text" if skips_text and column.kind is Kind.NOMINAL and not column.fault else None
+    return None
