@@ -25,6 +25,7 @@ NAMED = {
     "titled corner": "town" + CLEAN,
     "header only": "Malmö,NA,007,Oslo\n" + BARE,
     "row names only": ROWS,
+    "row names last": "\n".join(",".join(row.split(",")[::-1]) for row in CLEAN.split()),
     "tabs": CLEAN.replace(",", "\t"),
     "spaces after commas": CLEAN.replace(",", ", "),
     "Windows": "\ufeffsep=,\r\n" + CLEAN.replace("\n", ",\r\n"),

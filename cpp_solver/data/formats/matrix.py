@@ -62,6 +62,8 @@ def find_margins(
 def with_names_first(grid: Grid) -> Grid:
     """Where a column repeats the header's names: that column, and then all but those of remarks."""
     titles, body = list(grid.rows[0]), grid.part(1)
+    if len(titles) == grid.width - 1 and set(body.column(len(titles))) == set(titles):
+        titles.append("")  # the names come last, under an empty title
     if not 2 < len(body.rows) < len(titles) == grid.width:
         return grid
     known = set(titles)
