@@ -4,9 +4,10 @@ from pathlib import Path
 
 import click
 
-from benchmarks import heuristics, jobs, proofs
+from benchmarks import heuristics, jobs, proofs, surface
 
-SUITES = (*jobs.PROOFS, *heuristics.SUITES)
+OTHERS = heuristics.SUITES | surface.SUITES
+SUITES = (*jobs.PROOFS, *OTHERS)
 
 
 @click.command()
@@ -21,7 +22,7 @@ def main(data, suites, seed, peer_limit):
         if suite in jobs.PROOFS:
             proofs.report(jobs.PROOFS[suite](data, seed), seed, peer_limit)
         else:
-            heuristics.SUITES[suite](data, seed, peer_limit)
+            OTHERS[suite](data, seed, peer_limit)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The instances. Every one is shuffled, so that nothing depends on the order of its items."""
 
 import csv
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 import cpp_solver as cpp
 from benchmarks import peers
 from benchmarks.measuring import Call
+from cpp_solver.core.options import AGGREGATES, CRITERION_NAMES
 
 CLIQUE_PEERS = (peers.lazy_highs, peers.cp_sat, peers.highs, peers.scip, peers.cbc)
 
@@ -186,6 +188,28 @@ def bottleneck(folder, seed):
         )
 
 
+REACH = {
+    ("clique", "sum"): 120,
+    ("p-median", "sum"): 5000,
+    ("radius", "worst"): 5000,
+    ("diameter", "worst"): 5000,
+    ("k-means", "sum"): 300,
+    ("variance", "sum"): 40,
+    ("split", "worst"): 10_000,
+    ("cut", "sum"): 120,
+    ("normalized-cut", "sum"): 40,
+}
+
+
+def criteria(folder, seed):
+    """Every objective on random points in the plane, in five clusters."""
+    for criterion, aggregate in product(CRITERION_NAMES, AGGREGATES):
+        n = REACH.get((criterion, aggregate), 20)
+        options = {"metric": "euclidean", "criterion": criterion, "aggregate": aggregate}
+        points = np.random.default_rng(seed).random((n, 2))
+        yield Job(f"{criterion}, {aggregate}, n = {n:,}", points, {**options, "n_clusters": 5})
+
+
 def modularity(folder, seed):
     import networkx as nx
 
@@ -205,6 +229,6 @@ PROOFS = {
     suite.__name__.replace("_", "-"): suite
     for suite in (
         easy, non_trivial, challenging, unproved, planar_peers, sizes, large, k_means, p_median,
-        p_center, bottleneck, modularity,
+        p_center, bottleneck, criteria, modularity,
     )
 }  # fmt: skip

@@ -51,6 +51,7 @@ TECHNIQUES = {
     "listed columns": ("search.sources.Listed.cheapest", lambda a, r: True),
     "merging": ("search.reductions._safe_merges", lambda a, r: r.max() + 1 < len(r)),
     "components": ("search.reductions.solve_parts", lambda a, r: True),
+    "huge weights": ("search.reductions._without_huge_weights", lambda a, r: r is not a[0]),
     "criterion as clique": ("search.reductions._as_clique", lambda a, r: r),
     "no large clusters": ("search.reductions._without_large_clusters", lambda a, r: r is not a[0]),
 }

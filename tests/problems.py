@@ -26,7 +26,7 @@ def planar(n, seed=None):
 def random_weights(rng, n, signed):
     """A matrix, and the step of which its weights are multiples, if any."""
     shape, step = (n, n), 1.0
-    match rng.integers(9):
+    match rng.integers(11):
         case 0:  # many ties
             matrix = rng.integers(-1, 2, shape) * 1.0
         case 1:
@@ -43,6 +43,12 @@ def random_weights(rng, n, signed):
             matrix, step = distances(rng.integers(0, 5, (n, 2))) - 2 * signed, 0.0
         case 7:
             matrix, step = rng.integers(-500, 500, shape) / 100, 0.01
+        case 8:  # huge weights that stand for "never"
+            matrix = np.where(rng.random(shape) < 0.1, 1e14, rng.integers(-9, 10, shape))
+        case 9:  # points, one of them far out
+            points = rng.random((n, 2))
+            points[0] = 30
+            matrix, step = distances(points) - 0.4 * signed, 0.0
         case _:
             matrix = rng.integers(-100, 100, shape) * 1.0
     matrix = np.triu(matrix if signed else np.abs(matrix), 1)
@@ -118,6 +124,7 @@ def check(result, matrix, step, options, optimum):
     power = 2 if options.get("criterion") in ("k-means", "variance") else 1
     scale = max(abs(optimum), np.abs(matrix - options.get("threshold", 0)).max() ** power)
     tolerance = step / 2 if step else 1e-7 * scale
+    tolerance = max(tolerance, 1e-7 * abs(optimum) * (abs(optimum) > 1e15 * step))
     for bounds in (*result.history, result):
         assert bounds.lower_bound - tolerance <= optimum <= bounds.upper_bound + tolerance
     if result.status != "unknown":

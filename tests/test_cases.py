@@ -207,3 +207,34 @@ def test_threads_do_not_disturb_each_other():
     with ThreadPoolExecutor(4) as pool:
         results = pool.map(lambda seed: cpp.solve(planar(30), min_size=4, seed=seed), range(8))
     assert {(result.status, result.objective) for result in results} == {("optimal", 7665)}
+
+
+@pytest.mark.parametrize(("step", "never"), [(1, 1e15), (0.01, 1e12), (math.pi, 1e14 * math.pi)])
+@pytest.mark.parametrize("rules", [{}, {"n_clusters": 6, "balanced": True}])
+def test_huge_weights_do_not_drown_the_others(step, never, rules):
+    matrix, pairs = hard(24) * float(step), [(0, 1), (2, 3), (4, 5)]
+    expected = cpp.solve(matrix, cannot_link=pairs, **rules).objective
+    for i, j in pairs:
+        matrix[i, j] = matrix[j, i] = never
+    result = cpp.solve(matrix, **rules)
+    assert (result.status, result.objective) == ("optimal", pytest.approx(expected))
+
+
+def test_a_step_is_found_under_a_huge_offset():
+    matrix, rules = (hard(20) % 10 + 1e9) * (1 - np.eye(20)), {"n_clusters": 5, "balanced": True}
+    thirds = cpp.solve(matrix / 3, **rules)
+    assert thirds.status == "optimal"
+    assert round(3 * thirds.objective) == cpp.solve(matrix, **rules).objective
+
+
+def test_an_outlier_does_not_lose_the_proof():
+    points = np.random.default_rng(0).random((200, 2))
+    points[0] = 10
+    assert cpp.solve(points, metric="euclidean", min_size=3).status == "optimal"
+
+
+def test_couples_do_not_fit_tables_of_five():
+    couples = [(2 * i, 2 * i + 1) for i in range(15)]
+    assert (
+        cpp.solve(planar(30), must_link=couples, n_clusters=6, balanced=True).status == "infeasible"
+    )

@@ -66,7 +66,8 @@ class Options:
     @classmethod
     def from_keywords(cls, keywords: dict[str, Any]) -> "Options":
         for name in keywords.keys() - _KEYWORDS:
-            raise InputError(f"there is no option {name!r}{suggestion(name, _KEYWORDS)}")
+            meant = {"k": "n_clusters", "s": "min_size"}.get(name, name)
+            raise InputError(f"there is no option {name!r}{suggestion(meant, _KEYWORDS)}")
         return cls(**keywords)
 
     def __post_init__(self) -> None:
@@ -110,7 +111,7 @@ _KEYWORDS = frozenset(field.name for field in fields(Options))
 def suggestion(word: object, known: Iterable[object]) -> str:
     """The end of an error message that names the nearest match, if there is one."""
     by_text = {str(name).casefold(): name for name in known}
-    nearest = get_close_matches(str(word).casefold(), by_text, n=1, cutoff=0.3)
+    nearest = get_close_matches(str(word).casefold(), by_text, n=1, cutoff=0.5)
     return f"; the nearest is {by_text[nearest[0]]!r}" if nearest else ""
 
 

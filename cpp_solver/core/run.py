@@ -11,9 +11,11 @@ from cpp_solver.core.budget import Budget
 from cpp_solver.core.problem import Problem, renumbered
 
 # With no common step, a partition is optimal once none can be better by this share of its
-# value, or by this share of the largest weight. Both are well within the promised 1e-7.
+# value, or by this share of an ordinary weight. Both are well within the promised 1e-7.
 VALUE_TOLERANCE = 4e-8
 WEIGHT_TOLERANCE = 1e-11
+ORDINARY_WEIGHT = 1024.0  # once scaled: well above the LP solvers' absolute tolerances
+EXACT_VALUE = 2.0**50  # whole numbers add up exactly below this
 # A sum of doubles is off by less than this share of the sum of its terms' magnitudes.
 ROUNDING = 1e-14
 
@@ -63,10 +65,10 @@ class Run:
         """Only a partition with at most this value is still of interest."""
         problem = self.problem
         if self.labels is None:  # no criterion can cost more than this
-            return problem.offset + problem.n**2 * problem.largest_weight + 1
-        if problem.integral:
+            return problem.offset + problem.n**2 * problem.largest_weight * 1.01 + 1
+        if problem.integral and abs(self.upper) < EXACT_VALUE:
             return self.upper - 1
-        floor = WEIGHT_TOLERANCE * (problem.largest_weight or 1.0)
+        floor = WEIGHT_TOLERANCE * min(problem.largest_weight or 1.0, ORDINARY_WEIGHT)
         return self.upper - max(self.tolerance * abs(self.upper), floor)
 
     def closes(self, bound: float) -> bool:

@@ -96,9 +96,9 @@ def given_matrix(request: Request) -> Floats:
     return to_matrix(request.n, instance.pairs, missing_weight(request))
 
 
-def _scale(request: Request, values: Floats, copies: float = 2.0) -> Scale:
+def _scale(request: Request, values: Floats) -> Scale:
     exact = not request.criterion.divides
-    unit, integral = choose_scale(values, request.options.threshold, copies, exact)
+    unit, integral = choose_scale(values, request.options.threshold, exact)
     if not 1 / LARGEST_WEIGHT < unit < LARGEST_WEIGHT:
         raise InputError("the weights are too large or too small to compute with: rescale them")
     return Scale(-unit if request.maximize and request.criterion.sign > 0 else unit, integral)

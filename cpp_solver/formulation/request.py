@@ -43,7 +43,8 @@ class Names:
         found = []
         for row in rows if _is_collection(rows) else [rows]:
             if not _is_collection(row) or len(row := list(row)) != width:
-                raise InputError(f"{where} must be a list of {width} names each; found {row!r}")
+                wanted = f"a list of {width} names each, such as [{tuple('ABC'[:width])}]"
+                raise InputError(f"{where} must be {wanted}; found {row!r}")
             found.append([self.find(name, where) for name in row])
         return np.array(found, np.int64).reshape(-1, width)
 

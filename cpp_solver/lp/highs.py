@@ -20,6 +20,7 @@ DUAL_SIMPLEX, PRIMAL_SIMPLEX = 1, 4
 class Outcome(Enum):
     OPTIMAL = auto()
     INFEASIBLE = auto()
+    UNBOUNDED = auto()
     STOPPED = auto()  # by a limit, the cutoff, or numerical trouble
 
 
@@ -103,6 +104,8 @@ class Highs:
                 return Outcome.OPTIMAL
             if status == statuses.kInfeasible:
                 return Outcome.INFEASIBLE
+            if status in (statuses.kUnbounded, statuses.kUnboundedOrInfeasible):
+                return Outcome.UNBOUNDED
             if (failed or status == statuses.kUnknown) and not restarted:
                 model.clearSolver()  # the basis has gone bad
                 restarted = True

@@ -91,11 +91,9 @@ def _value(problem: Problem, point: Point) -> float:
 
 def _trust_branch_and_bound(run: Run, value: float) -> None:
     """CBC has finished with no gap on a relaxation. A known partition must not contradict it."""
-    problem = run.problem
-    doubt = CBC_PRECISION * problem.largest_weight
-    if value - doubt <= run.upper:
-        is_best = not problem.integral and value >= run.upper - doubt
-        run.raise_lower(math.inf if is_best else value - doubt)
+    bound = value - CBC_PRECISION * run.problem.largest_weight
+    if bound <= run.upper:
+        run.raise_lower(bound)
 
 
 def _other_triangles(lp: EdgeLP, cuts: Rows) -> Rows:

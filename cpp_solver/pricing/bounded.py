@@ -1,6 +1,5 @@
 """Exact pricing for small clusters: a depth-first search for each size."""
 
-
 import numpy as np
 
 from cpp_solver.core.arrays import Bits, Floats, Ints

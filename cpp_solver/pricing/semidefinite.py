@@ -69,7 +69,7 @@ def relax(space: Workspace, count: int, sweeps: int, step: float) -> None:
             square = np.float32(1e-20)
             for axis in range(RANK):
                 square += field[axis] * field[axis]
-            length = np.sqrt(square)
+            length = np.sqrt(min(square, np.float32(1e37)))
             space.lengths[j], shrink = length / 4, np.float32(-0.5) / length
             for axis in range(RANK):
                 vectors[axis, j] = shrink * field[axis]

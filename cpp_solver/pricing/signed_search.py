@@ -217,7 +217,7 @@ def search(task: Task, frames: Frames, space: Workspace, found: Found) -> None:
         relax(space, count, SETTLING_SWEEPS, 0.0)
         _sort_by(space.lengths, count, space.order)  # the surest spins are fixed first
         shift, constant = FIRST_SHIFT * task.typical, -np.inf
-        while constant == -np.inf:
+        while not constant > -np.inf and shift < np.inf:  # with no factor, the node branches
             constant = factorise(space, task.groups.weights, free, count, shift)
             shift, work = 2.5 * shift, work + count**3 // 4
         slack = task.threshold + task.best_size_reward - frames.value[depth] - constant
@@ -226,6 +226,8 @@ def search(task: Task, frames: Frames, space: Workspace, found: Found) -> None:
             members[position] = frames.chosen[position]
         steps, before = 2 + int(task.listing_effort * count * count), found.filled[0]
         work += 10 * n * n + sweeps * 4 * count * count + 10 * steps
+        if constant == -np.inf:
+            steps = 0
         if slack < 0 or _list_within(task, space, free, count, members, depth, slack, steps, found):
             depth -= 1
             continue

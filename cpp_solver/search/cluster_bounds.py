@@ -87,7 +87,12 @@ class ClusterBounds:
             for priced in generate(run, master, source):
                 solution, bound = priced
                 yield Verdict(bound, memory=scene.node.memory)
-            if solution is None or run.closes(bound) or not run.goes_on():
+            if (
+                solution is None
+                or solution is not master.last
+                or run.closes(bound)
+                or not run.goes_on()
+            ):
                 return
             self._round(solution, polish=is_root and not stall.bounds)
             if run.closes(bound):

@@ -9,7 +9,6 @@ from cpp_solver.pricing.columns import reduced_costs
 from cpp_solver.search.master import IN_USE, Master, Solution
 from cpp_solver.search.sources import Generated, Listed
 
-MAX_WIDENINGS = 60
 # Past this many columns the dearest are dropped. Pricing brings back any that matter.
 MIN_COLUMNS, COLUMNS_PER_ROW = 500, 4
 # With large clusters the LP has many optimal duals, and returns extreme ones. Their running
@@ -22,7 +21,7 @@ def generate(
     run: Run, master: Master, source: Generated | Listed
 ) -> Iterator[tuple[Solution, float]]:
     """Add columns until none is missing. Yield each exactly priced solution, with its bound."""
-    budget, widenings, average = run.budget, 0, None
+    budget, average = run.budget, None
     room = float(MIN_COLUMNS + COLUMNS_PER_ROW * master.first_cut)
     smooths = run.labels is not None and np.bincount(run.labels).max() >= LARGE_CLUSTER
     while budget.remains() and (solution := master.solve(budget)).solved:
@@ -42,9 +41,11 @@ def generate(
                     continue
         if master.add_columns(source.guess(solution.duals, seeds, budget)):
             continue
-        if solution.missed.any() and not run.closes(solution.value) and widenings < MAX_WIDENINGS:
-            master.widen(solution.missed)
-            widenings += 1
+        if (
+            solution.missed.any()
+            and not run.closes(solution.value)
+            and master.widen(solution.missed)
+        ):
             continue
         columns, floor = source.cheapest(solution.duals, _tolerance(run, solution.value), budget)
         bound = master.bound(solution, floor)
@@ -75,4 +76,5 @@ def _purged(master: Master, solution: Solution) -> Solution:
     reduced[~master.allowed] = np.inf
     keep = master.allowed & (reduced <= max(1e-6, np.sort(reduced)[len(reduced) // 3]))
     master.keep_columns(keep)
-    return solution._replace(weight=solution.weight[keep])
+    master.last = solution._replace(weight=solution.weight[keep])
+    return master.last

@@ -51,12 +51,14 @@ class Master:
         wide = np.full(rows - n, 10 * scale)
         # Missing a row from below, from above, and missing the cuts.
         self.price = np.concatenate((high, wide, -low, wide, [100 * scale]))
+        self.top_price = 1e3 * (n * n * problem.largest_weight + scale)  # far past any cutoff
         width = np.concatenate((np.maximum(high - low, 1e-3 * scale), wide))
         self.widening = np.concatenate((width, width, self.price[-1:]))
         entries = np.arange(2 * rows + 1), np.tile(np.arange(rows), 2), np.repeat([1.0, -1.0], rows)
         self.highs.add_columns(self.price, np.full(len(self.price), np.inf), entries)
         self.columns = Columns(np.empty((0, -(-n // 64)), np.uint64), np.empty(0))
         self.allowed = np.empty(0, np.bool_)
+        self.last: Solution | None = None
         self.known: set[bytes] = set()
         self.cuts = no_cuts(n, rules.max_size)
         self.idle = np.empty(0, np.int64)  # solves since each cut last had a dual
@@ -109,15 +111,20 @@ class Master:
         self.highs.delete_rows(self.first_cut + np.flatnonzero(~keep))
         self.cuts, self.idle = self.cuts.select(keep), self.idle[keep]
 
-    def widen(self, missed: Flags) -> None:
+    def widen(self, missed: Flags) -> bool:
+        """Whether any of these prices could still rise."""
+        missed = missed & (self.price < self.top_price)
         self.price[missed] += self.widening[missed]
         self.widening[missed] *= 2
         self.highs.set_costs(np.flatnonzero(missed), self.price[missed])
         self.simplex = PRIMAL_SIMPLEX
+        return bool(missed.any())
 
     def solve(self, budget: Budget) -> Solution:
         problem, n = self.problem, self.problem.n
-        solved = self.highs.solve(budget, simplex=self.simplex) is Outcome.OPTIMAL
+        outcome = self.highs.solve(budget, simplex=self.simplex)
+        while outcome is Outcome.UNBOUNDED and self.widen(np.ones(len(self.price), np.bool_)):
+            outcome = self.highs.solve(budget, simplex=self.simplex)  # no duals fitted the box
         values, duals = self.highs.solution()
         by_size = np.full(problem.rules.max_size + 1 if len(self.sizes) else 0, -np.inf)
         by_size[self.sizes] = duals[n + 1 : self.first_cut]
@@ -127,7 +134,7 @@ class Master:
         terms = np.concatenate((duals[:n], by_size[self.sizes] * self.quotas, prices * cuts.least))
         magnitude = np.abs(terms).sum() + abs(duals[n]) * n + n * problem.largest_weight
         multipliers = np.ascontiguousarray((cuts.inside * problem.size).T)
-        return Solution(
+        self.last = Solution(
             problem.offset + self.highs.objective(),
             values[len(self.price) :],
             Duals(
@@ -135,8 +142,9 @@ class Master:
             ),
             problem.offset + terms.sum() - 10 * ROUNDING * (magnitude + abs(problem.offset)),
             values[: len(self.price)] > IN_USE,
-            solved,
+            outcome is Outcome.OPTIMAL,
         )
+        return self.last
 
     def bound(self, solution: Solution, floor: float) -> float:
         """A partition costs its rewards plus its clusters' reduced costs, each at least `floor`."""

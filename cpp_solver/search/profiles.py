@@ -37,6 +37,9 @@ def raise_profile_bound(run: Run) -> None:
         return
     fewest = -(-rules.min_size // int(problem.size.max()))
     most = min(n, rules.max_size // int(problem.size.min()))
+    if most < fewest:  # no number of items has an allowed size
+        run.raise_lower(np.inf)
+        return
     height, price, terms = 1 + BLOCK_CELLS // n, None, []
     order = np.argsort(np.arange(n) % -(-n // height), kind="stable")  # each block is a fair sample
     for top in range(0, n, height):

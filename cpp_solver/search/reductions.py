@@ -9,14 +9,16 @@ from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.groups import components, contract, find_root, penalised
 from cpp_solver.core.jit import vector_kernel
 from cpp_solver.core.problem import Problem, renumbered
-from cpp_solver.core.run import Run
+from cpp_solver.core.run import EXACT_VALUE, Run
 from cpp_solver.criteria.costs import CUT, additive_cost
 from cpp_solver.criteria.table import CRITERIA
+from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.search.components import dense_parts, solve_parts
 from cpp_solver.search.embedding import embed
 
 MAX_MERGING_WORK = 200_000_000
 LARGE = 4000  # items; past this, a copy of the weights costs more than merging is likely to save
+HUGE_WEIGHT = 1e6  # once scaled
 CHUNK = 32  # entries compared between two looks at whether a test has already failed
 
 
@@ -28,10 +30,17 @@ def solve_reduced(run: Run, solve: Callable[[Run], None]) -> None:
         run = run.on(replace(run.problem, points=embed(run.problem.weights)))
     if run.problem.is_clique and run.problem.has_groups:
         run = _merged(run, run.problem.group_of)
+    if run.problem.is_clique and run.problem.largest_weight > HUGE_WEIGHT:
+        run = _without_huge_weights(run)
     problem = run.problem
     if problem.is_clique and problem.is_free and problem.n <= LARGE:
         weights = penalised(problem.weights, problem.apart, np.empty_like(problem.weights))
-        run = _merged(run, _safe_merges(weights, problem.integral))
+        run = _merged(
+            run,
+            _safe_merges(
+                weights, problem.integral and problem.largest_weight * problem.n < EXACT_VALUE
+            ),
+        )
         problem = run.problem
     if problem.n == 1:
         run.offer(np.zeros(1, np.int64))
@@ -52,6 +61,21 @@ def _merged(run: Run, group_of: Ints) -> Run:
     if group_of.max() + 1 == run.problem.n:
         return run
     return run.on(contract(run.problem, group_of), group_of)
+
+
+def _without_huge_weights(run: Run) -> Run:
+    """A pair that costs more than the best partition, even with every attraction, is apart.
+
+    Saying so keeps its weight, which would drown the others, out of the LPs.
+    """
+    problem, weights = run.problem, run.problem.weights
+    with run.budget.share(0.3):
+        LocalSearch(run).improve()
+    attraction = -float(weights.sum(where=weights < 0))  # each pair twice, to be safe
+    hopeless = weights > 2 * (abs(run.upper) + abs(problem.offset) + attraction)
+    if not hopeless.any():
+        return run
+    return run.on(replace(problem, weights=weights * ~hopeless, apart=problem.apart | hopeless))
 
 
 def _as_clique(problem: Problem) -> Problem | None:
