@@ -238,3 +238,14 @@ def test_couples_do_not_fit_tables_of_five():
     assert (
         cpp.solve(planar(30), must_link=couples, n_clusters=6, balanced=True).status == "infeasible"
     )
+
+
+def test_large_equal_clusters_end_with_no_gainful_cycle():
+    from scipy.optimize import linear_sum_assignment
+
+    points = np.random.default_rng(0).random((240, 2))
+    options = {"metric": "sqeuclidean", "n_clusters": 6, "balanced": True, "method": "heuristic"}
+    labels = cpp.solve(points, time_limit=2, **options).labels
+    centres = np.array([points[labels == label].mean(axis=0) for label in labels])
+    cost = np.square(points[:, None] - centres).sum(axis=2)
+    assert cost[linear_sum_assignment(cost)].sum() == pytest.approx(cost.trace())

@@ -15,8 +15,11 @@ from cpp_solver.core.run import Run
 from cpp_solver.criteria.costs import SPLIT, additive_cost
 from cpp_solver.heuristics import swaps
 from cpp_solver.heuristics.cooling import SLOW_TO_COOL, Thermometer, anneal, quench
+from cpp_solver.heuristics.cycles import pass_round
 
-HOT, WARM, COLD = 0.5, 0.2, 0.025  # shares of the uphill moves taken when all is molten
+# Each is the lower of two temperatures: that at which this share of the uphill moves of a molten
+# state is still taken, and this multiple of an item's share of the cost.
+HOT, WARM, COLD = (0.7, 2.5), (0.2, 0.5), (0.025, 0.08)
 FIRST_SWEEPS = 250
 LENIENCY = (0.02, 0.2)  # the violation put up with at the start, for each group
 GENTLE = (0.25, 0.03)  # temperatures that keep a start's outline, in an item's share of the cost
@@ -124,6 +127,11 @@ class SwapWalker:
         )
 
     def harvest(self) -> float:
+        problem, size = self.run.problem, self.groups.size
+        plain = problem.is_clique and not problem.has_apart and size.min() == size.max()
+        if self.tabled and plain and problem.has_size_rules and self.run.budget.remains():
+            pass_round(self.setting, self.slots)
+            self.walk(0.0, 0, 1.0)  # which takes stock
         value = float(self.slots.gauges[swaps.BEST])
         if value < math.inf:
             self.run.offer(renumbered(self.slots.best)[self.run.problem.group_of])
@@ -148,7 +156,14 @@ def anneal_under_rules(run: Run) -> Iterator[float]:
         walker.start(start)
         heat = Thermometer(walker, walker.molten, 8, budget)
         yield walker.harvest()
-    hot, warm, cold = (heat.temperature(rate * heat.hottest_rate) for rate in (HOT, WARM, COLD))
+    share = float(np.abs(walker.slots.cost[walker.slots.length > 0]).sum()) / walker.n
+    hot, warm, cold = (
+        max(
+            min(measured := heat.temperature(rate * heat.hottest_rate), most_heat * share),
+            measured / 20,
+        )
+        for rate, most_heat in (HOT, WARM, COLD)
+    )
     for attempt in count():
         sweeps = min(MAX_SWEEPS, FIRST_SWEEPS * 2**attempt)
         best = math.inf

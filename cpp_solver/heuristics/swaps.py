@@ -117,7 +117,7 @@ def _listed_cost(setting: Setting, slots: Slots, slot: int, leaving: int, joinin
 
 
 @vector_kernel
-def _transfer(setting: Setting, slots: Slots, group: int, target: int) -> None:
+def transfer(setting: Setting, slots: Slots, group: int, target: int) -> None:
     """Keep every tally up to date, but for the costs. A group in no slot just joins."""
     groups, source = setting.groups, slots.slot_of[group]
     for slot, sign in ((source, -1), (target, 1)):
@@ -149,7 +149,7 @@ def fill(setting: Setting, slots: Slots, slot_of: Ints) -> None:
     for slot in range(len(slots.size)):
         slots.gauges[VIOLATION] += _misfit(setting, slot, 0)
     for group, slot in enumerate(slot_of):
-        _transfer(setting, slots, group, slot)
+        transfer(setting, slots, group, slot)
     for slot in range(len(slots.size)):
         slots.cost[slot] = _trial(setting, slots, slot, NOBODY, NOBODY)[0]
 
@@ -256,9 +256,9 @@ def walk(
             if rise > 12 * temperature or fraction(seed) > np.exp(-rise / temperature):
                 continue
             uphill += 1
-        _transfer(setting, slots, group, target)
+        transfer(setting, slots, group, target)
         if mate != NOBODY:
-            _transfer(setting, slots, mate, source)
+            transfer(setting, slots, mate, source)
         slots.cost[source], slots.cost[target] = source_cost, target_cost
     _take_stock(setting, slots, allowance, top_price)
     return uphill
