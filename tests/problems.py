@@ -122,9 +122,15 @@ def check(result, matrix, step, options, optimum):
         return
     assert result.status != "infeasible"
     power = 2 if options.get("criterion") in ("k-means", "variance") else 1
-    scale = max(abs(optimum), np.abs(matrix - options.get("threshold", 0)).max() ** power)
+    weights = np.abs(matrix - options.get("threshold", 0))[np.triu_indices(len(matrix), 1)]
+    scale = max(abs(optimum), weights.max(initial=0) ** power)
     tolerance = step / 2 if step else 1e-7 * scale
-    tolerance = max(tolerance, 1e-7 * abs(optimum) * (abs(optimum) > 1e15 * step))
+    # Past the limits that docs/reference.md states, doubles cannot count the steps.
+    digits = 1e13 if step >= 1 else 1e10
+    if step and (
+        abs(optimum) > 2**50 * step or min(weights[weights > 0], default=0) > digits * step
+    ):
+        tolerance = max(tolerance, 1e-7 * abs(optimum))
     for bounds in (*result.history, result):
         assert bounds.lower_bound - tolerance <= optimum <= bounds.upper_bound + tolerance
     if result.status != "unknown":

@@ -22,7 +22,7 @@ class Watcher:
     def __call__(self, run: Run) -> None:
         if run.lower == math.inf:
             return
-        ends = min(run.lower, run.upper) * self.unit + 0.0, run.upper * self.unit + 0.0
+        ends = float(min(run.lower, run.upper)) * self.unit + 0.0, run.upper * self.unit + 0.0
         value = None if run.labels is None else ends[1]
         progress = Progress(run.budget.elapsed(), min(ends), max(ends), value)
         self.history.append(progress)
@@ -67,7 +67,7 @@ def make_result(request: Request, run: Run, watcher: Watcher, notes: list[str]) 
             for event in run.trace
         ),
     )
-    bound = run.lower * unit + 0.0
+    bound = float(run.lower) * unit + 0.0
     if labels is None:
         if status is Status.INFEASIBLE:
             return result
