@@ -1,6 +1,5 @@
 """Choose the method from the problem's shape, and from what the root shows."""
 
-from collections.abc import Callable
 from importlib import import_module
 
 from cpp_solver.core.problem import Problem
@@ -11,10 +10,17 @@ from cpp_solver.search.profiles import raise_profile_bound
 from cpp_solver.search.subsets import MAX_GROUPS
 
 TINY = 10  # groups that enumeration settles before any LP is set up
+QUICK_TO_ENUMERATE = 16  # groups, for the criteria whose pricers are slower
 SMALL_CLUSTER = 13  # the largest size at which pricing is surely quick
 MEDIUM_CLUSTER = 19  # and at which it still beats branch-and-cut
 MAX_SIGNED_PRICING = 160  # items
 MAX_ITEMS_ANY_SIZE = 45  # for pricing clusters of every size by depth-first search
+SPECIALISTS = {
+    "p-median": "p_median",
+    "radius": "p_center",
+    "diameter": "diameter",
+    "split": "split",
+}
 
 
 def solve(run: Run) -> None:
@@ -24,10 +30,10 @@ def solve(run: Run) -> None:
         enumeration.solve(run)
     elif problem.is_clique:
         (_columns if _has_small_clusters(problem) else _cuts_then_either)(run)
-    elif problem.criterion.name in _SPECIALISTS:
+    elif problem.criterion.name in SPECIALISTS:
         _specialist(run)
         _in_general(run, groups)
-    elif not problem.worst and groups > enumeration.INSTANT + 4 and _can_be_priced(problem):
+    elif not problem.worst and groups > QUICK_TO_ENUMERATE and _can_be_priced(problem):
         _columns(run)
     else:
         _in_general(run, groups)
@@ -71,26 +77,15 @@ def _cuts_then_either(run: Run) -> None:
         branch_and_cut.finish(run, search, edges)
 
 
-_SPECIALISTS = {
-    "p-median": "p_median",
-    "radius": "p_center",
-    "diameter": "diameter",
-    "split": "split",
-}
-
-
 def _specialist(run: Run) -> None:
     """It is exact with no size rules or links. Otherwise it solves a relaxation, for a bound."""
-    problem = run.problem
-    solve: Callable[[Run], None] = import_module(
-        f"{__package__}.{_SPECIALISTS[problem.criterion.name]}"
-    ).solve
-    run.methods.append(_SPECIALISTS[problem.criterion.name].replace("_", "-"))
+    problem, name = run.problem, SPECIALISTS[run.problem.criterion.name]
+    run.methods.append(name.replace("_", "-"))
     raise_profile_bound(run)
     its_own = problem.worst != (problem.criterion.name == "p-median")
     exact = its_own and not (problem.has_size_rules or problem.has_groups or problem.has_apart)
     with run.budget.share(1.0 if exact else 0.3):
-        solve(run)
+        import_module(f"{__package__}.{name}").solve(run)
 
 
 def _in_general(run: Run, groups: int) -> None:

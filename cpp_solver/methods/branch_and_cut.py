@@ -6,6 +6,8 @@ from cpp_solver.search.edge_bounds import EdgeBounds, fits_edges
 from cpp_solver.search.profiles import raise_profile_bound
 from cpp_solver.search.tree import explore
 
+LARGE, WIDE = 150, 0.1  # items, and a gap
+
 
 def solve(run: Run) -> None:
     search = LocalSearch(run)
@@ -27,7 +29,9 @@ def start(run: Run, search: LocalSearch, patient: bool) -> EdgeBounds | None:
 
 def finish(run: Run, search: LocalSearch, edges: EdgeBounds | None) -> None:
     if edges is not None and edges.fits_simplex:
-        with run.budget.share(0.5):
+        with run.budget.share(0.8):
+            if run.problem.n > LARGE and not edges.gap_is_within(WIDE):
+                search.settle()  # no proof is in sight, so the partition matters most
             search.improve(2)
         explore(run, edges, search.improve)
     search.persist()

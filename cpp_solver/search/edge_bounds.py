@@ -79,16 +79,16 @@ class EdgeBounds:
                     return
                 self._drop_idle_rows(1)
                 hopeful = len(families) > 1 and (
-                    patient or (lp.n > SMALL and self._gap_is_within(NEAR))
+                    patient or (lp.n > SMALL and self.gap_is_within(NEAR))
                 )
                 if (stuck if hopeful else slow).after(point.bound, run.cutoff):
                     run.offer(components(point.x > 0.5))
                     break
             self.search.improve()
-            if not (run.goes_on() and (patient or self._gap_is_within(FAR))):
+            if not (run.goes_on() and (patient or self.gap_is_within(FAR))):
                 return
 
-    def _gap_is_within(self, share: float) -> bool:
+    def gap_is_within(self, share: float) -> bool:
         run = self.run
         return run.cutoff - run.lower < share * abs(run.lower - run.problem.offset)
 

@@ -1,4 +1,4 @@
-"""Redraw the tutorial's pictures: `python docs/pictures/draw.py [FOLDER]`."""
+"""Redraw the manual's pictures: `python docs/pictures/draw.py [FOLDER]`."""
 
 import sys
 from functools import partial
@@ -11,7 +11,10 @@ from cpp_solver.report.canvas import save_picture
 def draw(folder: Path) -> None:
     data, run = cpp.seminar_data(), cpp.seminar()
     _, first, second, *_ = run.steps
+    italy = cpp.read(Path(__file__).parents[2] / "instances" / "italy.csv")
+    capitals = cpp.solve(italy, min_size=3)
     pictures = {
+        "italy": [partial(plot, italy, capitals) for plot in (cpp.plot_partition, cpp.plot_matrix)],
         "triangle": [partial(cpp.plot_step, first)],
         "two-partition": [partial(cpp.plot_step, second)],
         "optimum": [
