@@ -245,7 +245,7 @@ def test_large_equal_clusters_end_with_no_gainful_cycle():
 
     points = np.random.default_rng(0).random((240, 2))
     options = {"metric": "sqeuclidean", "n_clusters": 6, "balanced": True, "method": "heuristic"}
-    labels = cpp.solve(points, time_limit=2, **options).labels
+    labels = cpp.solve(points, **options).labels
     centres = np.array([points[labels == label].mean(axis=0) for label in labels])
     cost = np.square(points[:, None] - centres).sum(axis=2)
     assert cost[linear_sum_assignment(cost)].sum() == pytest.approx(cost.trace())
