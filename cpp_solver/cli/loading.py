@@ -7,6 +7,7 @@ import click
 
 from cpp_solver.cli.options import READING_KEYWORDS
 from cpp_solver.core.errors import InputError
+from cpp_solver.core.options import SEPARATION_NAMES
 
 
 class Loaded(NamedTuple):
@@ -46,7 +47,7 @@ def load(file: str, given: dict[str, Any], default_metric: str | None = None) ->
     if {"links", "item_weights", "initial"} & set(keywords):
         _read_side_files(dataset, keywords)
     criterion = keywords.get("criterion", "clique")
-    maximize = criterion in ("split", "cut", "normalized-cut")
+    maximize = criterion in SEPARATION_NAMES
     if criterion == "clique":
         maximize = keywords.get("maximize", dataset.maximize)
     source = "standard input" if file == "-" else file

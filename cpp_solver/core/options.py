@@ -20,6 +20,7 @@ CRITERION_NAMES = (
     "cut",
     "normalized-cut",
 )
+SEPARATION_NAMES = ("split", "cut", "normalized-cut")  # these are maximised
 METHOD_NAMES = (
     "auto",
     "cutting-plane",
@@ -98,7 +99,7 @@ class Options:
         if self.balanced and self.n_clusters is None and self.sizes is None:
             raise InputError("balanced needs n_clusters (-k): how many clusters to balance")
         if self.maximize is not None and self.criterion != "clique":
-            maximised = self.criterion in ("split", "cut", "normalized-cut")
+            maximised = self.criterion in SEPARATION_NAMES
             if bool(self.maximize) and not maximised:
                 raise InputError(f"maximize is for clique only: {self.criterion} is minimised")
         if self.start_triples is not None and self.method != "cutting-plane":

@@ -94,6 +94,12 @@ class Problem:
         return bool(rules.sizes) or rules.min_size > lightest or rules.max_size < room
 
     @property
+    def member_counts(self) -> range:
+        """The numbers of items that a cluster of an allowed size may hold."""
+        fewest = -(-self.rules.min_size // int(self.size.max()))
+        return range(fewest, min(self.n, self.rules.max_size // int(self.size.min())) + 1)
+
+    @property
     def has_number_rules(self) -> bool:
         """Some bound on the number of clusters says more than those on sizes do."""
         rules, total = self.rules, self.total_size

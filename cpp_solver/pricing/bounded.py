@@ -25,9 +25,7 @@ class BoundedPricer:
         self.degree = degrees(problem, group_of)
         self.units, self.targets = groups.size, range(rules.min_size, rules.max_size + 1)
         if not problem.is_clique:  # its cost depends on the count
-            fewest = -(-rules.min_size // int(problem.size.max()))
-            most = min(problem.n, rules.max_size // int(problem.size.min()))
-            self.units, self.targets = groups.items, range(fewest, most + 1)
+            self.units, self.targets = groups.items, problem.member_counts
         self.lightest = _lightest(groups, self.units, self.targets.stop)
 
     def guess(self, duals: Duals, seeds: Bits, budget: Budget) -> Bits:

@@ -35,11 +35,10 @@ def raise_profile_bound(run: Run) -> None:
     record(_favourable_sums(problem.weights, criterion.sign) / (2 if criterion.sign > 0 else 1))
     if problem.is_free and criterion.name == "clique":
         return
-    fewest = -(-rules.min_size // int(problem.size.max()))
-    most = min(n, rules.max_size // int(problem.size.min()))
-    if most < fewest:  # no number of items has an allowed size
+    if not (counts := problem.member_counts):
         run.raise_lower(np.inf)
         return
+    fewest, most = counts[0], counts[-1]
     height, price, terms = 1 + BLOCK_CELLS // n, None, []
     order = np.argsort(np.arange(n) % -(-n // height), kind="stable")  # each block is a fair sample
     for top in range(0, n, height):

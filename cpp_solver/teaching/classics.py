@@ -20,6 +20,7 @@ from cpp_solver.core.options import whole_number
 from cpp_solver.data.dataset import Dataset
 from cpp_solver.data.names import unknown
 from cpp_solver.data.table import looks_like_distances, table_of_numbers
+from cpp_solver.formulation.building import LARGEST_WEIGHT
 from cpp_solver.teaching.clustering import Clustering, Elbow
 from cpp_solver.teaching.items import LEAST_SECONDS, Items, refuse_options
 
@@ -28,7 +29,6 @@ DATA_KEYWORDS = ("metric", "columns", "standardize", "nominal", "ordinal", "miss
 SEARCH_KEYWORDS = ("time_limit", "on_progress")
 RESTARTS = 10
 FUZZINESS = 2.0
-LARGEST_COORDINATE = 1e140  # sums of squares of these still fit in a double
 SEEDS = 2**32  # that scikit-learn takes
 
 
@@ -116,7 +116,7 @@ def _prepare(
         refuse_options(options, ["missing"], "points give every pair")
         if "metric" not in options and looks_like_distances(items.attributes):
             raise InputError("these points look like distances: set metric to 'precomputed'")
-        if np.abs(items.points).max() > LARGEST_COORDINATE:
+        if np.abs(items.points).max() > LARGEST_WEIGHT:
             raise InputError("the coordinates are too large to compute with: rescale them")
     settings = _settings(options, traits.settings) | {"seed": items.options.seed % SEEDS}
     return _unit_vectors(items) if method == "cosine" else items, settings
