@@ -9,7 +9,7 @@ import numpy as np
 import cpp_solver as cpp
 from benchmarks import peers
 from benchmarks.measuring import Call
-from cpp_solver.core.options import AGGREGATES, CRITERION_NAMES
+from cpp_solver.model.options import AGGREGATES, CRITERION_NAMES
 
 CLIQUE_PEERS = (peers.lazy_highs, peers.cp_sat, peers.highs, peers.scip, peers.cbc)
 

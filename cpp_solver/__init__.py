@@ -4,13 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from cpp_solver.analysis.assessing import assess as assess
+    from cpp_solver.analysis.bounding import bounds as bounds
+    from cpp_solver.analysis.classics import elbow as elbow
+    from cpp_solver.analysis.classics import run_classic as run_classic
     from cpp_solver.api import score as score
     from cpp_solver.api import solve as solve
     from cpp_solver.core.errors import InputError as InputError
-    from cpp_solver.core.result import Progress as Progress
-    from cpp_solver.core.result import Result as Result
-    from cpp_solver.core.result import Status as Status
-    from cpp_solver.data.reading import read as read
+    from cpp_solver.io.reading import read as read
+    from cpp_solver.model.result import Progress as Progress
+    from cpp_solver.model.result import Result as Result
+    from cpp_solver.model.result import Status as Status
     from cpp_solver.report.curves import plot_bounds as plot_bounds
     from cpp_solver.report.curves import plot_elbow as plot_elbow
     from cpp_solver.report.curves import plot_history as plot_history
@@ -19,10 +23,6 @@ if TYPE_CHECKING:
     from cpp_solver.report.partitions import plot_matrix as plot_matrix
     from cpp_solver.report.partitions import plot_partition as plot_partition
     from cpp_solver.report.points import plot_step as plot_step
-    from cpp_solver.teaching.assessing import assess as assess
-    from cpp_solver.teaching.bounding import bounds as bounds
-    from cpp_solver.teaching.classics import elbow as elbow
-    from cpp_solver.teaching.classics import run_classic as run_classic
     from cpp_solver.teaching.example import seminar as seminar
     from cpp_solver.teaching.example import seminar_data as seminar_data
     from cpp_solver.teaching.explaining import explain as explain
@@ -30,15 +30,15 @@ if TYPE_CHECKING:
 # Loaded on first use, so that `--help` does not wait for NumPy and Numba.
 _HOMES = {
     "InputError": "core.errors",
-    "Progress": "core.result",
-    "Result": "core.result",
-    "Status": "core.result",
-    "read": "data.reading",
+    "Progress": "model.result",
+    "Result": "model.result",
+    "Status": "model.result",
+    "read": "io.reading",
     "score": "api",
     "solve": "api",
-    "assess": "teaching.assessing",
-    "bounds": "teaching.bounding",
-    "elbow": "teaching.classics",
+    "assess": "analysis.assessing",
+    "bounds": "analysis.bounding",
+    "elbow": "analysis.classics",
     "explain": "teaching.explaining",
     "plot_bounds": "report.curves",
     "plot_dendrogram": "report.dendrograms",
@@ -47,7 +47,7 @@ _HOMES = {
     "plot_matrix": "report.partitions",
     "plot_partition": "report.partitions",
     "plot_step": "report.points",
-    "run_classic": "teaching.classics",
+    "run_classic": "analysis.classics",
     "seminar": "teaching.example",
     "seminar_data": "teaching.example",
     "write_report": "report.page",

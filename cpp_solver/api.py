@@ -6,14 +6,14 @@ import numpy as np
 
 from cpp_solver.core.budget import Budget
 from cpp_solver.core.errors import Infeasible, InputError
-from cpp_solver.core.options import Options
-from cpp_solver.core.result import Result, Status
-from cpp_solver.core.run import Run
-from cpp_solver.formulation.building import build, require_missing
-from cpp_solver.formulation.checking import all_values, broken_rules
-from cpp_solver.formulation.reporting import Watcher, make_result, without_partition
-from cpp_solver.formulation.request import Request, make_request
 from cpp_solver.methods.table import run_method
+from cpp_solver.model.building import build, require_missing
+from cpp_solver.model.checking import all_values, broken_rules
+from cpp_solver.model.options import Options
+from cpp_solver.model.reporting import Watcher, make_result, without_partition
+from cpp_solver.model.request import Request, make_request
+from cpp_solver.model.result import Result, Status
+from cpp_solver.model.run import Run
 
 
 def solve(data: Any, **options: Any) -> Result:

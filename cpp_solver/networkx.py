@@ -9,12 +9,12 @@ import numpy as np
 
 from cpp_solver.api import solve
 from cpp_solver.core.arrays import Floats, Ints
+from cpp_solver.core.effort import row_blocks
 from cpp_solver.core.errors import InputError
-from cpp_solver.core.instance import require_dense_limit
-from cpp_solver.core.result import Progress, Result
-from cpp_solver.data.dataset import Dataset
-from cpp_solver.data.matrices import row_blocks
-from cpp_solver.data.pairs import edge_arrays
+from cpp_solver.io.dataset import Dataset
+from cpp_solver.io.instance import require_dense_limit
+from cpp_solver.io.pairs import edge_arrays
+from cpp_solver.model.result import Progress, Result
 
 FIXED_OPTIONS = ("criterion", "aggregate", "maximize", "threshold", "metric", "missing")
 FINEST_STEP = 10_000  # parts of 1: a finer step would not help to round a bound

@@ -10,8 +10,8 @@ from sklearn.utils.validation import validate_data
 
 from cpp_solver.api import solve
 from cpp_solver.core.errors import InputError
-from cpp_solver.core.result import Progress, Status
-from cpp_solver.data.distances import CATEGORY_METRICS, MIXED_METRICS
+from cpp_solver.io.distances import CATEGORY_METRICS, MIXED_METRICS
+from cpp_solver.model.result import Progress, Status
 
 Links = Sequence[tuple[Hashable, Hashable]]
 

@@ -10,7 +10,6 @@ import sys
 import traceback
 from collections import Counter
 from contextlib import ExitStack, contextmanager
-from importlib import import_module
 from unittest import mock
 
 import click
@@ -29,46 +28,61 @@ from tests.problems import (
 
 # For each technique, a function and what its call must show for the technique to have been used.
 TECHNIQUES = {
-    "branching on edges": ("search.edge_bounds.EdgeBounds.__call__", lambda a, r: a[1].node.apart),
+    "branching on edges": (
+        "relaxations.edges.relaxation.EdgeBounds.__call__",
+        lambda a, r: a[1].node.apart,
+    ),
     "branching on clusters": (
-        "search.cluster_bounds.ClusterBounds.__call__",
+        "relaxations.clusters.relaxation.ClusterBounds.__call__",
         lambda a, r: a[1].node.together,
     ),
-    "triangles": ("inequalities.triangles._violated", lambda a, r: len(r)),
-    "2-partitions": ("inequalities.two_partitions._search", lambda a, r: len(r)),
-    "stars": ("inequalities.stars.signed_rows", lambda a, r: r),
-    "odd wheels": ("inequalities.odd_wheels._separate", lambda a, r: r),
-    "pigeons": ("inequalities.pigeons.signed_rows", lambda a, r: r),
-    "forests": ("inequalities.forests.uniform_rows", lambda a, r: r),
-    "remainder cuts": ("search.master.Master.add_cuts", lambda a, r: True),
-    "bounded pricer": ("pricing.bounded.BoundedPricer.cheapest", lambda a, r: True),
+    "triangles": ("relaxations.edges.inequalities.triangles._violated", lambda a, r: len(r)),
+    "2-partitions": ("relaxations.edges.inequalities.two_partitions._search", lambda a, r: len(r)),
+    "stars": ("relaxations.edges.inequalities.stars.signed_rows", lambda a, r: r),
+    "odd wheels": ("relaxations.edges.inequalities.odd_wheels._separate", lambda a, r: r),
+    "pigeons": ("relaxations.edges.inequalities.pigeons.signed_rows", lambda a, r: r),
+    "forests": ("relaxations.edges.inequalities.forests.uniform_rows", lambda a, r: r),
+    "remainder cuts": ("relaxations.clusters.master.Master.add_cuts", lambda a, r: True),
+    "bounded pricer": (
+        "relaxations.clusters.pricers.depth_first.DepthFirstPricer.cheapest",
+        lambda a, r: True,
+    ),
     "bounded pricer under cuts": (
-        "pricing.bounded.BoundedPricer.cheapest",
+        "relaxations.clusters.pricers.depth_first.DepthFirstPricer.cheapest",
         lambda a, r: len(a[1].cut_rewards),
     ),
-    "signed pricer": ("pricing.signed.SignedPricer.cheapest", lambda a, r: True),
-    "centre pricer": ("pricing.centers.CenterPricer.cheapest", lambda a, r: True),
-    "listed columns": ("search.sources.Listed.cheapest", lambda a, r: True),
-    "merging": ("search.reductions._safe_merges", lambda a, r: r.max() + 1 < len(r)),
-    "components": ("search.reductions.solve_parts", lambda a, r: True),
-    "huge weights": ("search.reductions._without_huge_weights", lambda a, r: r is not a[0]),
-    "criterion as clique": ("search.reductions._as_clique", lambda a, r: r),
-    "no large clusters": ("search.reductions._without_large_clusters", lambda a, r: r is not a[0]),
+    "signed pricer": (
+        "relaxations.clusters.pricers.signed.SignedPricer.cheapest",
+        lambda a, r: True,
+    ),
+    "centre pricer": (
+        "relaxations.clusters.pricers.centers.CenterPricer.cheapest",
+        lambda a, r: True,
+    ),
+    "listed columns": ("relaxations.clusters.sources.Listed.cheapest", lambda a, r: True),
+    "merging": ("presolve.reductions._safe_merges", lambda a, r: r.max() + 1 < len(r)),
+    "components": ("presolve.reductions.solve_parts", lambda a, r: True),
+    "huge weights": ("presolve.reductions._without_huge_weights", lambda a, r: r is not a[0]),
+    "criterion as clique": ("presolve.reductions._as_clique", lambda a, r: r),
+    "no large clusters": (
+        "presolve.reductions._without_large_clusters",
+        lambda a, r: r is not a[0],
+    ),
 }
 # Settings under which the search cannot take its usual short way.
 HANDICAPS = {
     "methods.auto.TINY": 1,
-    "pricing.bounded.MAX_SIZE": 6,
-    "pricing.signed.LISTING_EFFORT": 0.1,
-    "search.cluster_bounds.CUTS_PER_ROUND": 1,
-    "search.cluster_bounds.MAX_LISTED": 4,
-    "search.cluster_bounds.MAX_LISTED_WITH_CUTS": 4,
-    "search.cluster_bounds.ROOT_STALL": (1, 1.0),
-    "search.cluster_bounds.SMALL_CLUSTERS": 1,
-    "search.edge_bounds.ROOT_STALL": (0, 1.0),
-    "search.edge_bounds.SLOW_ASCENT": (0, 1.0),
-    "search.edge_bounds.STUCK_ASCENT": (0, 1.0),
-    "search.generation.LARGE_CLUSTER": 2,
+    "relaxations.clusters.pricers.depth_first.MAX_SIZE": 6,
+    "relaxations.clusters.pricers.signed.LISTING_EFFORT": 0.1,
+    "relaxations.clusters.relaxation.CUTS_PER_ROUND": 1,
+    "relaxations.clusters.relaxation.MAX_LISTED": 4,
+    "relaxations.clusters.relaxation.MAX_LISTED_WITH_CUTS": 4,
+    "relaxations.clusters.relaxation.ROOT_STALL": (1, 1.0),
+    "relaxations.clusters.relaxation.SMALL_CLUSTERS": 1,
+    "relaxations.edges.relaxation.ROOT_STALL": (0, 1.0),
+    "relaxations.edges.relaxation.SLOW_ASCENT": (0, 1.0),
+    "relaxations.edges.relaxation.STUCK_ASCENT": (0, 1.0),
+    "relaxations.clusters.column_generation.LARGE_CLUSTER": 2,
 }
 
 
@@ -83,7 +97,7 @@ def counting(reached):
         return call
 
     for target, _ in TECHNIQUES.values():  # kernels must not be compiled against a spy
-        import_module("cpp_solver." + ".".join(target.split(".")[:2]))
+        pkgutil.resolve_name(f"cpp_solver.{target}")
     with ExitStack() as stack:
         for name, (target, used) in TECHNIQUES.items():
             function = pkgutil.resolve_name(f"cpp_solver.{target}")

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from cpp_solver.core.options import Options
+from cpp_solver.model.options import Options
 from cpp_solver.sklearn import CliquePartition
 
 SHOPS = pd.DataFrame({"x": [0, 1, 8, 9], "kind": list("ppqq")}, index=list("abcd"))

@@ -12,7 +12,7 @@ from cpp_solver.cli.loading import input_paths, load
 from cpp_solver.cli.outputs import check_outputs, leave_time_to_draw, plot_option
 from cpp_solver.cli.terminal import echo_json, exit_code, live_progress
 from cpp_solver.core.errors import InputError
-from cpp_solver.core.options import Options
+from cpp_solver.model.options import Options
 
 
 @click.command()
@@ -30,9 +30,9 @@ def bounds(
 
     With several files there is a row for each, and they share the time limit.
     """
+    from cpp_solver.analysis import bounding
+    from cpp_solver.analysis.items import LEAST_SECONDS
     from cpp_solver.core.budget import Budget
-    from cpp_solver.teaching import bounding
-    from cpp_solver.teaching.items import LEAST_SECONDS
 
     files = list(dict.fromkeys((file, *more_files)))
     check_outputs([*files, *input_paths(file, given)], plot=plot)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from cpp_solver.classic.choices import METHODS, STARTS
+from cpp_solver.analysis.classic.choices import METHODS, STARTS
 from cpp_solver.cli import options
 from cpp_solver.cli.loading import load
 from cpp_solver.cli.outputs import check_outputs, leave_time_to_draw, output_option, plot_option
@@ -44,8 +44,8 @@ def classic(
     **given: Any,
 ) -> None:
     """Run k-means, a linkage, or divisive or fuzzy clustering on FILE."""
-    from cpp_solver.data.writing import write_result
-    from cpp_solver.teaching import classics
+    from cpp_solver.analysis import classics
+    from cpp_solver.io.writing import write_result
 
     if elbow and (n_clusters is not None or output):
         raise InputError("--elbow tries every k, so it takes neither -k nor -o")

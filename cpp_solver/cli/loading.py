@@ -7,7 +7,7 @@ import click
 
 from cpp_solver.cli.options import READING_KEYWORDS
 from cpp_solver.core.errors import InputError
-from cpp_solver.core.options import SEPARATION_NAMES
+from cpp_solver.model.options import SEPARATION_NAMES
 
 
 class Loaded(NamedTuple):
@@ -27,8 +27,8 @@ def require_one_standard_input(paths: Sequence[str | None]) -> None:
 
 def load(file: str, given: dict[str, Any], default_metric: str | None = None) -> Loaded:
     """Read the file and its side files, and say on standard error what was read."""
-    from cpp_solver.data.formats.points import without_text
-    from cpp_solver.data.reading import read
+    from cpp_solver.io.formats.points import without_text
+    from cpp_solver.io.reading import read
 
     require_one_standard_input(input_paths(file, given))
     keywords = {name: value for name, value in given.items() if value not in (None, ())}
@@ -57,7 +57,7 @@ def load(file: str, given: dict[str, Any], default_metric: str | None = None) ->
 
 
 def _read_side_files(dataset: Any, keywords: dict[str, Any]) -> None:
-    from cpp_solver.data import side_files
+    from cpp_solver.io import side_files
 
     if "links" in keywords:
         together, apart = side_files.read_links(keywords.pop("links"), dataset.names)

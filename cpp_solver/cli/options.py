@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from cpp_solver.core.options import AGGREGATES, CRITERION_NAMES, METHOD_NAMES
-from cpp_solver.data.choices import DECIMALS, LAYOUTS, METRICS, TRIANGLES
+from cpp_solver.io.choices import DECIMALS, LAYOUTS, METRICS, TRIANGLES
+from cpp_solver.model.options import AGGREGATES, CRITERION_NAMES, METHOD_NAMES
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 

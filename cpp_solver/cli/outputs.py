@@ -19,7 +19,7 @@ output_option = click.option(
 
 
 def check_outputs(inputs: Sequence[str | None], **paths: str | None) -> None:
-    from cpp_solver.data.writing import SUFFIXES, check_output
+    from cpp_solver.io.writing import SUFFIXES, check_output
 
     suffixes = {
         "output": SUFFIXES,

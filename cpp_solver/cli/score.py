@@ -36,8 +36,8 @@ def score(
 
     The exit code is 0 even if the partition breaks a constraint.
     """
-    from cpp_solver.data.side_files import is_file, read_partition
-    from cpp_solver.teaching.assessing import assess
+    from cpp_solver.analysis.assessing import assess
+    from cpp_solver.io.side_files import is_file, read_partition
 
     inputs = [partition, known_labels, *input_paths(file, given)]
     require_one_standard_input(inputs)

@@ -36,7 +36,7 @@ def solve(
     Exit codes: 0 a partition, 2 bad input, 3 infeasible, 4 unknown, 130 interrupted.
     """
     from cpp_solver import api
-    from cpp_solver.data.writing import write_result
+    from cpp_solver.io.writing import write_result
 
     check_outputs(input_paths(file, given), output=output, plot=plot, report=report)
     leave_time_to_draw(given, plot, report)
@@ -52,8 +52,8 @@ def solve(
     elif output:
         click.echo(f"{output} was not written, since there is no partition", err=True)
     if plot:
+        from cpp_solver.analysis.items import Items
         from cpp_solver.report import canvas, panels
-        from cpp_solver.teaching.items import Items
 
         pictures = panels.of_result(Items.of(dataset, keywords), result)
         canvas.save_picture(list(pictures.values()), plot)

@@ -1,1 +1,1 @@
-"""The vocabulary that every layer shares: problem, run, result, time budget and errors."""
+"""Compilation, bit sets, the clock and tolerances."""

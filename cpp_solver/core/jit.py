@@ -1,8 +1,11 @@
 """How kernels are compiled, and how long each thread has waited for the compiler."""
 
+import hashlib
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -11,13 +14,26 @@ from numba.core import event
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+def _fingerprint() -> str:
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
+
+
+# Numba stamps a cached kernel with its own file alone, though it holds code from other files.
+PACKAGE_STAMP = _fingerprint()
+
+
+def _cached(compiled: Any) -> Any:
+    with suppress(RuntimeError):  # no folder for the cache is writable
+        compiled.enable_caching()
+        compiled._cache._cache_file._source_stamp = PACKAGE_STAMP
+    return compiled
+
+
 def _compiler(**flags: Any) -> Callable[[Function], Function]:
     def compile_lazily(function: Function) -> Function:
         options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **flags}
-        try:
-            return cast(Function, numba.njit(cache=True, **options)(function))
-        except RuntimeError:  # no folder for the cache is writable
-            return cast(Function, numba.njit(**options)(function))
+        return cast(Function, _cached(numba.njit(**options)(function)))
 
     return compile_lazily
 

@@ -3,8 +3,8 @@
 from functools import partial
 
 from cpp_solver.core.arrays import Floats, Ints
-from cpp_solver.core.problem import Criterion
 from cpp_solver.criteria import costs
+from cpp_solver.model.problem import Criterion
 
 
 def _row(name: str, code: int, sign: int = 1, **traits: bool) -> Criterion:

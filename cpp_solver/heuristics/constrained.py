@@ -8,14 +8,14 @@ from itertools import count
 import numpy as np
 
 from cpp_solver.core.arrays import Ints
-from cpp_solver.core.groups import degrees, merge
-from cpp_solver.core.problem import renumbered
 from cpp_solver.core.random import new_seed
-from cpp_solver.core.run import Run
 from cpp_solver.criteria.costs import SPLIT, additive_cost
 from cpp_solver.heuristics import swaps
 from cpp_solver.heuristics.cooling import SLOW_TO_COOL, Thermometer, anneal, quench
 from cpp_solver.heuristics.cycles import pass_round
+from cpp_solver.model.groups import degrees, merge
+from cpp_solver.model.problem import renumbered
+from cpp_solver.model.run import Run
 
 # Each is the lower of two temperatures: that at which this share of the uphill moves of a molten
 # state is still taken, and this multiple of an item's share of the cost.

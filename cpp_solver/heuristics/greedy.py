@@ -3,8 +3,8 @@
 import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats
-from cpp_solver.core.run import Run
-from cpp_solver.core.trace import Greedy
+from cpp_solver.model.run import Run
+from cpp_solver.model.trace import Greedy
 
 
 def farthest_pair_greedy(run: Run) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.jit import inner_kernel, kernel
-from cpp_solver.core.run import Run
+from cpp_solver.model.run import Run
 
 # Relocations for each unit of effort.
 RELOCATIONS = 16

@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import count
 
 from cpp_solver.core.arrays import Ints
-from cpp_solver.core.run import Run
 from cpp_solver.criteria.table import CRITERIA
+from cpp_solver.model.run import Run
 
 # It has settled once this many attempts, each longer than the last, reach the same best value,
 # or this many in a row find nothing better.

@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from cpp_solver.core.arrays import Ints
-from cpp_solver.core.groups import merge, penalised
 from cpp_solver.core.jit import vector_kernel
-from cpp_solver.core.problem import renumbered
-from cpp_solver.core.run import Run
 from cpp_solver.heuristics.cooling import SLOW_TO_COOL, Thermometer, anneal, quench
 from cpp_solver.heuristics.moves import MoveWalker
+from cpp_solver.model.groups import merge, penalised
+from cpp_solver.model.problem import renumbered
+from cpp_solver.model.run import Run
 
 # Shares of the uphill moves that are taken when all is molten. At HOT the clusters are about to
 # melt, so a child that is annealed from there keeps only its parents' outline.

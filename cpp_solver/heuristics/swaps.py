@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cpp_solver.core.arrays import Floats, Ints
-from cpp_solver.core.groups import Groups
 from cpp_solver.core.jit import inner_kernel, vector_kernel
 from cpp_solver.core.random import advance, below, fraction
 from cpp_solver.criteria.costs import additive_cost, cluster_cost
+from cpp_solver.model.groups import Groups
 
 NOBODY = -1
 TOURNAMENT = 32

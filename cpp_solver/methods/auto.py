@@ -2,12 +2,12 @@
 
 from importlib import import_module
 
-from cpp_solver.core.problem import Problem
-from cpp_solver.core.run import Run
 from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.methods import branch_and_cut, enumeration
-from cpp_solver.search.profiles import raise_profile_bound
-from cpp_solver.search.subsets import MAX_GROUPS
+from cpp_solver.methods.subsets import MAX_GROUPS
+from cpp_solver.model.problem import Problem
+from cpp_solver.model.run import Run
+from cpp_solver.relaxations.combinatorial import raise_profile_bound
 
 TINY = 10  # groups that enumeration settles before any LP is set up
 QUICK_TO_ENUMERATE = 16  # groups, for the criteria whose pricers are slower
@@ -67,7 +67,7 @@ def _cuts_then_either(run: Run) -> None:
     edges = branch_and_cut.start(run, search, patient=even or not few_items)
     if not run.goes_on():
         return
-    from cpp_solver.search.cluster_bounds import presses_on_the_cap
+    from cpp_solver.relaxations.clusters.relaxation import presses_on_the_cap
 
     # No pricer is quick for large clusters whose size is pinned, and there the edges do well.
     pinned = presses_on_the_cap(run) and rules.max_size > MEDIUM_CLUSTER and not rules.sizes

@@ -1,10 +1,10 @@
 """Branch-and-cut on the LP on edges."""
 
-from cpp_solver.core.run import Run
 from cpp_solver.heuristics.local_search import LocalSearch
-from cpp_solver.search.edge_bounds import EdgeBounds, fits_edges
-from cpp_solver.search.profiles import raise_profile_bound
-from cpp_solver.search.tree import explore
+from cpp_solver.model.run import Run
+from cpp_solver.relaxations.combinatorial import raise_profile_bound
+from cpp_solver.relaxations.edges.relaxation import EdgeBounds, fits_edges
+from cpp_solver.tree.search import explore
 
 LARGE, WIDE = 150, 0.1  # items, and a gap
 

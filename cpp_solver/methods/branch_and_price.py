@@ -1,10 +1,10 @@
 """Branch-and-price on the LP on clusters."""
 
-from cpp_solver.core.run import Run
 from cpp_solver.heuristics.local_search import LocalSearch
-from cpp_solver.search.cluster_bounds import ClusterBounds, pricer_for
-from cpp_solver.search.profiles import raise_profile_bound
-from cpp_solver.search.tree import explore
+from cpp_solver.model.run import Run
+from cpp_solver.relaxations.clusters.relaxation import ClusterBounds, pricer_for
+from cpp_solver.relaxations.combinatorial import raise_profile_bound
+from cpp_solver.tree.search import explore
 
 ITEMS_PER_ATTEMPT = 120  # the longer the proof will take, the more a good partition is worth
 

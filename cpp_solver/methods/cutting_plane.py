@@ -6,22 +6,22 @@ from itertools import combinations
 
 import numpy as np
 
-from cpp_solver.core.groups import components
-from cpp_solver.core.problem import Problem
 from cpp_solver.core.rows import Rows, no_rows
-from cpp_solver.core.run import Run
-from cpp_solver.core.trace import Round, Star, Start
-from cpp_solver.data.graph import complete_graph
 from cpp_solver.heuristics.greedy import farthest_pair_greedy
 from cpp_solver.heuristics.local_search import LocalSearch
-from cpp_solver.inequalities.family import Family
-from cpp_solver.inequalities.sizes import size_rows
-from cpp_solver.inequalities.stars import stars
-from cpp_solver.inequalities.triangles import triangle_rows, triangles
-from cpp_solver.lp.edges import EdgeLP, Point
 from cpp_solver.methods import branch_and_cut
-from cpp_solver.search.cutting import tighten
-from cpp_solver.search.reductions import solve_reduced
+from cpp_solver.model.groups import components
+from cpp_solver.model.problem import Problem
+from cpp_solver.model.run import Run
+from cpp_solver.model.trace import Round, Star, Start
+from cpp_solver.presolve.reductions import solve_reduced
+from cpp_solver.relaxations.edges.cutting_planes import tighten
+from cpp_solver.relaxations.edges.engines.graph import complete_graph
+from cpp_solver.relaxations.edges.inequalities.family import Family
+from cpp_solver.relaxations.edges.inequalities.sizes import size_rows
+from cpp_solver.relaxations.edges.inequalities.stars import stars
+from cpp_solver.relaxations.edges.inequalities.triangles import triangle_rows, triangles
+from cpp_solver.relaxations.edges.model import EdgeLP, Point
 
 TRIANGLES_PER_ROUND = 5000  # PuLP writes the whole model anew each round
 ALL_TRIANGLES_UP_TO = 30  # items; past that a diverse sample does as well
@@ -31,7 +31,7 @@ CBC_PRECISION = 1e-8  # as a share of the largest weight
 
 
 def solve(run: Run, start_triples: Sequence[tuple[int, int, int]] = ()) -> None:
-    from cpp_solver.lp.cbc import Cbc
+    from cpp_solver.relaxations.edges.engines.cbc import Cbc
 
     problem = run.problem
     if problem.size.max() == 1:

@@ -2,11 +2,11 @@
 
 import math
 
-from cpp_solver.core.run import Run
-from cpp_solver.search.location.centers import serve, spread_centers
-from cpp_solver.search.location.diameter import DiameterQuestion, linked_spans
-from cpp_solver.search.location.relaxation import relax
-from cpp_solver.search.location.thresholds import MAX_CELLS, bisect
+from cpp_solver.model.run import Run
+from cpp_solver.relaxations.location.centers import serve, spread_centers
+from cpp_solver.relaxations.location.diameter import DiameterQuestion, linked_spans
+from cpp_solver.relaxations.location.relaxation import relax
+from cpp_solver.relaxations.location.thresholds import MAX_CELLS, bisect
 
 
 def solve(run: Run) -> None:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from cpp_solver.core.run import Run
-from cpp_solver.search.location.centers import serve, spread_centers
-from cpp_solver.search.location.radius import RadiusQuestion
-from cpp_solver.search.location.relaxation import relax
-from cpp_solver.search.location.thresholds import bisect
+from cpp_solver.model.run import Run
+from cpp_solver.relaxations.location.centers import serve, spread_centers
+from cpp_solver.relaxations.location.radius import RadiusQuestion
+from cpp_solver.relaxations.location.relaxation import relax
+from cpp_solver.relaxations.location.thresholds import bisect
 
 
 def solve(run: Run) -> None:

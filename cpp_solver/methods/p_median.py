@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from cpp_solver.core.run import Run
-from cpp_solver.search.location.centers import serve, spread_centers
-from cpp_solver.search.location.median_swaps import swap_centers
-from cpp_solver.search.location.median_tree import MedianTree
-from cpp_solver.search.location.relaxation import relax
+from cpp_solver.model.run import Run
+from cpp_solver.relaxations.location.centers import serve, spread_centers
+from cpp_solver.relaxations.location.median_swaps import swap_centers
+from cpp_solver.relaxations.location.median_tree import MedianTree
+from cpp_solver.relaxations.location.relaxation import relax
 
 
 def solve(run: Run) -> None:

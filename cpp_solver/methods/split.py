@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from cpp_solver.core.arrays import Ints
-from cpp_solver.core.run import ROUNDING, Run
-from cpp_solver.search.location.spanning_tree import Tree, spanning_tree
+from cpp_solver.model.run import ROUNDING, Run
+from cpp_solver.relaxations.location.spanning_tree import Tree, spanning_tree
 
 
 def solve(run: Run) -> None:

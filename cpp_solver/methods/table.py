@@ -6,14 +6,14 @@ from functools import partial
 from importlib import import_module
 
 from cpp_solver.core.errors import InputError
-from cpp_solver.core.instance import MAX_DENSE_ITEMS
-from cpp_solver.core.problem import Problem
-from cpp_solver.core.run import Run
-from cpp_solver.core.sparse import SparseProblem
-from cpp_solver.inequalities.sizes import fixed_sizes
-from cpp_solver.search.components import solve_parts, sparse_parts
-from cpp_solver.search.reductions import solve_reduced
-from cpp_solver.search.subsets import MAX_GROUPS
+from cpp_solver.io.instance import MAX_DENSE_ITEMS
+from cpp_solver.methods.subsets import MAX_GROUPS
+from cpp_solver.model.problem import Problem
+from cpp_solver.model.run import Run
+from cpp_solver.model.sparse import SparseProblem
+from cpp_solver.presolve.components import solve_parts, sparse_parts
+from cpp_solver.presolve.reductions import solve_reduced
+from cpp_solver.relaxations.edges.inequalities.sizes import fixed_sizes
 
 # Says what in a problem the method cannot serve, or nothing.
 Objection = Callable[[Problem], str]

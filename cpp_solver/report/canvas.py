@@ -11,10 +11,10 @@ from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cpp_solver.data.formats.source import FilePath
-from cpp_solver.data.writing import check_output, replacing
+from cpp_solver.analysis.wording import printable
+from cpp_solver.io.formats.source import FilePath
+from cpp_solver.io.writing import check_output, replacing
 from cpp_solver.report.choices import PICTURE_SUFFIXES
-from cpp_solver.teaching.wording import printable
 
 # Draws on the axes that it is given.
 Panel = Callable[[Axes], object]

@@ -4,11 +4,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from cpp_solver.core.result import Result
+from cpp_solver.analysis.bounding import Bounds
+from cpp_solver.analysis.clustering import Elbow
+from cpp_solver.analysis.wording import number, percent, printable
+from cpp_solver.model.result import Result
 from cpp_solver.report.canvas import BLUE, GREEN, GREY, INK, PLAIN, RED, axes, say
-from cpp_solver.teaching.bounding import Bounds
-from cpp_solver.teaching.clustering import Elbow
-from cpp_solver.teaching.wording import number, percent, printable
 
 SIDE_COLORS = {"lower": BLUE, "upper": RED, "optimum": GREEN}
 MAX_MARKED_CHANGES = 60

@@ -3,9 +3,9 @@
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 
+from cpp_solver.analysis.clustering import Clustering
 from cpp_solver.core.errors import InputError
 from cpp_solver.report.canvas import CLUSTER_COLORS, GREY, MAX_NAMED_ITEMS, PLAIN, axes, label, say
-from cpp_solver.teaching.clustering import Clustering
 
 
 def plot_dendrogram(clustering: Clustering, ax: Axes | None = None) -> Axes:

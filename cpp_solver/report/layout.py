@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cpp_solver.analysis.items import Items
 from cpp_solver.core.arrays import Floats
-from cpp_solver.data.distances import latitude_and_longitude
-from cpp_solver.data.table import Kind
+from cpp_solver.io.distances import latitude_and_longitude
+from cpp_solver.io.table import Kind
 from cpp_solver.report.canvas import MAX_NAMED_ITEMS
-from cpp_solver.teaching.items import Items
 
 LANDMARKS = 300  # the other items are placed by their distances to these
 CROWDED = 0.04  # as a share of the picture's width

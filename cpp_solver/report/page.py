@@ -7,17 +7,17 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
+from cpp_solver.analysis.items import Items
+from cpp_solver.analysis.wording import number, percent, printable
 from cpp_solver.core.errors import InputError
-from cpp_solver.core.result import Result
-from cpp_solver.data.formats.source import FilePath
-from cpp_solver.data.writing import check_output, replacing
+from cpp_solver.io.formats.source import FilePath
+from cpp_solver.io.writing import check_output, replacing
+from cpp_solver.model.result import Result
 from cpp_solver.report import panels
 from cpp_solver.report.canvas import MAX_NAMED_ITEMS, Panel, svg
 from cpp_solver.report.choices import PAGE_SUFFIXES
 from cpp_solver.report.points import plot_step
 from cpp_solver.teaching.explaining import MAX_STEPS_TOLD, Explanation
-from cpp_solver.teaching.items import Items
-from cpp_solver.teaching.wording import number, percent, printable
 
 MAX_LARGE_PICTURES = 4  # of steps with many items, which are slow to draw and much alike
 

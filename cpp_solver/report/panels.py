@@ -3,18 +3,18 @@
 from functools import partial
 from pathlib import Path
 
+from cpp_solver.analysis.bounding import Bounds
+from cpp_solver.analysis.clustering import Clustering, Elbow
+from cpp_solver.analysis.items import Items
 from cpp_solver.core.arrays import Ints
-from cpp_solver.core.instance import MAX_DENSE_ITEMS
-from cpp_solver.core.result import Result
+from cpp_solver.io.instance import MAX_DENSE_ITEMS
+from cpp_solver.model.result import Result
 from cpp_solver.report.canvas import Panel
 from cpp_solver.report.curves import plot_bounds, plot_elbow, plot_history
 from cpp_solver.report.dendrograms import plot_dendrogram
 from cpp_solver.report.partitions import draw_matrix, draw_partition
 from cpp_solver.report.points import plot_step
-from cpp_solver.teaching.bounding import Bounds
-from cpp_solver.teaching.clustering import Clustering, Elbow
 from cpp_solver.teaching.explaining import Explanation
-from cpp_solver.teaching.items import Items
 
 MAX_STEP_PANELS = 8
 

@@ -8,14 +8,14 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PatchCollection
 from matplotlib.patches import Rectangle
 
-from cpp_solver.classic.starts import means
+from cpp_solver.analysis.classic.starts import means
+from cpp_solver.analysis.items import Items
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.errors import InputError
-from cpp_solver.data.names import counted
-from cpp_solver.formulation.request import Names
+from cpp_solver.io.names import counted
+from cpp_solver.model.request import Names
 from cpp_solver.report.canvas import CLUSTER_COLORS, GREY, MAX_NAMED_ITEMS, PLAIN, RED, axes, label
 from cpp_solver.report.layout import lay_out
-from cpp_solver.teaching.items import Items
 
 MAX_VECTOR_ITEMS = 500  # more are drawn as pixels, which keeps an SVG small
 MAX_MATRIX_SIDE = 500  # a larger matrix is sampled

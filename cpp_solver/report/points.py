@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
+from cpp_solver.analysis.wording import ZERO, fraction
 from cpp_solver.core.arrays import Floats
 from cpp_solver.report.canvas import BLUE, INK, MAX_NAMED_ITEMS, PLAIN, RED, axes, label
 from cpp_solver.teaching.cuts import Cut, support
 from cpp_solver.teaching.steps import SHOWN, Step
-from cpp_solver.teaching.wording import ZERO, fraction
 
 MAX_LABELLED_EDGES = 24
 MAX_BOLD_EDGES = 80  # more are drawn faintly, and as pixels

@@ -1,1 +1,1 @@
-"""Explain a run, compare bounds, judge a partition, and run the classic methods."""
+"""Explain a run step by step."""

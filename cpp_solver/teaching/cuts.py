@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cpp_solver.analysis.wording import ZERO, fraction, printable, shortened
 from cpp_solver.core.arrays import Floats
 from cpp_solver.core.rows import Rows
-from cpp_solver.teaching.wording import ZERO, fraction, printable, shortened
 
 Names = Sequence[Hashable]
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from cpp_solver.data.dataset import Dataset
-from cpp_solver.data.matrices import from_triangle
+from cpp_solver.analysis.wording import number, table
+from cpp_solver.io.dataset import Dataset
+from cpp_solver.io.matrices import from_triangle
 from cpp_solver.teaching.explaining import Explanation, explain
-from cpp_solver.teaching.wording import number, table
 
 # Above the diagonal, row by row.
 DISTANCES = (20, 20, 10, 10, 0.5, 10, 10, 0.5, 0.5, 10, 0.3, 0.2, 0.5, 10, 10)

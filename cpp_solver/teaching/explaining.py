@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from cpp_solver.analysis.items import Items, refuse_options
+from cpp_solver.analysis.wording import LP_DIGITS, number
 from cpp_solver.api import solve_request
-from cpp_solver.core.result import Result
-from cpp_solver.core.trace import Greedy, Round
-from cpp_solver.data.formats.source import FilePath
-from cpp_solver.teaching.items import Items, refuse_options
+from cpp_solver.io.formats.source import FilePath
+from cpp_solver.model.result import Result
+from cpp_solver.model.trace import Greedy, Round
 from cpp_solver.teaching.steps import Step, steps_of
-from cpp_solver.teaching.wording import LP_DIGITS, number
 
 MAX_STEPS_TOLD = 24  # of a longer run, the middle steps get a line each
 MAX_CHAIN = 6

@@ -3,15 +3,15 @@
 import pulp
 
 from cpp_solver.core.errors import InputError
-from cpp_solver.core.result import Result
-from cpp_solver.core.trace import Round, Start
-from cpp_solver.data.formats.source import FilePath
-from cpp_solver.data.graph import complete_graph
-from cpp_solver.data.writing import check_output, replacing
-from cpp_solver.formulation.building import build
-from cpp_solver.formulation.checking import net_matrix
-from cpp_solver.formulation.request import Request
-from cpp_solver.lp.cbc import PulpModel
+from cpp_solver.io.formats.source import FilePath
+from cpp_solver.io.writing import check_output, replacing
+from cpp_solver.model.building import build
+from cpp_solver.model.checking import net_matrix
+from cpp_solver.model.request import Request
+from cpp_solver.model.result import Result
+from cpp_solver.model.trace import Round, Start
+from cpp_solver.relaxations.edges.engines.cbc import PulpModel
+from cpp_solver.relaxations.edges.engines.graph import complete_graph
 
 MAX_NAME_LENGTH = 200  # some readers refuse long lines
 

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cpp_solver.analysis.wording import LP_DIGITS, ZERO, braces, fraction, number, printable
 from cpp_solver.core.arrays import Floats
-from cpp_solver.core.result import Result
-from cpp_solver.core.trace import Greedy, Round, Star, Start
-from cpp_solver.data.names import counted
+from cpp_solver.io.names import counted
+from cpp_solver.model.result import Result
+from cpp_solver.model.trace import Greedy, Round, Star, Start
 from cpp_solver.teaching.cuts import Cut, Names, most_violated, point_lines, support
-from cpp_solver.teaching.wording import LP_DIGITS, ZERO, braces, fraction, number, printable
 
 SHOWN = 10  # entries of a long list, unless the whole is asked for
 

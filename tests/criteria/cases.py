@@ -7,9 +7,9 @@ from functools import cache
 import numpy as np
 
 from cpp_solver.core.budget import Budget
-from cpp_solver.core.problem import Problem, Rules, renumbered
-from cpp_solver.core.run import Run
 from cpp_solver.criteria.table import CRITERIA
+from cpp_solver.model.problem import Problem, Rules, renumbered
+from cpp_solver.model.run import Run
 
 
 class StopsAt(Budget):

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import cpp_solver as cpp
-from tests.teaching.conftest import STAR
+from tests.conftest import STAR
 
 
 def point(step):

@@ -1,0 +1,1 @@
+"""Compare bounds, judge a partition, and run the classic methods."""

@@ -1,0 +1,175 @@
+"""`assess`: judge a partition that came from anywhere. This is the command `score`."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from cpp_solver.analysis import wording
+from cpp_solver.analysis.axioms import MatrixKind, matrix_kind
+from cpp_solver.analysis.describing import Description, describe_clusters
+from cpp_solver.analysis.items import LEAST_SECONDS, Items, refuse_options
+from cpp_solver.analysis.wording import finite, number, printable, shortened, table
+from cpp_solver.api import solve_request
+from cpp_solver.core.arrays import Ints
+from cpp_solver.core.budget import Budget
+from cpp_solver.core.errors import InputError
+from cpp_solver.io.side_files import column_values
+from cpp_solver.model.building import require_missing
+from cpp_solver.model.checking import all_values, broken_rules, objective
+from cpp_solver.model.result import SHOWN_CLUSTERS, Result
+
+SHARE_FOR_AXIOMS = 0.2  # of the time limit
+SHOWN_ATTRIBUTES = 6
+SHOWN_RULES = 10
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Assessment:
+    items: Items
+    labels: Ints
+    objective: float  # under the chosen criterion
+    criteria: dict[str, float]  # NaN where one is not defined
+    broken: list[str]
+    clusters: list[Description]
+    silhouette: float | None
+    agreement: dict[str, float] | None  # with the known labels
+    matrix: MatrixKind
+    best: Result | None  # of the search, if there was one
+    interrupted: bool
+
+    @property
+    def bound(self) -> float | None:
+        """No valid partition is better than this."""
+        if self.best is None:
+            return None
+        return finite(self.best.upper_bound if self.best.maximize else self.best.lower_bound)
+
+    @property
+    def from_best(self) -> float | None:
+        """How much worse than the best partition found. Only broken rules make it negative."""
+        best = None if self.best is None else self.best.objective
+        return wording.shortfall(self.objective, best, self.items.request.maximize)
+
+    @property
+    def from_bound(self) -> float | None:
+        return wording.shortfall(self.objective, self.bound, self.items.request.maximize)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "criterion": self.items.options.criterion,
+            "objective": finite(self.objective),
+            "criteria": {name: finite(value) for name, value in self.criteria.items()},
+            "valid": not self.broken,
+            "broken": self.broken,
+            "from_best": self.from_best,
+            "from_bound": self.from_bound,
+            "best": self.best and self.best.to_dict(),
+            "silhouette": self.silhouette,
+            "agreement": self.agreement,
+            "matrix": self.matrix._asdict(),
+            "labels": self.labels.tolist(),
+            "clusters": [cluster._asdict() for cluster in self.clusters],
+        }
+
+    def summary(self, *, whole: bool = True) -> str:
+        criteria = [[name, number(value)] for name, value in self.criteria.items()]
+        title = f"value ({self.items.options.aggregate})"
+        parts = [self._findings(), [["criterion", title], *criteria], self._cluster_rows(whole)]
+        return "\n\n".join(map(table, parts))
+
+    def __repr__(self) -> str:
+        return self.summary(whole=False)
+
+    def _findings(self) -> list[list[str]]:
+        maximize = self.items.request.maximize
+        goal = f"{self.items.options.criterion}, {'maximised' if maximize else 'minimised'}"
+        broken = shortened(self.broken, SHOWN_RULES, "; ")
+        rows = [
+            ["objective", f"{number(self.objective)} ({goal})"],
+            ["constraints", f"broken: {broken}" if broken else "all met"],
+        ]
+        if (best := self.best) is not None:
+            rows.append(["best", wording.standing(best)])
+            rows.append(["from best", wording.verdict(self.objective, best.objective, maximize)])
+            rows.append(["from bound", wording.verdict(self.objective, self.bound, maximize)])
+        rows.append(["silhouette", number(self.silhouette, 4)])
+        if self.agreement:
+            scores = (f"{name.replace('_', ' ')} {v:.4g}" for name, v in self.agreement.items())
+            rows.append(["known labels", ", ".join(scores)])
+        return [*rows, ["matrix", f"{self.matrix.kind}: {self.matrix.reason}"]]
+
+    def _cluster_rows(self, whole: bool) -> list[list[str]]:
+        rows = [["cluster", "size", "medoid", "diameter", "typical" * bool(self.items.attributes)]]
+        for label, size, medoid, diameter, typical in self.clusters:
+            if label == SHOWN_CLUSTERS and not whole:
+                return [*rows, ["...", "", "", "", ""]]
+            traits = (
+                f"{title} {value if isinstance(value, str) else number(value, 4)}"
+                for title, value in typical.items()
+            )
+            cells = [str(label), str(size), printable(medoid), number(diameter, 6)]
+            rows.append([*cells, shortened(traits, SHOWN_ATTRIBUTES)])
+        return rows
+
+
+def assess(
+    data: Any, labels: Any, *, known_labels: Any = None, compare: bool = True, **options: Any
+) -> Assessment:
+    """Score a partition, check it against the rules, describe it, and set it beside the best.
+
+    `labels` takes the forms that `score` takes. So does `known_labels`, which may also be the
+    title of a column; that column is then no attribute. Without `compare`, nothing is solved.
+    The other keywords are those of `solve`.
+    """
+    refuse_options(options, ["initial"], "the search starts from the partition that is judged")
+    if not compare:
+        refuse_options(options, ["method", "gap", "seed"], "without compare there is no search")
+    items = Items.of(data, options)
+    if isinstance(title := known_labels, str):
+        if (known_labels := column_values(data, title)) is None or items.table is None:
+            raise InputError(f"known_labels: the data have no column {title!r}")
+        column = items.table.column(title)
+        if items.options.columns is None:
+            others = [other.title for other in items.attributes if other.title != column.title]
+            items = items.with_options(columns=others)
+    request = items.request
+    require_missing(request)
+    labels = request.names.labels(labels, "the partition")
+    known = None if known_labels is None else request.names.labels(known_labels, "known_labels")
+
+    budget = Budget(items.options.time_limit)
+    value, broken = objective(request, labels), broken_rules(request, labels)
+    criteria, clusters = all_values(request, labels), describe_clusters(items, labels)
+    silhouette = _silhouette(items, labels)
+    agreement = None if known is None else _agreement(known, labels)
+    kind, best = MatrixKind("unknown", "the check was interrupted"), None
+    with budget.catching_interrupts(), budget.share(SHARE_FOR_AXIOMS if compare else 1.0):
+        kind = matrix_kind(items, budget)
+    if compare and not budget.interrupted:
+        seconds = max(budget.left(), LEAST_SECONDS)
+        search = replace(items.options, initial=None if broken else labels, time_limit=seconds)
+        best = solve_request(replace(request, options=search))
+    interrupted = budget.interrupted or (best is not None and best.interrupted)
+    findings = value, criteria, broken, clusters, silhouette, agreement, kind
+    return Assessment(items, labels, *findings, best, interrupted)
+
+
+def _silhouette(items: Items, labels: Ints) -> float | None:
+    """It needs distances, and from 2 to n - 1 clusters."""
+    if items.holds_similarities or items.has_unknown_pairs or items.matrix.min() < 0:
+        return None
+    if not 1 < labels.max() + 1 < len(labels):
+        return None
+    from sklearn.metrics import silhouette_score
+
+    return float(silhouette_score(items.matrix, labels, metric="precomputed"))
+
+
+def _agreement(known: Ints, labels: Ints) -> dict[str, float]:
+    from sklearn import metrics
+
+    table = metrics.cluster.contingency_matrix(known, labels, sparse=True)
+    return {
+        "adjusted_rand": float(metrics.adjusted_rand_score(known, labels)),
+        "mutual_information": float(metrics.normalized_mutual_info_score(known, labels)),
+        "purity": float(table.max(axis=0).sum() / len(labels)),
+    }

@@ -1,0 +1,222 @@
+"""`bounds`: what each relaxation proves and each heuristic finds, beside the optimum."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cpp_solver.analysis.items import Items, refuse_options
+from cpp_solver.analysis.wording import LP_DIGITS, finite, number, percent, table
+from cpp_solver.core.budget import Budget
+from cpp_solver.core.errors import Infeasible
+from cpp_solver.heuristics.greedy import farthest_pair_greedy
+from cpp_solver.io.instance import require_dense_limit
+from cpp_solver.methods.table import METHODS, run_method
+from cpp_solver.model.building import build
+from cpp_solver.model.problem import Problem
+from cpp_solver.model.reporting import Watcher, make_result, without_partition
+from cpp_solver.model.result import Result, Status, relative_gap
+from cpp_solver.model.run import Run
+from cpp_solver.model.sparse import SparseProblem, apart_matrix, to_matrix
+from cpp_solver.relaxations.clusters.relaxation import pricer_for, root_bound
+from cpp_solver.relaxations.edges.cutting_planes import tighten
+from cpp_solver.relaxations.edges.engines.simplex import Simplex
+from cpp_solver.relaxations.edges.inequalities.family import Family
+from cpp_solver.relaxations.edges.inequalities.sizes import size_rows
+from cpp_solver.relaxations.edges.inequalities.stars import stars
+from cpp_solver.relaxations.edges.model import EdgeLP
+from cpp_solver.relaxations.edges.relaxation import all_families, fits_edges
+
+HEURISTICS = ("greedy", "local search")
+RELAXATIONS = ("size rows", "triangles", "2-partitions", "all cuts", "cluster LP")
+SHARE_BEFORE_OPTIMUM = 0.6  # of the time limit; what they leave goes to the exact search too
+
+# Gives a bound in the problem's units, and whether it got to its end.
+Stage = Callable[[], tuple[float, bool]]
+
+
+class Bound(NamedTuple):
+    name: str
+    side: str  # "lower" or "upper", or "optimum" once that is proved
+    value: float | None
+    gap: float | None  # to the best partition found
+    seconds: float
+    complete: bool  # otherwise it was stopped, and is true but may be weak
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Bounds:
+    """The relaxations, then the optimum, then the heuristics. `bounds["greedy"]` finds a row."""
+
+    rows: list[Bound]
+    result: Result  # of the exact search
+
+    def __getitem__(self, name: str) -> Bound:
+        return {row.name: row for row in self.rows}[name]
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.result.to_dict() | {"bounds": [row._asdict() for row in self.rows]}
+
+    def summary(self) -> str:
+        status = f"{self.result.status}: {self.result.message}"
+        lines = [
+            [row.name, row.side, number(row.value, LP_DIGITS), percent(row.gap)]
+            + [f"{row.seconds:.3f}", "" if row.complete else "stopped early"]
+            for row in self.rows
+        ]
+        header = ["", "bound", "value", "gap", "seconds", ""]
+        return f"{table([header, *lines])}\n\n{status}" if lines else status
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+
+def side_by_side(by_file: dict[str, Bounds]) -> str:
+    """A row for each file, with each bound and its gap."""
+    names = [*RELAXATIONS, "optimum", "best found", *reversed(HEURISTICS)]
+    names = [n for n in names if any(row.name == n for b in by_file.values() for row in b.rows)]
+    lines = [["file", *names, "status", "seconds"]]
+    for file, each in by_file.items():
+        cells = {
+            row.name: number(row.value, LP_DIGITS)
+            + f" ({percent(row.gap)})" * bool(row.gap)
+            + "*" * (not row.complete)
+            for row in each.rows
+        }
+        ending = [each.result.status.value, f"{each.result.seconds:.2f}"]
+        lines.append([file, *(cells.get(name, "-") for name in names), *ending])
+    stopped = any(not row.complete for each in by_file.values() for row in each.rows)
+    return table(lines) + "\n* stopped early" * stopped
+
+
+def bounds(data: Any, **options: Any) -> Bounds:
+    """Bound the optimum from both sides in every way that applies, and then solve.
+
+    The keywords are those of `solve`. `time_limit` covers the whole comparison.
+    """
+    refuse_options(options, ["method", "initial", "gap"], "bounds runs every method afresh")
+    request = Items.of(data, options).request
+    budget = Budget(request.options.time_limit)
+    try:
+        problem, unit = build(request)
+    except Infeasible as reason:
+        return Bounds([], without_partition(request, budget, Status.INFEASIBLE, str(reason)))
+    rng, watcher = np.random.default_rng(request.options.seed), Watcher(request, unit)
+    exact, trial = Run(problem, budget, rng, watcher), Run(_dense(problem), budget, rng)
+    found: dict[str, tuple[float, bool, float]] = {}
+    began = 0.0
+    with budget.catching_interrupts():
+        stages = list(_stages(trial))
+        trial.problem.value(np.arange(problem.n))  # so that no row pays for loading the kernels
+        began = budget.elapsed()
+        with budget.share(SHARE_BEFORE_OPTIMUM):
+            for done, (name, stage) in enumerate(stages):
+                with budget.share(1 / (len(stages) - done)):
+                    value, complete = stage() if budget.remains() else (math.nan, False)
+                found[name] = float(value), bool(complete), budget.elapsed() - began
+                began = budget.elapsed()
+        if budget.remains():
+            run_method("auto", exact)
+    # The search began with nothing, so that its time is fair. Now it may use what is known.
+    if trial.labels is not None:
+        exact.offer(trial.labels)
+    exact.raise_lower(trial.lower)
+    result = make_result(request, exact, watcher, [])
+    return Bounds(_rows(found, result, unit, budget.elapsed() - began), result)
+
+
+def _stages(trial: Run) -> Iterator[tuple[str, Stage]]:
+    """Those that serve this problem. Each leaves its partition or bound in `trial`."""
+    problem = trial.problem
+    if not METHODS["greedy"].objection(problem):
+        yield "greedy", lambda: _heuristic(trial, farthest_pair_greedy)
+    yield "local search", lambda: _heuristic(trial, lambda run: run_method("heuristic", run))
+    if problem.is_clique and fits_edges(trial):
+        ladder = _Ladder(trial)
+        triangles, *others = all_families(trial)
+        yield "size rows", lambda: ladder.climb([])
+        yield "triangles", lambda: ladder.climb([triangles])
+        yield "2-partitions", lambda: ladder.climb([triangles, stars([])])
+        yield "all cuts", lambda: ladder.climb([triangles, *others, stars([])])
+    if pricer_for(trial) is not None:
+        yield "cluster LP", lambda: _cluster_lp(trial)
+
+
+def _heuristic(trial: Run, search: Callable[[Run], None]) -> tuple[float, bool]:
+    run = Run(trial.problem, trial.budget, trial.rng)
+    search(run)
+    if run.labels is not None:
+        trial.offer(run.labels)
+    return run.upper, run.finished or run.budget.remains()
+
+
+def _cluster_lp(trial: Run) -> tuple[float, bool]:
+    run = Run(trial.problem, trial.budget, trial.rng)
+    if trial.labels is not None:
+        run.offer(trial.labels)
+    bound, converged = root_bound(run)
+    trial.raise_lower(bound)
+    return bound, converged
+
+
+class _Ladder:
+    """One LP on edges. Each rung keeps the cuts of the rungs below, and adds more families."""
+
+    def __init__(self, trial: Run) -> None:
+        self.trial, problem = trial, trial.problem
+        self.lp = EdgeLP(problem, Simplex(problem.n, problem.largest_weight))
+        self.lp.add(size_rows(problem))
+        self.bound = -math.inf
+
+    def climb(self, families: list[Family]) -> tuple[float, bool]:
+        budget, complete = self.trial.budget, False
+        for point, _, cuts in tighten(self.lp, families, budget):
+            self.bound = max(self.bound, point.bound)
+            complete = self.bound == math.inf or (point.converged and not cuts and budget.remains())
+            if not point.converged:
+                break
+        self.trial.raise_lower(self.bound)
+        return self.bound, complete
+
+
+def _dense(problem: Problem) -> Problem:
+    """A pair list as one matrix, since the bounds are those of the whole problem."""
+    if not isinstance(problem, SparseProblem):
+        return problem
+    require_dense_limit(problem.n)
+    listed = problem.pairs if problem.missing is None else None
+    return Problem(
+        to_matrix(problem.n, problem.pairs, problem.missing or 0.0),
+        problem.size,
+        apart_matrix(problem.n, problem.apart_pairs, listed),
+        problem.group_of,
+        problem.rules,
+        problem.criterion,
+        integral=problem.integral,
+    )
+
+
+def _rows(
+    found: dict[str, tuple[float, bool, float]], result: Result, unit: float, seconds: float
+) -> list[Bound]:
+    best = result.objective
+    proving, finding = ("upper", "lower") if result.maximize else ("lower", "upper")
+
+    def row(name: str, side: str) -> Bound:
+        inner, complete, spent = found[name]
+        value = finite(float(round(inner, 8) * unit + 0.0))  # the rounding hides the safety margin
+        gap = None if value is None or best is None else relative_gap(*sorted((value, best)))
+        return Bound(name, side, value, gap and round(gap, 9), spent, complete)
+
+    if result.status is Status.OPTIMAL:
+        middle = Bound("optimum", "optimum", best, 0.0, seconds, True)
+    else:
+        settled = result.status is Status.INFEASIBLE
+        middle = Bound("best found", finding, best, None, seconds, settled)
+    return [
+        *(row(name, proving) for name in RELAXATIONS if name in found),
+        middle,
+        *(row(name, finding) for name in reversed(HEURISTICS) if name in found),
+    ]

@@ -1,0 +1,104 @@
+"""The user's data, seen as a request, a matrix or points. Each view is made only if asked for."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cpp_solver.core.arrays import Floats
+from cpp_solver.core.errors import InputError
+from cpp_solver.io.dataset import Dataset
+from cpp_solver.io.distances import standardized, usable_values
+from cpp_solver.io.names import require_distinct
+from cpp_solver.io.preparing import attributes_of, points_table
+from cpp_solver.io.table import Column, Table
+from cpp_solver.model.building import given_matrix, omitted_pairs, require_missing
+from cpp_solver.model.options import Options
+from cpp_solver.model.request import Request, make_request
+
+LEAST_SECONDS = 1e-3  # for a search whose time is spent: a limit must be positive
+
+
+@dataclass(frozen=True, eq=False)
+class Items:
+    data: Any
+    options: Options
+
+    @classmethod
+    def of(cls, data: Any, keywords: dict[str, Any]) -> "Items":
+        return cls(data, Options.from_keywords(keywords))
+
+    @cached_property
+    def request(self) -> Request:
+        return make_request(self.data, self.options)
+
+    @cached_property
+    def matrix(self) -> Floats:
+        """The weights as given, before any threshold."""
+        require_missing(self.request)
+        return given_matrix(self.request)
+
+    @property
+    def metric(self) -> str:
+        if self.options.metric == "precomputed" and isinstance(self.data, Dataset):
+            return self.data.metric or "precomputed"
+        return self.options.metric
+
+    @property
+    def holds_similarities(self) -> bool:
+        """Whether a large weight means alike, as far as the options tell."""
+        return (
+            self.metric == "precomputed"
+            and self.options.criterion == "clique"
+            and self.request.maximize
+        )
+
+    @property
+    def has_unknown_pairs(self) -> bool:
+        return self.options.missing == "forbid" and omitted_pairs(self.request) > 0
+
+    @cached_property
+    def table(self) -> Table | None:
+        has_own = isinstance(self.data, Dataset) and self.data.table is not None
+        if self.metric == "precomputed" and not has_own:
+            return None
+        table = points_table(self.data, self.metric)
+        require_distinct(table.names, "rows")
+        return table
+
+    @property
+    def names(self) -> Sequence[Hashable]:
+        return self.request.instance.names if self.table is None else self.table.names
+
+    @cached_property
+    def attributes(self) -> list[Column]:
+        """The columns on which the items are compared; none for a matrix."""
+        if self.table is None:
+            return []
+        options = self.options
+        as_read = self.data.columns if isinstance(self.data, Dataset) else None
+        chosen = as_read if options.columns is None else options.columns
+        weights = options.item_weights if isinstance(options.item_weights, str) else None
+        return attributes_of(self.table, chosen, weights, options.nominal, options.ordinal)
+
+    @cached_property
+    def points(self) -> Floats:
+        """The attributes as coordinates, with no matrix computed."""
+        if not self.attributes:
+            raise InputError("no column is left to compare the items on. Choose with --columns")
+        values = [usable_values(self.names, column, "euclidean") for column in self.attributes]
+        points = np.stack(values, axis=1)
+        with np.errstate(all="ignore"):  # a constant column becomes 0
+            return standardized(points, "euclidean") if self.options.standardize else points
+
+    def with_options(self, **changes: Any) -> "Items":
+        return Items(self.data, replace(self.options, **changes))
+
+
+def refuse_options(keywords: Mapping[str, Any], names: Sequence[str], reason: str) -> None:
+    """No option is ignored in silence."""
+    for name in names:
+        if keywords.get(name) is not None:
+            raise InputError(f"{name} (--{name.replace('_', '-')}) does not apply: {reason}")

@@ -1,0 +1,73 @@
+"""Match the rows of a matrix with its columns by name."""
+
+import re
+import unicodedata
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from cpp_solver.core.arrays import Floats
+from cpp_solver.core.errors import InputError
+from cpp_solver.io.names import is_counter, require_distinct
+
+Names = Sequence[Hashable]
+
+
+def loose(name: Hashable) -> str:
+    """A name without what retyping changes, or R, which makes `X007` and `New.York` of headers."""
+    text = unicodedata.normalize("NFKC", str(name)).casefold()
+    return re.sub(r"^x(?=\d)|[\W_]", "", text)
+
+
+def share_names(rows: Names, columns: Names) -> bool:
+    """Whether at least half of the names on the shorter side are on the other too."""
+    shared = {loose(name) for name in rows} & {loose(name) for name in columns}
+    return 2 * len(shared) >= max(1, min(len(rows), len(columns)))
+
+
+def align(values: Floats, rows: Names, columns: Names) -> tuple[Floats, Names]:
+    """The matrix with its columns in the order of its rows, and the names of the items."""
+    require_distinct(rows, "rows")
+    require_distinct(columns, "columns")
+    row_keys, column_keys = _keys(rows, columns)
+    if row_keys == column_keys:
+        return values, rows
+    if set(row_keys) == set(column_keys):
+        position = {key: index for index, key in enumerate(column_keys)}
+        return values.take([position[key] for key in row_keys], axis=1), rows
+    if len(rows) == len(columns):
+        # A triangle without its diagonal needs no row for one item and no column for another.
+        if row_keys[:-1] == column_keys[1:] and _blank_above_diagonal(values):
+            return np.pad(values, ((1, 0), (0, 1)), constant_values=np.nan), [columns[0], *rows]
+        if row_keys[1:] == column_keys[:-1] and _blank_above_diagonal(values.T):
+            return np.pad(values, ((0, 1), (1, 0)), constant_values=np.nan), [*rows, columns[-1]]
+        if is_counter(columns) or is_counter(rows) or set(row_keys).isdisjoint(column_keys):
+            return values, columns if is_counter(rows) and not is_counter(columns) else rows
+    faults = [
+        f"the {side} {name!r} has no {other_side} of that name"
+        for side, other_side, name in (
+            ("row", "column", _first_unmatched(rows, row_keys, column_keys)),
+            ("column", "row", _first_unmatched(columns, column_keys, row_keys)),
+        )
+        if name is not None
+    ]
+    raise InputError(" and ".join(faults) + ". If the rows are points, give a metric (--metric)")
+
+
+def _keys(rows: Names, columns: Names) -> tuple[list[Hashable], list[Hashable]]:
+    """What to match on: the names themselves, unless only their loose forms can match."""
+    if set(rows) != set(columns):
+        row_keys: list[Hashable] = [loose(name) for name in rows]
+        column_keys: list[Hashable] = [loose(name) for name in columns]
+        if len(set(row_keys)) == len(rows) and len(set(column_keys)) == len(columns):
+            return row_keys, column_keys
+    return list(rows), list(columns)
+
+
+def _blank_above_diagonal(values: Floats) -> bool:
+    return all(np.isnan(values[row, row + 1 :]).all() for row in range(len(values)))
+
+
+def _first_unmatched(names: Names, keys: Names, others: Names) -> Hashable | None:
+    known = set(others)
+    return next((name for name, key in zip(names, keys, strict=True) if key not in known), None)

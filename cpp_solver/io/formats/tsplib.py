@@ -1,0 +1,115 @@
+"""TSPLIB files: coordinates with a prescribed distance, or an explicit matrix."""
+
+import re
+
+import numpy as np
+
+from cpp_solver.core.arrays import Floats
+from cpp_solver.core.errors import InputError
+from cpp_solver.io.dataset import Dataset
+from cpp_solver.io.distances import Formula, euclidean, great_circle, pairwise, squared_euclidean
+from cpp_solver.io.formats.numbers import spaced_numbers
+from cpp_solver.io.instance import require_dense_limit
+from cpp_solver.io.matrices import from_triangle, make_symmetric, triangle_size
+from cpp_solver.io.names import numbered, require_distinct, unknown
+from cpp_solver.io.table import table_of_numbers
+
+SECTION = re.compile(r"^[ \t]*([A-Z_]+_SECTION|EOF)[ \t:]*$", re.MULTILINE)
+FIELD = re.compile(r"^[ \t]*([A-Z_]+)[ \t]*:[ \t]*(\S+)", re.MULTILINE)
+
+# TSPLIB's published distances rest on these two values.
+PI = 3.141592
+EARTH_RADIUS_KM = 6378.388
+
+# A triangle read by columns is the opposite one read by rows.
+TRIANGLE_OF_FORMAT = {
+    "UPPER_ROW": "upper",
+    "LOWER_ROW": "lower",
+    "UPPER_DIAG_ROW": "upper-diagonal",
+    "LOWER_DIAG_ROW": "lower-diagonal",
+    "UPPER_COL": "lower",
+    "LOWER_COL": "upper",
+    "UPPER_DIAG_COL": "lower-diagonal",
+    "LOWER_DIAG_COL": "upper-diagonal",
+}
+
+
+def _nearest(values: Floats) -> Floats:
+    return np.floor(values + 0.5)
+
+
+def _radians(degrees_and_minutes: Floats) -> Floats:
+    degrees = np.trunc(degrees_and_minutes)
+    return PI * (degrees + 5 * (degrees_and_minutes - degrees) / 3) / 180
+
+
+# By the part of EDGE_WEIGHT_TYPE that comes before `_2D` or `_3D`.
+FORMULAS: dict[str, Formula] = {
+    "EUC": lambda some, others: _nearest(euclidean(some, others)),
+    "CEIL": lambda some, others: np.ceil(euclidean(some, others)),
+    "MAN": lambda some, others: _nearest(np.abs(some - others).sum(axis=0)),
+    "MAX": lambda some, others: _nearest(np.abs(some - others).max(axis=0)),
+    "ATT": lambda some, others: np.ceil(np.sqrt(squared_euclidean(some, others) / 10)),
+    "GEO": lambda some, others: np.floor(
+        EARTH_RADIUS_KM * great_circle(_radians(some), _radians(others)) + 1
+    ),
+}
+
+
+def is_tsplib(text: str) -> bool:
+    return any(key == "DIMENSION" for key, _ in FIELD.findall(text[:4000]))
+
+
+def prescribed_distances(points: Floats, distance: str) -> Floats:
+    return pairwise(points, FORMULAS[distance.partition("_")[0]])
+
+
+def decimal_degrees(points: Floats) -> Floats:
+    """GEO coordinates, which are written as degrees.minutes, in plain degrees."""
+    return _radians(points) * 180 / PI
+
+
+def read_tsplib(text: str) -> Dataset:
+    head, *parts = SECTION.split(text)
+    fields = dict(FIELD.findall(head))
+    if not re.fullmatch(r"[0-9]{1,18}", fields.get("DIMENSION", "")):
+        raise InputError("a TSPLIB file needs a line such as 'DIMENSION: 52'")
+    n = int(fields["DIMENSION"])
+    require_dense_limit(n)
+    sections = dict(zip(parts[::2], parts[1::2], strict=True))
+
+    def numbers(section: str, count: int) -> Floats:
+        if section not in sections:
+            raise InputError(f"the TSPLIB file has no {section}")
+        values = spaced_numbers(sections[section], text.count("\n", 0, text.index(section)) + 1)
+        if len(values) != count:
+            raise InputError(
+                f"DIMENSION is {n:,}, so the {section} needs {count:,} numbers, "
+                f"but it has {len(values):,}"
+            )
+        return values
+
+    distance = fields.get("EDGE_WEIGHT_TYPE", "")
+    if distance == "EXPLICIT":
+        form = fields.get("EDGE_WEIGHT_FORMAT", "FULL_MATRIX")
+        if form == "FULL_MATRIX":
+            matrix = numbers("EDGE_WEIGHT_SECTION", n * n).reshape(n, n)
+        elif triangle := TRIANGLE_OF_FORMAT.get(form):
+            values = numbers("EDGE_WEIGHT_SECTION", triangle_size(n, triangle))
+            matrix = from_triangle(values, triangle)[:n, :n]
+        else:
+            raise unknown("EDGE_WEIGHT_FORMAT", form, ["FULL_MATRIX", *TRIANGLE_OF_FORMAT])
+        notes = make_symmetric(matrix, numbered(n))
+        return Dataset("TSPLIB matrix", numbered(n), (form, *notes), matrix=matrix)
+
+    if not re.fullmatch(r"(EUC|MAN|MAX)_[23]D|CEIL_2D|ATT|GEO", distance):
+        raise unknown("EDGE_WEIGHT_TYPE", distance, ["EXPLICIT", "EUC_2D", "CEIL_2D", "ATT", "GEO"])
+    titles = "xyz" if distance.endswith("3D") else "xy"
+    nodes = numbers("NODE_COORD_SECTION", n * (1 + len(titles))).reshape(n, 1 + len(titles))
+    names = [int(number) for number in nodes[:, 0]]
+    require_distinct(names, "nodes")
+    if distance == "GEO":
+        table = table_of_numbers(nodes[:, 1:], names, ("latitude", "longitude"))
+    else:
+        table = table_of_numbers(nodes[:, 1:], names, titles)
+    return Dataset("TSPLIB coordinates", names, (distance,), table=table, tsplib_distance=distance)

@@ -1,0 +1,127 @@
+"""Square matrices of weights: built from a triangle, checked, and made exactly symmetric."""
+
+import math
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from cpp_solver.core.arrays import Floats
+from cpp_solver.core.effort import row_blocks
+from cpp_solver.core.errors import InputError
+from cpp_solver.io.instance import require_dense_limit
+
+ROUNDING_NOISE = 1e-8  # the relative difference that two copies of one weight may have
+SINGLE_PRECISION_NOISE = 1e-5
+
+
+class AsymmetryError(InputError):
+    """Two mirrored cells differ, so the numbers may be no matrix of weights at all."""
+
+
+def noise_of(dtype: object) -> float:
+    """The rounding noise to expect in numbers of this type."""
+    return SINGLE_PRECISION_NOISE if dtype == np.float32 else ROUNDING_NOISE
+
+
+def triangle_size(n: int, triangle: str) -> int:
+    return n * (n + 1) // 2 if triangle.endswith("diagonal") else n * (n - 1) // 2
+
+
+def from_triangle(values: Floats, triangle: str = "upper") -> Floats:
+    """The symmetric matrix whose `triangle` holds these values, row by row."""
+    diagonal = int(triangle.endswith("diagonal"))
+    n = (1 + math.isqrt(1 + 8 * len(values))) // 2 - diagonal
+    if triangle_size(n, triangle) != len(values):
+        raise InputError(
+            f"{len(values):,} numbers fill no triangle: {n:,} items need "
+            f"{triangle_size(n, triangle):,}, and {n + 1:,} need "
+            f"{triangle_size(n + 1, triangle):,}. If they are points, give a metric (--metric)"
+        )
+    require_dense_limit(n)
+    matrix = np.empty((n, n))
+    used = 0
+    for row in range(n):
+        start, stop = (0, row + diagonal) if "lower" in triangle else (row + 1 - diagonal, n)
+        matrix[row, start:stop] = matrix[start:stop, row] = values[used : used + stop - start]
+        used += stop - start
+    np.fill_diagonal(matrix, 0.0)
+    return matrix
+
+
+def is_clean(matrix: Floats) -> bool:
+    """Whether a square matrix is finite, exactly symmetric and zero on the diagonal."""
+    if matrix.diagonal().any():
+        return False
+    for rows in row_blocks(len(matrix)):
+        upper = matrix[rows, rows.start :]
+        if not ((upper == matrix[rows.start :, rows].T).all() and np.isfinite(upper).all()):
+            return False
+    return True
+
+
+def make_symmetric(
+    matrix: Floats, names: Sequence[Hashable], noise: float = ROUNDING_NOISE
+) -> tuple[str, ...]:
+    """Make the matrix clean, in place, or name the cell that prevents it. Returns notes."""
+    np.fill_diagonal(matrix, 0.0)
+    if is_clean(matrix):
+        return ()
+    notes: tuple[str, ...] = ()
+    for half, view in (("lower", matrix), ("upper", matrix.T)):
+        if _holds_only_lower_half(view):
+            for row in range(len(view)):
+                view[row, row + 1 :] = view[row + 1 :, row]
+            notes = (f"only the {half} triangle is filled, so it is mirrored",)
+            break
+    for rows in row_blocks(len(matrix)):
+        _require_finite(matrix, rows, names)
+    for rows in row_blocks(len(matrix)):
+        _average_with_mirror(matrix, rows, names, noise)
+    return notes
+
+
+def _holds_only_lower_half(matrix: Floats) -> bool:
+    """Whether the upper half is all blank, or all zero while the lower has no blank."""
+    rows = range(len(matrix))
+    if all(np.isnan(matrix[row, row + 1 :]).all() for row in rows):
+        return True
+    return not any(
+        matrix[row, row + 1 :].any() or np.isnan(matrix[row, :row]).any() for row in rows
+    )
+
+
+def _cell(names: Sequence[Hashable], row: int, column: int) -> str:
+    return f"row {names[row]!r}, column {names[column]!r}"
+
+
+def _require_finite(matrix: Floats, rows: slice, names: Sequence[Hashable]) -> None:
+    for row, column in np.argwhere(~np.isfinite(matrix[rows]))[:1] + (rows.start, 0):
+        place = _cell(names, row, column)
+        if np.isnan(matrix[row, column]):
+            raise InputError(
+                f"the weight in {place} is missing (empty or NaN). "
+                "Fill it in, or give a pair list and say what a pair is worth with --missing"
+            )
+        raise InputError(
+            f"the weight in {place} is infinite. "
+            "To keep two items apart, use cannot_link (--cannot-link)"
+        )
+
+
+def _average_with_mirror(
+    matrix: Floats, rows: slice, names: Sequence[Hashable], noise: float
+) -> None:
+    upper, mirror = matrix[rows, rows.start :], matrix[rows.start :, rows].T
+    differs = upper != mirror
+    if not differs.any():
+        return
+    # Noise in a weight near zero comes from cancellation, so is as large as in a typical one.
+    size = np.maximum(np.abs(upper), np.median(np.abs(upper) / 2))
+    apart = np.abs(upper / 2 - mirror / 2) > noise / 2 * size
+    for row, column in np.argwhere(apart)[:1] + rows.start:
+        raise AsymmetryError(
+            f"the matrix is not symmetric: {_cell(names, row, column)} holds "
+            f"{matrix[row, column]:.12g}, but {_cell(names, column, row)} holds "
+            f"{matrix[column, row]:.12g}. If the rows are points, give a metric (--metric)"
+        )
+    upper[:] = mirror[:] = np.where(differs, upper / 2 + mirror / 2, upper)

@@ -1,0 +1,172 @@
+"""Turn whatever `solve` accepts into a checked `Instance`."""
+
+import os
+import sys
+import warnings
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from cpp_solver.core.errors import InputError
+from cpp_solver.io.arrays import array_table, array_weights, as_array
+from cpp_solver.io.dataset import Dataset
+from cpp_solver.io.distances import measure, require_metric
+from cpp_solver.io.formats import tsplib
+from cpp_solver.io.formats.points import without_text
+from cpp_solver.io.frames import frame_pairs, frame_table, frame_weights
+from cpp_solver.io.instance import Instance, require_dense_limit
+from cpp_solver.io.names import require_distinct
+from cpp_solver.io.pairs import from_graph, from_sparse
+from cpp_solver.io.table import (
+    Column,
+    Levels,
+    Table,
+    describe,
+    looks_like_distances,
+    table_of_numbers,
+)
+
+
+def prepare(
+    data: Any,
+    *,
+    metric: str = "precomputed",
+    columns: Sequence[Hashable] | None = None,
+    standardize: bool = False,
+    nominal: Sequence[Hashable] | None = None,
+    ordinal: Levels | Sequence[Hashable] | None = None,
+    weight_column: Hashable | None = None,
+    wants_points: bool = False,
+) -> Instance:
+    """Check the data, and measure them if they are points. The data are never changed.
+
+    `columns` chooses the attributes, `nominal` and `ordinal` retype some, and `weight_column`
+    is left out of them. `wants_points` says that the criterion is defined on coordinates.
+    """
+    require_metric(metric)
+    if isinstance(data, str | os.PathLike):
+        raise InputError(f"the data is a path. Pass cpp_solver.read({os.fspath(data)!r})")
+    chosen = None if columns is None else _titles(columns)
+    if isinstance(data, Dataset):
+        if metric == "precomputed":
+            metric = data.metric or metric
+        if data.table is not None:
+            chosen = data.columns if chosen is None else chosen
+        elif chosen == data.columns:
+            chosen = None  # the reader has taken the pairs from them
+    asked = {
+        "columns": chosen is not None,
+        "standardize": standardize,
+        "nominal": nominal is not None and len(nominal) > 0,
+        "ordinal": ordinal is not None and len(ordinal) > 0,
+        "a column of item weights": weight_column is not None,
+    }
+    if metric == "precomputed":
+        for option in filter(asked.get, asked):
+            raise InputError(f"{option} applies to a table of points, so needs a metric (--metric)")
+        return _weights(data, wants_points)
+
+    table = points_table(data, metric)
+    require_distinct(table.names, "rows")
+    attributes = attributes_of(table, chosen, weight_column, nominal, ordinal)
+    if not isinstance(data, Dataset) and looks_like_distances(attributes):
+        warnings.warn(
+            "these points look like a matrix of distances: square, symmetric and zero on the "
+            "diagonal. If they are distances, use metric='precomputed'",
+            stacklevel=3,
+        )
+    instance = measure(table.names, attributes, metric, standardize)
+    as_read = data.table if isinstance(data, Dataset) else None
+    if as_read and describe(attributes) != describe(as_read.attributes(data.columns)):
+        return replace(instance, notes=(f"compared on {describe(attributes)}", *instance.notes))
+    return instance
+
+
+def attributes_of(
+    table: Table, columns: Any, weight_column: Hashable | None, nominal: Any, ordinal: Any
+) -> list[Column]:
+    """The columns that the items are compared on, typed as the user asks."""
+    chosen = None if columns is None else _titles(columns)
+    levels = ordinal if isinstance(ordinal, Mapping) else dict.fromkeys(_titles(ordinal))
+    return table.attributes(chosen, weight_column, _titles(nominal), levels)
+
+
+def table_of(data: Any) -> Table | None:
+    """The table with titled columns that the data hold, if any."""
+    if isinstance(data, Dataset):
+        return data.table
+    if _is_instance(data, "pandas", "Series"):
+        data = data.to_frame()
+    return frame_table(data) if _is_instance(data, "pandas", "DataFrame") else None
+
+
+def _titles(given: Any) -> tuple[str, ...]:
+    if given is None:
+        return ()
+    return (str(given),) if isinstance(given, str | int) else tuple(map(str, given))
+
+
+def _is_instance(data: object, module: str, *classes: str) -> bool:
+    """`isinstance` without the import: an object's own module is always loaded."""
+    loaded = sys.modules.get(module)
+    return loaded is not None and any(isinstance(data, getattr(loaded, name)) for name in classes)
+
+
+def _is_sparse(data: object) -> bool:
+    return _is_instance(data, "scipy.sparse", "sparray", "spmatrix")
+
+
+def _weights(data: Any, wants_points: bool) -> Instance:
+    if isinstance(data, Dataset):
+        if data.table is None:
+            return Instance(data.names, data.matrix, data.pairs, maximize=data.maximize)
+        if data.tsplib_distance:
+            return _tsplib_weights(data.table, data.tsplib_distance, wants_points)
+        raise InputError(
+            f"the file is neither a square matrix nor a list of pairs, but a table of "
+            f"{len(data.names):,} rows with the columns {describe(data.table.attributes())}. "
+            "If its rows are points, give a metric, such as --metric euclidean. "
+            "Otherwise say what it is with --input, or how its cells are parted with --delimiter"
+        )
+    if _is_instance(data, "pandas", "DataFrame"):
+        return frame_weights(data)
+    if _is_instance(data, "pandas", "Series") and data.index.nlevels == 2:
+        return frame_pairs(data.rename_axis(["from", "to"]).reset_index(name="weight"))
+    if _is_instance(data, "networkx", "Graph"):
+        return from_graph(data)
+    if _is_sparse(data):
+        return from_sparse(data)
+    return array_weights(as_array(data))
+
+
+def _tsplib_weights(table: Table, distance: str, wants_points: bool) -> Instance:
+    if wants_points and distance.startswith(("EUC", "CEIL", "ATT")):
+        note = f"the raw coordinates are used, and not TSPLIB's rounded {distance} distances"
+        return replace(measure(table.names, table.columns, "euclidean"), notes=(note,))
+    points = np.stack([column.values for column in table.columns], axis=1)
+    with np.errstate(all="ignore"):
+        matrix = tsplib.prescribed_distances(points, distance)
+    return replace(array_weights(matrix, first_name=1), names=table.names)
+
+
+def points_table(data: Any, metric: str) -> Table:
+    table = table_of(without_text(data, metric) if isinstance(data, Dataset) else data)
+    if table is not None:
+        if isinstance(data, Dataset) and data.tsplib_distance == "GEO":
+            points = np.stack([column.values for column in table.columns], axis=1)
+            titles = [column.title for column in table.columns]
+            return table_of_numbers(tsplib.decimal_degrees(points), table.names, titles)
+        return table
+    if isinstance(data, Dataset):
+        raise InputError(
+            f"a metric applies to points, but the file was read as: {data.description}. "
+            "Leave the metric out, or read it with layout='points' (--input points)"
+        )
+    if _is_instance(data, "networkx", "Graph"):
+        raise InputError("a metric applies to points, but a graph has weights of its own")
+    if _is_sparse(data):
+        require_dense_limit(data.shape[0])
+        data = data.toarray()
+    return array_table(as_array(data))

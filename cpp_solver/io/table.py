@@ -1,0 +1,141 @@
+"""A table of items by attributes, and the choice and typing of its columns."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+
+from cpp_solver.core.arrays import Floats
+from cpp_solver.core.errors import InputError
+from cpp_solver.io.names import listing, unknown
+
+# The levels of each ordinal column from low to high. A column of numbers needs none.
+Levels = Mapping[Any, Sequence[Hashable] | None]
+
+NAMES = "names"  # the role of the column that names the items
+
+
+class Kind(StrEnum):
+    QUANTITATIVE = "quantitative"
+    NOMINAL = "nominal"
+    ORDINAL = "ordinal"
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    title: str
+    cells: Sequence[Any]  # as the user gave them
+    kind: Kind
+    values: Floats  # numbers, codes of categories, or ranks; NaN in an empty cell
+    role: str | None = None  # what the column is, if it is no attribute
+    fault: str | None = None  # why it cannot be used until the user says what kind it is
+
+
+def category_codes(cells: Sequence[Any], empty: Sequence[bool]) -> Floats:
+    code: dict[Any, int] = {}
+    return np.array(
+        [
+            np.nan if is_empty else code.setdefault(cell, len(code))
+            for cell, is_empty in zip(cells, empty, strict=True)
+        ],
+        dtype=np.float64,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    names: Sequence[Hashable]
+    columns: Sequence[Column]
+
+    def find(self, title: object) -> Column | None:
+        """The column with this title; failing that, with this title in another case."""
+        wanted = str(title).strip()
+        exact = (column for column in self.columns if column.title == wanted)
+        similar = (column for column in self.columns if column.title.lower() == wanted.lower())
+        return next(exact, None) or next(similar, None)
+
+    def column(self, title: object) -> Column:
+        found = self.find(title)
+        if found is None:
+            raise unknown("column", title, (column.title for column in self.columns))
+        return found
+
+    def attributes(
+        self,
+        chosen: Sequence[Hashable] | None = None,
+        weight_column: Hashable | None = None,
+        nominal: Sequence[Hashable] = (),
+        ordinal: Levels | None = None,
+    ) -> list[Column]:
+        """The columns on which items are compared, each of the kind that the user asked for."""
+        retyped = {self.column(title): _as_nominal(self.column(title)) for title in nominal}
+        for title, levels in (ordinal or {}).items():
+            if self.column(title) in retyped:
+                raise InputError(f"the column {title!r} cannot be both nominal and ordinal")
+            retyped[self.column(title)] = self._as_ordinal(self.column(title), levels)
+        if chosen is None:
+            used = [column for column in self.columns if column.role is None or column in retyped]
+        else:
+            used = list(dict.fromkeys(self.column(title) for title in chosen))
+        if weight_column is not None:
+            weights = self.column(weight_column)
+            used = [column for column in used if column is not weights]
+        for column in retyped.keys() - used:
+            raise InputError(f"the column {column.title!r} is given a kind, but is not used")
+        return [retyped.get(column, column) for column in used]
+
+    def _as_ordinal(self, column: Column, levels: Sequence[Hashable] | None) -> Column:
+        present = ~np.isnan(column.values)
+        ranks = np.full(len(present), np.nan)
+        if levels:
+            rank = {str(level): index for index, level in enumerate(levels)}
+            for item in np.flatnonzero(present).tolist():
+                if str(column.cells[item]) not in rank:
+                    raise InputError(
+                        f"item {self.names[item]!r} has {column.cells[item]!r} in the column "
+                        f"{column.title!r}, which is none of its levels: {listing(levels)}"
+                    )
+                ranks[item] = rank[str(column.cells[item])]
+        elif column.kind is Kind.NOMINAL:
+            raise InputError(
+                f"the column {column.title!r} holds text, so list its levels from low to high "
+                f"(--ordinal {column.title}=low,mid,high)"
+            )
+        else:
+            ranks[present] = np.unique(column.values[present], return_inverse=True)[1]
+        return replace(column, kind=Kind.ORDINAL, values=ranks, fault=None)
+
+
+def _as_nominal(column: Column) -> Column:
+    return replace(column, kind=Kind.NOMINAL, fault=None)
+
+
+def describe(columns: Sequence[Column]) -> str:
+    """Such as `x, y (quantitative), colour (nominal)`."""
+    by_kind = {kind: [column.title for column in columns if column.kind is kind] for kind in Kind}
+    parts = [f"{listing(titles)} ({kind})" for kind, titles in by_kind.items() if titles]
+    return ", ".join(parts) or "none"
+
+
+def table_of_numbers(
+    values: Floats, names: Sequence[Hashable], titles: Sequence[Hashable]
+) -> Table:
+    columns = [
+        Column(str(title), numbers, Kind.QUANTITATIVE, numbers)
+        for title, numbers in zip(titles, values.T, strict=True)
+    ]
+    return Table(names, columns)
+
+
+def looks_like_distances(columns: Sequence[Column]) -> bool:
+    """Whether these attributes form a symmetric matrix with a zero diagonal."""
+    if len(columns) < 3 or len(columns) != len(columns[0].values):
+        return False
+    if any(column.kind is not Kind.QUANTITATIVE for column in columns):
+        return False
+    values = np.stack([column.values for column in columns])
+    return bool(
+        values.any() and not values.diagonal().any() and np.allclose(values, values.T, atol=0)
+    )

@@ -1,1 +1,0 @@
-"""The relaxation on edges, and the engines that solve it."""

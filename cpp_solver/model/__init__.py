@@ -1,0 +1,1 @@
+"""The request, the problem that it makes, and the result."""

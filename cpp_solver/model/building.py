@@ -1,0 +1,164 @@
+"""From a request to the scaled problem that the methods minimise."""
+
+import numpy as np
+
+from cpp_solver.core.arrays import Floats, Ints
+from cpp_solver.core.errors import InputError
+from cpp_solver.io.instance import PairList, require_dense_limit
+from cpp_solver.methods.table import METHODS
+from cpp_solver.model.links import chain_conflict, make_groups, require_room_for_apart
+from cpp_solver.model.problem import Problem, Rules
+from cpp_solver.model.request import Request
+from cpp_solver.model.rule_building import make_rules
+from cpp_solver.model.scaling import Scale, choose_scale, scaled
+from cpp_solver.model.sparse import SparseProblem, apart_matrix, to_matrix
+
+LARGEST_WEIGHT = 1e140  # sums of squares of these still fit in a double
+
+
+def build(request: Request) -> tuple[Problem, float]:
+    """The problem, and what one unit of its objective is to the user."""
+    options, criterion = request.options, request.criterion
+    require_missing(request)
+    method = METHODS[options.method]
+    rules = make_rules(request)
+    group_of = make_groups(request, rules)
+    if options.missing == "forbid":
+        _require_listed_groups(request, group_of)
+    if method.by_components and _falls_apart(request, rules):
+        return _sparse(request, rules, group_of)
+    method.require_room(request.n if not method.counts_groups else int(group_of.max()) + 1)
+    matrix = given_matrix(request)
+    scale = _scale(request, matrix)
+    weights = scaled(matrix, options.threshold, scale)
+    np.fill_diagonal(weights, 0.0)
+    _require_distances(request, weights)
+    unit, points = scale.unit * criterion.sign, None
+    if criterion.squares:
+        np.square(weights, out=weights)
+        unit *= scale.unit
+        if (given := request.instance.points) is not None and options.threshold == 0:
+            points = np.ascontiguousarray((given - given.mean(axis=0)) / scale.unit)
+    listed = request.instance.pairs if options.missing == "forbid" else None
+    problem = Problem(
+        weights,
+        request.item_weights,
+        apart_matrix(request.n, request.apart, listed),
+        group_of,
+        rules,
+        criterion,
+        worst=options.aggregate == "worst",
+        integral=scale.integral,
+        points=points,
+    )
+    method.require_served(problem)
+    require_room_for_apart(request, problem)
+    return problem, unit
+
+
+def omitted_pairs(request: Request) -> int:
+    pairs, n = request.instance.pairs, request.n
+    return 0 if pairs is None else n * (n - 1) // 2 - len(pairs.weight)
+
+
+def require_missing(request: Request) -> None:
+    missing, omitted = request.options.missing, omitted_pairs(request)
+    if request.instance.pairs is None and missing is not None:
+        raise InputError("missing is for pair lists and graphs: these data give every pair")
+    if omitted and missing is None:
+        raise InputError(
+            f"{omitted:,} of the {request.n * (request.n - 1) // 2:,} pairs are omitted. Set "
+            "missing (--missing) to their weight, or to 'forbid' to keep such pairs apart"
+        )
+    if omitted and missing == "forbid" and request.criterion.sign < 0:
+        raise InputError(
+            f"{request.criterion.name} counts the pairs between clusters, so the {omitted:,} "
+            "omitted pairs need a weight: set missing (--missing) to a number"
+        )
+
+
+def missing_weight(request: Request) -> float:
+    """On the input's scale. A forbidden pair is never counted, and gets the neutral weight."""
+    missing = request.options.missing
+    return (
+        missing
+        if isinstance(missing, float) and omitted_pairs(request)
+        else request.options.threshold
+    )
+
+
+def given_matrix(request: Request) -> Floats:
+    instance = request.instance
+    if instance.pairs is None:
+        assert instance.matrix is not None
+        return instance.matrix
+    require_dense_limit(request.n)
+    return to_matrix(request.n, instance.pairs, missing_weight(request))
+
+
+def _scale(request: Request, values: Floats) -> Scale:
+    exact = not request.criterion.divides
+    unit, integral = choose_scale(values, request.options.threshold, exact)
+    if not 1 / LARGEST_WEIGHT < unit < LARGEST_WEIGHT:
+        raise InputError("the weights are too large or too small to compute with: rescale them")
+    return Scale(-unit if request.maximize and request.criterion.sign > 0 else unit, integral)
+
+
+def _require_distances(request: Request, weights: Floats) -> None:
+    criterion = request.criterion
+    if criterion.needs_distances and weights.min() < 0:
+        i, j = divmod(int(weights.argmin()), request.n)
+        after = " once the threshold is subtracted" if request.options.threshold else ""
+        raise InputError(
+            f"{criterion.name} needs distances, but the weight of {request.name(i)} and "
+            f"{request.name(j)} is negative{after}. The criterion clique takes signed weights"
+        )
+
+
+def _require_listed_groups(request: Request, group_of: Ints) -> None:
+    """A must-link may not bring together a pair that `missing` forbids."""
+    assert request.instance.pairs is not None
+    first, second, _ = request.instance.pairs
+    inside = group_of[first] == group_of[second]
+    mates = np.bincount(np.concatenate((first[inside], second[inside])), minlength=request.n)
+    for item in np.flatnonzero(mates < np.bincount(group_of)[group_of] - 1):
+        listed = np.concatenate(([item], second[first == item], first[second == item]))
+        other = np.setdiff1d(np.flatnonzero(group_of == group_of[item]), listed)[0]
+        raise chain_conflict(request, int(item), int(other), "the omitted, so forbidden, pair")
+
+
+def _falls_apart(request: Request, rules: Rules) -> bool:
+    """Whether the components of a pair list can be solved one by one."""
+    options = request.options
+    if request.instance.pairs is None or (options.criterion, options.aggregate) != (
+        "clique",
+        "sum",
+    ):
+        return False
+    omitted = missing_weight(request) - options.threshold
+    attracts = omitted > 0 if request.maximize else omitted < 0
+    return not attracts and rules.are_local(request.item_weights)
+
+
+def _sparse(request: Request, rules: Rules, group_of: Ints) -> tuple[Problem, float]:
+    options, pairs = request.options, request.instance.pairs
+    assert pairs is not None
+    values = np.append(pairs.weight, missing_weight(request))[None]
+    scale = _scale(request, values)
+    weights = scaled(values[0], options.threshold, scale)
+    problem = SparseProblem(
+        np.empty((0, 0)),
+        request.item_weights,
+        np.empty((0, 0), np.bool_),
+        group_of,
+        rules,
+        request.criterion,
+        integral=scale.integral,
+        pairs=PairList(pairs.first, pairs.second, weights[:-1]),
+        apart_pairs=request.apart,
+        missing=None if options.missing == "forbid" else abs(float(weights[-1])),
+    )
+    largest = int(np.bincount(problem.component_of).max())
+    require_dense_limit(largest)
+    METHODS[options.method].require_room(largest)
+    return problem, scale.unit

@@ -1,0 +1,75 @@
+"""Must-links and cannot-links: the groups that they make, and the conflicts that can be named."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from cpp_solver.core.arrays import Ints
+from cpp_solver.core.errors import Infeasible
+from cpp_solver.model.groups import connected, merge
+from cpp_solver.model.problem import Problem, Rules
+from cpp_solver.model.request import Request
+
+NAMES_SHOWN = 12
+CLIQUE_STARTS = 50
+
+
+def make_groups(request: Request, rules: Rules) -> Ints:
+    """Each item's group. Raises `Infeasible` if the groups alone break a rule."""
+    group_of = np.arange(request.n)
+    if len(request.together):
+        group_of = connected(request.n, *request.together.T.copy())
+    for a, b in request.apart[group_of[request.apart[:, 0]] == group_of[request.apart[:, 1]]]:
+        raise chain_conflict(request, int(a), int(b), "cannot-link")
+    size = np.bincount(group_of, request.item_weights)
+    if size.max() > rules.max_size:
+        members = np.flatnonzero(group_of == size.argmax())
+        who = _listed(request, members) + (" must be together and" if len(members) > 1 else "")
+        counts = "count" if len(members) > 1 else "counts"
+        raise Infeasible(
+            f"{who} {counts} for {size.max():.0f}, but a cluster holds at most {rules.max_size}"
+        )
+    if len(size) < rules.min_clusters:
+        raise Infeasible(
+            f"the must-links leave {len(size)} groups, too few for {rules.min_clusters} clusters"
+        )
+    return group_of
+
+
+def chain_conflict(request: Request, a: int, b: int, cause: str) -> Infeasible:
+    import networkx as nx
+
+    graph = nx.Graph(request.together.tolist())
+    graph.add_node(a)
+    path = [request.name(item) for item in nx.shortest_path(graph, a, b)]
+    if a == b:
+        return Infeasible(f"cannot-link {path[0]}-{path[0]} parts an item from itself")
+    chain = " and ".join(f"{one}-{other}" for one, other in zip(path, path[1:], strict=False))
+    return Infeasible(f"must-link {chain} contradicts {cause} {path[0]}-{path[-1]}")
+
+
+def require_room_for_apart(request: Request, problem: Problem) -> None:
+    """Look greedily for more mutually apart groups than there may be clusters."""
+    most = problem.rules.max_clusters
+    if most >= problem.n or not problem.has_apart:
+        return
+    apart = merge(problem, problem.group_of).apart
+    degree = apart.sum(axis=1)
+    for start in np.argsort(-degree)[:CLIQUE_STARTS].tolist():
+        clique, common = [start], apart[start] & (degree >= most)
+        while common.any() and len(clique) <= most:
+            clique.append(int((degree * common).argmax()))
+            common &= apart[clique[-1]]
+        if len(clique) > most:
+            items = np.unique(problem.group_of, return_index=True)[1][sorted(clique)]
+            linked = ", with the items linked to them," if problem.has_groups else ""
+            raise Infeasible(
+                f"{_listed(request, items)}{linked} must all be apart, which takes "
+                f"{len(clique)} clusters, but there can be only {most}"
+            )
+
+
+def _listed(request: Request, items: Iterable[int]) -> str:
+    names = [request.name(item) for item in items]
+    more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
+    return ", ".join(names[:NAMES_SHOWN]) + more

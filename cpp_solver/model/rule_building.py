@@ -1,0 +1,59 @@
+"""The options on sizes and numbers, as tight rules or as the arithmetic that rules them out."""
+
+from cpp_solver.core.errors import Infeasible
+from cpp_solver.model.problem import Rules
+from cpp_solver.model.request import Request
+
+
+def make_rules(request: Request) -> Rules:
+    options, n = request.options, request.n
+    total = int(request.item_weights.sum())
+    unit = "items" if total == n else "units of item weight"
+    low, high = options.min_size, options.max_size or total
+    fewest, most = options.n_clusters or 1, options.n_clusters or n
+    sizes = tuple(sorted(options.sizes or ()))
+    if sizes:
+        if sum(sizes) != total:
+            raise Infeasible(f"the sizes add up to {sum(sizes)} {unit}, not {total}")
+        if options.n_clusters not in (None, len(sizes)):
+            raise Infeasible(f"{len(sizes)} sizes are given for {options.n_clusters} clusters")
+        if options.balanced and sizes[-1] > sizes[0] + 1:
+            raise Infeasible(f"the sizes {sizes[0]} and {sizes[-1]} are not balanced")
+        if sizes[0] < low or sizes[-1] > high:
+            odd = sizes[0] if sizes[0] < low else sizes[-1]
+            raise Infeasible(f"the size {odd} is outside the bounds {low} to {high}")
+        low, high, fewest, most = sizes[0], sizes[-1], len(sizes), len(sizes)
+    if fewest > n:
+        raise Infeasible(f"{fewest} clusters need {fewest} items, and there are {n}")
+    if options.max_clusters is not None:
+        if options.max_clusters < fewest:
+            raise Infeasible(f"{fewest} clusters are more than the {options.max_clusters} allowed")
+        most = min(most, options.max_clusters)
+    if request.criterion.sign < 0:
+        if most < 2:
+            raise Infeasible(f"{request.criterion.name} needs at least two clusters")
+        fewest = max(fewest, 2)
+    if fewest * low > total:
+        clusters = (
+            "a cluster of at least {} needs"
+            if fewest == 1
+            else f"{fewest} clusters of at least {{}} need"
+        )
+        raise Infeasible(f"{clusters.format(low)} {fewest * low} {unit}, not {total}")
+    if low > high:
+        raise Infeasible(f"no cluster holds at least {low} and at most {high}")
+    if most * high < total:
+        raise Infeasible(
+            f"{most} clusters of at most {high} hold {most * high} {unit}, not {total}"
+        )
+    fewest, most = max(fewest, -(-total // high)), min(most, total // low)
+    if fewest > most:
+        raise Infeasible(
+            f"{most} clusters of at most {high} hold {most * high} {unit}, and {fewest} of at "
+            f"least {low} need {fewest * low}; there are {total}"
+        )
+    if options.balanced:
+        low, high = total // most, -(-total // most)
+    low, high = max(low, total - (most - 1) * high), min(high, total - (fewest - 1) * low)
+    # Sizes that differ by at most one follow from the bounds and the number.
+    return Rules(low, high, fewest, most, sizes if high > low + 1 else ())

@@ -1,0 +1,117 @@
+"""Weights are scaled once, on the way in: to whole numbers if they share a step.
+
+The scale follows the ordinary weights. A few huge ones, which stand for "never", must not make
+the others look like rounding errors.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cpp_solver.core.arrays import Floats
+from cpp_solver.core.jit import kernel, vector_kernel
+from cpp_solver.model.run import ORDINARY_WEIGHT
+
+MAX_STEPS = 1e18  # in the largest weight, so that single precision can still hold it
+# In the smallest weight. With more, the values are measurements and not multiples.
+MAX_WHOLE_STEPS, MAX_FRACTIONAL_STEPS = 1e13, 1e10
+SAMPLE = 500
+NOISE = 1e-15  # a few roundings of a double
+DIVISORS = np.arange(1.0, 1001.0)
+DECADES = 10.0 ** -np.arange(-1, 15)
+
+
+class Scale(NamedTuple):
+    unit: float  # one unit inside, in the user's terms; negative when maximising
+    integral: bool
+
+
+def choose_scale(values: Floats, threshold: float, exact: bool) -> Scale:
+    """For `values - threshold`: a list as one row, or a symmetric matrix."""
+    smallest, largest = _magnitudes(values, threshold)
+    if largest == 0:
+        return Scale(1.0, exact)
+    unit = largest / ORDINARY_WEIGHT
+    if exact:
+        finest = min(1.0, smallest / MAX_FRACTIONAL_STEPS)
+        finest = max(finest, smallest / MAX_WHOLE_STEPS, largest / MAX_STEPS)
+        decimals = 10.0 ** math.floor(math.log10(smallest)) * DECADES
+        for steps in (smallest / DIVISORS, decimals):
+            if step := _first_that_divides(steps[steps >= finest], values, threshold):
+                return Scale(step, True)
+        sample = _sample(values, threshold, smallest)
+        steps = _steps_between(np.unique(sample))
+        if step := _first_that_divides(steps[steps >= finest], values, threshold):
+            return Scale(step, True)
+        unit = max(min(unit, sample[len(sample) // 20]), largest / MAX_STEPS)
+    return Scale(2.0 ** math.ceil(math.log2(unit)), False)
+
+
+def scaled(values: Floats, threshold: float, scale: Scale) -> Floats:
+    result = values - threshold
+    result /= scale.unit
+    return np.rint(result, out=result) if scale.integral else result
+
+
+def _sample(values: Floats, threshold: float, smallest: float) -> Floats:
+    """Magnitudes other than zero, in ascending order."""
+    places = np.arange(0, values.size, 1 + values.size // SAMPLE)
+    if len(values) > 1:
+        places = places[places % (len(values) + 1) > 0]  # off the diagonal
+    sample = np.abs(values.ravel()[places] - threshold)
+    return np.sort(np.append(sample[sample > 0], smallest))
+
+
+def _steps_between(distinct: Floats) -> Floats:
+    """Simple fractions of the least gap, made precise over the spread and then over a value."""
+    gaps = np.diff(distinct)
+    gaps = gaps[gaps > 8 * NOISE * distinct[1:]]
+    if not len(gaps):
+        return gaps
+    steps = gaps.min() / DIVISORS
+    for length in (distinct[-1] - distinct[0], distinct[0]):
+        steps = length / np.maximum(1.0, np.rint(length / steps))
+    return steps
+
+
+@vector_kernel
+def _magnitudes(values: Floats, threshold: float) -> tuple[float, float]:
+    """Of a list, or of a symmetric matrix above its diagonal. Zero is not the smallest."""
+    smallest, largest = np.inf, 0.0
+    rows, width = values.shape
+    for row in range(rows):
+        for column in range(row + 1 if rows > 1 else 0, width):
+            value = abs(values[row, column] - threshold)
+            smallest = min(smallest, value if value > 0 else np.inf)
+            largest = max(largest, value)
+    return smallest, largest
+
+
+@kernel
+def _first_that_divides(steps: Floats, values: Floats, threshold: float) -> float:
+    """Zero if none does."""
+    rows, width = values.shape
+    witness = values[0, width - 1]  # the last value that did not fit is likely to fail again
+    for step in steps:
+        fits = _divides(step, witness, threshold)
+        for row in range(rows):
+            if not fits:
+                break
+            for column in range(row + 1 if rows > 1 else 0, width):
+                if not _divides(step, values[row, column], threshold):
+                    fits, witness = False, values[row, column]
+                    break
+        if fits:
+            return step
+    return 0.0
+
+
+@kernel
+def _divides(step: float, value: float, threshold: float) -> bool:
+    steps = (value - threshold) / step
+    noise = NOISE * (abs(value) + abs(threshold)) / step
+    # Past that many steps a double cannot show a fraction, unless the threshold made the noise.
+    return abs(steps - np.rint(steps)) <= (
+        noise if abs(steps) > MAX_WHOLE_STEPS else min(1e-4, noise)
+    )

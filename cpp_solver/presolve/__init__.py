@@ -1,0 +1,1 @@
+"""Steps that shrink or restate a problem before the search."""

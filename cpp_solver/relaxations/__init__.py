@@ -1,0 +1,1 @@
+"""Where lower bounds come from."""

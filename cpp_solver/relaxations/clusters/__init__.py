@@ -1,0 +1,1 @@
+"""The set-partitioning LP, with a variable for each cluster."""

@@ -1,0 +1,133 @@
+"""Price k-means clusters by their centres.
+
+About a centre y, group g adds `items[g] * |point[g] - y|^2 - reward[g]` to a cluster's reduced
+cost, and the sum over the members is least when y is their mean. So the cheapest cluster can be
+sought among centres, in a few dimensions, instead of among subsets.
+"""
+
+import math
+
+import numpy as np
+
+from cpp_solver.core.arrays import Bits, Flags, Floats, Ints
+from cpp_solver.core.bits import pack, unpack
+from cpp_solver.core.budget import Budget
+from cpp_solver.model.groups import Groups
+from cpp_solver.model.problem import Problem
+from cpp_solver.model.run import ROUNDING
+from cpp_solver.relaxations.clusters.pricers.centers_boxes import BoxSearch
+from cpp_solver.relaxations.clusters.pricers.centers_local import Cloud, Terms, descend
+from cpp_solver.relaxations.clusters.pricers.protocol import Duals, Priced
+
+# Coordinates that one call of a kernel may read: a few hundredths of a second.
+SLICE = 10_000_000
+# Starts from single groups, times the coordinates. More mostly find the same clusters again.
+START_WORK = 200_000
+# Slices after which a floor is not worth waiting for, if there are clusters to return.
+PATIENCE = 4
+# A reduced cost is clearly negative from this many tolerances below zero.
+CLEARLY = 100
+
+
+class CenterPricer:
+    """Exact pricing for the sum of squares of `problem.points`, on the groups of one node."""
+
+    takes_cuts = False
+    lists = False
+
+    def __init__(self, problem: Problem, group_of: Ints, groups: Groups) -> None:
+        assert problem.points is not None
+        self._rules = problem.rules
+        self._count = len(groups.size)
+        self._own_squares = groups.inner / groups.items
+        self._cloud = _cloud(problem.points, group_of, groups)
+        self._spread = float(self._cloud.mass @ (self._cloud.points**2).sum(axis=1))
+        self._usable = ~groups.apart.diagonal()
+        self._next_start = 0
+        self._recent = np.zeros((0, self._count), np.bool_)  # the last local optima
+
+    def guess(self, duals: Duals, seeds: Bits, budget: Budget) -> Bits:
+        starts = np.concatenate([unpack(seeds, self._count), self._single_groups()])
+        clusters, costs = self._local_optima(duals, starts, budget)
+        return pack(clusters[costs < -self._rounding(duals)])
+
+    def cheapest(self, duals: Duals, tolerance: float, budget: Budget) -> Priced:
+        starts = np.concatenate([self._recent, self._single_groups()])
+        clusters, costs = self._local_optima(duals, starts, budget)
+        rounding = self._rounding(duals)
+        found = [clusters[costs < -rounding]]
+        best = float(costs.min(initial=math.inf))
+        floor, slices = math.inf, 0
+        for terms in self._terms(duals):
+            search = BoxSearch(self._cloud, terms, self._usable, best, tolerance / 2)
+            while not search.advance(SLICE):
+                slices += 1
+                if not budget.remains():
+                    break
+                if slices >= PATIENCE and search.best < -CLEARLY * max(tolerance, rounding):
+                    break
+            best, floor = search.best, min(floor, search.floor)
+            found.append(search.clusters_below(-rounding))
+        return Priced(pack(np.concatenate(found)), floor - rounding)
+
+    def list_all(self, duals: Duals, threshold: float, limit: int, budget: Budget) -> Priced:
+        return Priced(pack(self._recent[:0]), -math.inf)
+
+    def _terms(self, duals: Duals) -> list[Terms]:
+        """One pricing problem for each range of sizes that earns the same reward."""
+        rules, reward = self._rules, duals.item - self._own_squares
+        if not rules.sizes:
+            return [Terms(reward, -float(duals.cluster), int(rules.min_size), int(rules.max_size))]
+        return [
+            Terms(reward, -float(duals.cluster + duals.by_size[size]), int(size), int(size))
+            for size in sorted(set(rules.sizes))
+        ]
+
+    def _rounding(self, duals: Duals) -> float:
+        rewards = np.abs(duals.item).sum() + abs(duals.cluster) + np.abs(duals.by_size).sum()
+        return ROUNDING * float(self._spread + self._own_squares.sum() + rewards)
+
+    def _single_groups(self) -> Flags:
+        """As many as we can afford, taking turns from call to call."""
+        count = min(self._count, 1 + START_WORK // self._cloud.points.size)
+        starts = np.zeros((count, self._count), np.bool_)
+        starts[np.arange(count), (self._next_start + np.arange(count)) % self._count] = True
+        self._next_start += count
+        return starts
+
+    def _local_optima(self, duals: Duals, starts: Flags, budget: Budget) -> tuple[Flags, Floats]:
+        """The distinct clusters that these starts descend to, cheapest first, and their costs."""
+        every_terms = self._terms(duals)
+        clusters = np.tile(starts & self._usable, (len(every_terms), 1, 1))
+        costs = np.full(clusters.shape[:2], math.inf)
+        for terms, rows, row_costs in zip(every_terms, clusters, costs, strict=True):
+            done = 0
+            while done < len(rows) and budget.remains():
+                done += descend(
+                    self._cloud, terms, self._usable, rows[done:], row_costs[done:], SLICE
+                )
+        valid = np.isfinite(costs)
+        clusters, costs = clusters[valid], costs[valid]
+        order = np.argsort(costs, kind="stable")
+        bits = pack(clusters)
+        distinct = list({bits[row].tobytes(): row for row in order}.values())
+        self._recent = clusters[distinct]
+        return self._recent, costs[distinct]
+
+
+def _cloud(points: Floats, group_of: Ints, groups: Groups) -> Cloud:
+    """The groups' means, on the principal axes, where boxes fit the data best."""
+    means = np.zeros((len(groups.size), max(1, points.shape[1])))
+    np.add.at(means[:, : points.shape[1]], group_of, points - points.mean(axis=0))
+    means /= groups.items[:, None]
+    traits = np.column_stack([means, groups.items, groups.size])
+    twin = np.unique(traits, axis=0, return_inverse=True)[1].reshape(-1).astype(np.int64)
+    axes = np.linalg.svd(means, full_matrices=False)[2]
+    return Cloud(
+        points=np.ascontiguousarray(means @ axes.T),
+        mass=groups.items.astype(np.float64),
+        size=groups.size,
+        twin=twin,
+        apart=groups.apart,
+        has_apart=np.asarray(groups.apart.any(axis=1)),
+    )

@@ -1,0 +1,101 @@
+"""Exact pricing for small clusters: a depth-first search for each size."""
+
+import numpy as np
+
+from cpp_solver.core.arrays import Bits, Floats, Ints
+from cpp_solver.core.budget import Budget
+from cpp_solver.criteria.costs import additive_cost
+from cpp_solver.model.groups import Groups, degrees
+from cpp_solver.model.problem import Problem
+from cpp_solver.relaxations.clusters.pricers.depth_first_search import Search, descend, new_path
+from cpp_solver.relaxations.clusters.pricers.found import Found, room_for
+from cpp_solver.relaxations.clusters.pricers.protocol import Duals, Priced
+
+MAX_SIZE = 24  # past this, the bound is too weak to help
+GUESS_WIDTHS = (1, 3)
+BLOCK_CELLS = 2_000_000
+
+
+class DepthFirstPricer:
+    takes_cuts = True
+    lists = True
+
+    def __init__(self, problem: Problem, group_of: Ints, groups: Groups) -> None:
+        self.problem, self.groups, rules = problem, groups, problem.rules
+        self.degree = degrees(problem, group_of)
+        self.units, self.targets = groups.size, range(rules.min_size, rules.max_size + 1)
+        if not problem.is_clique:  # its cost depends on the count
+            self.units, self.targets = groups.items, problem.member_counts
+        self.lightest = _lightest(groups, self.units, self.targets.stop)
+
+    def guess(self, duals: Duals, seeds: Bits, budget: Budget) -> Bits:
+        for width in GUESS_WIDTHS:
+            found = self._room_for_leaders()
+            self._search(duals, -1e-6, found, budget, width, keeps_best=True)
+            if len(found.clusters) > len(self.units) // 20:
+                break
+        return found.clusters
+
+    def cheapest(self, duals: Duals, tolerance: float, budget: Budget) -> Priced:
+        found = self._room_for_leaders()
+        ended = self._search(duals, -tolerance, found, budget, len(self.units), keeps_best=True)
+        return Priced(found.clusters, found.least(-tolerance) if ended else -np.inf)
+
+    def list_all(self, duals: Duals, threshold: float, limit: int, budget: Budget) -> Priced:
+        found = room_for(limit, len(self.units))
+        ended = self._search(duals, threshold, found, budget, len(self.units), keeps_best=False)
+        return Priced(found.clusters, found.least(threshold) if ended else -np.inf, ended)
+
+    def _room_for_leaders(self) -> Found:
+        return room_for(len(self.units) * len(self.targets) + 1, len(self.units))
+
+    def _search(
+        self,
+        duals: Duals,
+        threshold: float,
+        found: Found,
+        budget: Budget,
+        width: int,
+        keeps_best: bool,
+    ) -> bool:
+        """Whether the search ran to its end."""
+        problem, groups, rules = self.problem, self.groups, self.problem.rules
+        size_reward = np.zeros(rules.max_size + 1) if not rules.sizes else duals.by_size.copy()
+        size_reward[: rules.min_size] = -np.inf
+        path = new_path(len(self.units), self.targets.stop + 1, len(duals.cut_rewards))
+        multipliers = duals.cut_multipliers.astype(float)
+        for target in self.targets:
+            factor = additive_cost(problem.criterion.code, 1.0, 0.0, target, problem.n)
+            outward = additive_cost(problem.criterion.code, 0.0, 1.0, target, problem.n)
+            rewards = size_reward
+            if (self.units == groups.size).all():
+                rewards = np.where(np.arange(len(rewards)) == target, rewards, -np.inf)
+            search = Search(
+                target, factor, groups.weights, groups.apart, self.units, groups.size, rewards,
+                self.lightest, multipliers, duals.cut_rewards, width, keeps_best,
+            )  # fmt: skip
+            path.threshold[:], path.depth[0] = threshold, -1
+            gain = factor * groups.inner + outward * self.degree - duals.item
+            while True:
+                descend(search, path, found, gain, -duals.cluster, rewards.max())
+                if found.is_full or not budget.remains():
+                    return False
+                if path.depth[0] < 0:
+                    break
+        return True
+
+
+def _lightest(groups: Groups, units: Ints, most: int) -> Floats:
+    """A mate of u units counts as u mates of one unit each."""
+    n = len(units)
+    table = np.full((n, most + 1), np.inf)
+    table[:, 0] = 0.0
+    owner = np.repeat(np.arange(n), np.minimum(units, most))
+    height, width = 1 + BLOCK_CELLS // len(owner), min(most, len(owner))
+    for top in range(0, n, height):
+        rows = slice(top, top + height)
+        block = np.where(groups.apart[rows], np.inf, groups.weights[rows] / units)
+        block[np.arange(len(block)), top + np.arange(len(block))] = np.inf
+        block = np.partition(block[:, owner] if len(owner) > n else block, width - 1)[:, :width]
+        table[rows, 1 : width + 1] = np.sort(block).cumsum(axis=1) / 2
+    return table

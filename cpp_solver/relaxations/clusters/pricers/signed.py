@@ -1,0 +1,97 @@
+"""Pricing for the clique criterion with clusters of any size."""
+
+import numpy as np
+
+from cpp_solver.core.arrays import Bits, Floats, Ints
+from cpp_solver.core.bits import pack
+from cpp_solver.core.budget import Budget
+from cpp_solver.core.random import new_seed
+from cpp_solver.model.groups import Groups
+from cpp_solver.model.problem import Problem
+from cpp_solver.relaxations.clusters.pricers.found import Found, room_for
+from cpp_solver.relaxations.clusters.pricers.protocol import Duals, Priced
+from cpp_solver.relaxations.clusters.pricers.signed_search import Frames, Task, search
+from cpp_solver.relaxations.clusters.pricers.sum_of_squares import RANK, workspace
+from cpp_solver.relaxations.clusters.pricers.tabu import tabu_search
+
+MAX_GROUPS = 300
+TABU_MOVES = (20, 300)  # a longer search runs only if the shorter ones find nothing
+ENOUGH_COLUMNS = 200
+LISTING_EFFORT = 12.0  # listing then takes about as long as the node's bound did
+
+
+class SignedPricer:
+    takes_cuts = False
+    lists = True
+
+    def __init__(self, problem: Problem, group_of: Ints, groups: Groups) -> None:
+        self.groups, self.rules = groups, problem.rules
+        self.members_may_leave = problem.rules.are_local(problem.size)
+        self.rng = np.random.default_rng(len(groups.size))
+
+    def guess(self, duals: Duals, seeds: Bits, budget: Budget) -> Bits:
+        n = len(self.groups.size)
+        starts = np.concatenate((seeds, pack(np.eye(n, dtype=np.bool_))))
+        gain, rewards = self.groups.inner - duals.item, self._size_reward(duals)
+        found = room_for(len(starts), n)
+        for moves in TABU_MOVES:
+            if not len(found.clusters) and budget.remains():
+                tabu_search(self.groups, gain, rewards, starts, moves, new_seed(self.rng), found)
+        return found.clusters
+
+    def cheapest(self, duals: Duals, tolerance: float, budget: Budget) -> Priced:
+        """A cheapest cluster of least size has no member whose leaving would cost nothing."""
+        needed_pull = duals.item - self.groups.inner
+        priced = self._list(duals, -tolerance, needed_pull, ENOUGH_COLUMNS, budget)
+        return priced._replace(complete=False)
+
+    def list_all(self, duals: Duals, threshold: float, limit: int, budget: Budget) -> Priced:
+        """A member that the rest does not attract can leave to be alone, at no cost."""
+        return self._list(duals, threshold, np.zeros(len(duals.item)), limit, budget)
+
+    def _list(
+        self, duals: Duals, threshold: float, needed_pull: Floats, limit: int, budget: Budget
+    ) -> Priced:
+        found = room_for(limit, len(self.groups.size))
+        if not self.members_may_leave:
+            needed_pull = np.full(len(needed_pull), np.inf)
+        ended = self._search(duals, threshold, needed_pull, found, budget)
+        return Priced(found.clusters, found.least(threshold) if ended else -np.inf, ended)
+
+    def _size_reward(self, duals: Duals) -> Floats:
+        rewards = duals.by_size if self.rules.sizes else np.zeros(self.rules.max_size + 1)
+        return np.where(
+            np.arange(len(rewards)) < self.rules.min_size, -np.inf, rewards + duals.cluster
+        )
+
+    def _search(
+        self, duals: Duals, threshold: float, needed_pull: Floats, found: Found, budget: Budget
+    ) -> bool:
+        """Whether the search ran to its end."""
+        groups, n, rewards = self.groups, len(self.groups.size), self._size_reward(duals)
+        typical = float(np.sqrt(np.square(groups.weights).mean())) or 1.0
+        gain = groups.inner - duals.item
+        task = Task(
+            groups, gain, rewards, rewards.max(), threshold, needed_pull, typical, LISTING_EFFORT
+        )
+        frames = Frames(
+            np.empty(n + 1, np.int64),
+            np.zeros(n + 1),
+            np.zeros(n + 1, np.int64),
+            np.ones((n + 1, n), np.bool_),
+            np.zeros((n + 1, n)),
+            np.empty((n + 1, RANK, n), np.float32),
+            np.empty((n + 1, n, n), np.float32),  # only the frames in use take memory
+            np.zeros(1, np.int64),
+        )
+        frames.vectors[0], frames.discount[0] = self.rng.normal(0, 0.1, (RANK, n)), 0.0
+        space = workspace(n)
+        # A cluster this cheap will move the duals, so the floor is not worth waiting for.
+        enough = 2 * threshold - 1e-3 * typical if threshold < 0 else -np.inf
+        while frames.depth[0] >= 0:
+            if not budget.remains():
+                return False
+            search(task, frames, space, found)
+            if found.is_full or (frames.depth[0] >= 0 and found.least(0.0) < enough):
+                return False
+        return True

@@ -1,0 +1,45 @@
+"""Choose the pair to branch on, by trying the most fractional ones on the columns at hand."""
+
+import numpy as np
+
+from cpp_solver.core.bits import unpack
+from cpp_solver.model.run import Run
+from cpp_solver.relaxations.clusters.master import IN_USE, Master, Solution
+from cpp_solver.tree.search import Pair
+
+CANDIDATES = 6
+PIVOTS = 30
+
+
+def best_pair(run: Run, master: Master, solution: Solution) -> Pair | None:
+    members = unpack(master.columns.clusters[: len(solution.weight)], run.problem.n)
+    fractional = (solution.weight > IN_USE) & (solution.weight < 1 - IN_USE)
+    items = np.flatnonzero(members[fractional].any(axis=0))
+    support = members[fractional][:, items]
+    x = (support.T * solution.weight[fractional]) @ support
+    doubt = np.triu(x * (1 - x), 1)
+    # Parting two items that are mostly together moves the bound more than the reverse.
+    doubt *= 0.5 + x
+    pairs: list[Pair] = []
+    while len(pairs) < CANDIDATES and doubt.max(initial=0) > 1e-6:
+        a, b = divmod(int(doubt.argmax()), len(items))
+        pairs.append((int(items[a]), int(items[b])))
+        for side in (a, b):  # an item that is nearly always with this one would tell the same
+            doubt *= np.outer(1 - 0.9 * x[side] ** 2, 1 - 0.9 * x[side] ** 2)
+        doubt[a, b] = 0
+    if len(pairs) < 2 or len(members) != len(master.allowed):
+        return pairs[0] if pairs else None
+    allowed, basis, scores = master.allowed, master.highs.basis(), []
+    gap = run.cutoff - solution.value
+    for a, b in pairs:
+        score = 1.0
+        for broken in (members[:, a] != members[:, b], members[:, a] & members[:, b]):
+            master.allow(allowed & ~broken)
+            master.highs.solve(run.budget, pivots=PIVOTS)
+            score *= min(max(master.highs.objective() - solution.value, 1e-4 * gap), gap)
+            master.highs.restore(basis)
+        scores.append(score)
+        if not run.budget.remains():
+            break
+    master.allow(allowed)
+    return pairs[int(np.argmax(scores))]

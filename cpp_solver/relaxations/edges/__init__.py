@@ -1,0 +1,1 @@
+"""The LP with a variable for each pair of items."""

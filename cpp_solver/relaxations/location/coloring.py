@@ -1,0 +1,167 @@
+"""Can a graph be coloured with k colours? Backtracking that learns which vertices are hard."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cpp_solver.core.arrays import Flags, Floats, Ints
+from cpp_solver.core.jit import inner_kernel
+from cpp_solver.model.run import Run
+from cpp_solver.relaxations.location.cover_swaps import Lists, lists_of
+from cpp_solver.relaxations.location.dominance import containers
+
+# Entries that one call of the kernel may read: a few hundredths of a second.
+SLICE = 20_000_000
+# Descents' worth of work before the first restart, and the factor from one restart to the next.
+FIRST_RESTART, RESTART_GROWTH = 4, 1.5
+# Dead ends of earlier restarts count for this much at the next.
+MEMORY = 0.5
+
+
+class Search(NamedTuple):
+    color: Ints  # or -1
+    preferred: Ints  # the colour that each vertex had last
+    blame: Floats  # grows with the dead ends that a vertex takes part in
+    clashes: Ints  # by colour and vertex: the neighbours that have it
+    options: Ints  # how many colours each vertex has left
+    uses: Ints  # of each colour
+    path: Ints  # the vertex at each depth
+    tried: Flags  # by depth and colour
+
+
+class Coloring:
+    """The question for one graph, given as a symmetric matrix with a false diagonal."""
+
+    def __init__(self, run: Run, graph: Flags, k: int, effort: int) -> None:
+        self._run, self._graph, self._k, self._effort = run, graph, k, effort
+        self.impossible = False
+
+    def find(self, hint: Ints) -> Ints | None:
+        """A colouring, like `hint` if that is easy, or None if the effort finds none."""
+        core, removed = self._reduce()
+        color = np.full(len(self._graph), -1)
+        if len(core):
+            found = self._search(self._graph[core][:, core], hint[core])
+            if found is None:
+                return None
+            color[core] = found
+        for vertex, model in reversed(removed):
+            if model != vertex:
+                color[vertex] = color[model]
+                continue
+            free = np.ones(self._k + 1, np.bool_)  # the last stands for "no colour yet"
+            free[color[self._graph[vertex]]] = False
+            color[vertex] = hint[vertex] if free[hint[vertex]] else free.argmax()
+        return color
+
+    def _reduce(self) -> tuple[Ints, list[tuple[int, int]]]:
+        """Set aside vertices that can always be coloured afterwards, in reverse order.
+
+        One with fewer than k neighbours has a colour left. One whose neighbours are all another's
+        can take that one's colour. Each comes with that model, or else with itself.
+        """
+        core = np.arange(len(self._graph))
+        removed: list[tuple[int, int]] = []
+        while len(core) and self._run.goes_on():
+            graph = self._graph[core][:, core]
+            easy, model = np.count_nonzero(graph, axis=1) < self._k, core
+            if not easy.any():
+                model = core[containers(graph)]
+                easy = model != core
+            if not easy.any():
+                break
+            removed += zip(core[easy].tolist(), model[easy].tolist(), strict=True)
+            core = core[~easy]
+        return core, removed
+
+    def _search(self, graph: Flags, hint: Ints) -> Ints | None:
+        count, k, neighbors = len(graph), self._k, lists_of(graph)
+        blame = np.diff(neighbors.start) / count
+        allowance = FIRST_RESTART * count**2
+        while self._effort > 0:
+            search = Search(
+                color=np.full(count, -1),
+                preferred=hint,
+                blame=blame,
+                clashes=np.zeros((k, count), np.int64),
+                options=np.full(count, k),
+                uses=np.zeros(k, np.int64),
+                path=np.full(count + 1, -1),
+                tried=np.zeros((count + 1, k), np.bool_),
+            )
+            depth = 0
+            for spent in range(0, allowance, SLICE):
+                if not self._run.goes_on():
+                    return None
+                depth = _backtrack(neighbors, search, depth, min(SLICE, allowance - spent))
+                if depth in (-1, count):
+                    self.impossible = depth < 0
+                    return None if self.impossible else search.color
+            self._effort -= allowance
+            allowance = int(allowance * RESTART_GROWTH)
+            blame *= MEMORY
+        return None
+
+
+@inner_kernel
+def _backtrack(neighbors: Lists, search: Search, depth: int, work: int) -> int:
+    """Search on from this depth. It ends at -1 if there is no colouring, or with all coloured."""
+    count = len(search.color)
+    while 0 <= depth < count and work > 0:
+        work -= count
+        vertex = search.path[depth]
+        if vertex < 0:
+            vertex = search.path[depth] = _hardest(search)
+            for color in range(len(search.uses)):
+                search.tried[depth, color] = search.clashes[color, vertex] > 0
+        else:
+            _paint(neighbors, search, vertex, search.color[vertex], -1)
+        color = _next_color(search, search.tried[depth], search.preferred[vertex])
+        if color < 0:
+            search.blame[vertex] += 1
+            search.path[depth] = -1
+            depth -= 1
+        else:
+            _paint(neighbors, search, vertex, color, 1)
+            depth += 1
+    return depth
+
+
+@inner_kernel
+def _hardest(search: Search) -> int:
+    """A vertex with no colour left, or one, or else the most blame for the colours it has left."""
+    chosen, most = -1, -1.0
+    for vertex in range(len(search.color)):
+        if search.color[vertex] < 0:
+            options = search.options[vertex]
+            if options == 0:
+                return vertex
+            urgency = (1 + search.blame[vertex]) / (options - 1 + 1e-9) ** 2
+            if urgency > most:
+                chosen, most = vertex, urgency
+    return chosen
+
+
+@inner_kernel
+def _next_color(search: Search, tried: Flags, preferred: int) -> int:
+    """Take an untried colour, or -1. Colours that nothing has yet are alike: one stands for all."""
+    chosen = -1
+    for color in range(len(tried)):
+        if not tried[color] and (chosen < 0 or color == preferred):
+            chosen = color
+    if chosen >= 0:
+        for color in range(len(tried)):
+            tried[color] |= color == chosen or search.uses[color] + search.uses[chosen] == 0
+    return chosen
+
+
+@inner_kernel
+def _paint(neighbors: Lists, search: Search, vertex: int, color: int, sign: int) -> None:
+    """Give the vertex this colour, or with a negative sign take it away."""
+    search.color[vertex] = color if sign > 0 else -1
+    search.preferred[vertex] = color
+    search.uses[color] += sign
+    for entry in range(neighbors.start[vertex], neighbors.start[vertex + 1]):
+        neighbor = neighbors.entries[entry]
+        search.options[neighbor] -= sign * (search.clashes[color, neighbor] == (sign < 0))
+        search.clashes[color, neighbor] += sign

@@ -1,0 +1,59 @@
+"""Can k centres reach every item within a radius? Ask it of a growing sample of the items."""
+
+import math
+
+import numpy as np
+
+from cpp_solver.core.arrays import Ints
+from cpp_solver.model.run import Run
+from cpp_solver.relaxations.location.centers import Service, serve
+from cpp_solver.relaxations.location.cover import Cover
+from cpp_solver.relaxations.location.thresholds import MAX_CELLS, TooLarge
+
+# The items that join the sample from each cluster, at most, when centres fail to reach them.
+JOINERS = 3
+
+
+class RadiusQuestion:
+    """No centres reach all the items unless some reach the sample, so a "no" there is a proof."""
+
+    def __init__(self, run: Run, centers: Ints) -> None:
+        self._run, self._weights, self._centers = run, run.problem.weights, centers
+        self._sample = centers.copy()
+
+    def settles(self, radius: float, effort: int) -> bool:
+        run, k = self._run, len(self._centers)
+        while run.goes_on():
+            service = serve(self._weights, self._centers)
+            if service.distance.max() < run.upper:
+                run.offer(service.nearest)
+            if run.upper <= radius:
+                return True
+            self._grow_sample(service, radius)
+            if len(self._sample) * run.problem.n > MAX_CELLS:
+                self._sample = self._centers.copy()  # a wider radius may do with fewer
+                raise TooLarge
+            distances = self._weights[self._sample]
+            cover = Cover(run, np.ascontiguousarray((distances <= radius).T), k, effort)
+            found = cover.find(self._centers)
+            if cover.impossible:  # the sample's own optimum is one of its distances
+                run.raise_lower(float(distances.min(initial=math.inf, where=distances > radius)))
+            if found is None:
+                return cover.impossible
+            found = np.unique(found)
+            spare = np.setdiff1d(self._centers, found, assume_unique=True)
+            self._centers = np.concatenate([found, spare])[:k]
+        return False
+
+    def _grow_sample(self, service: Service, radius: float) -> None:
+        """Add the farthest missed items of each cluster, but none within reach of another."""
+        missed = np.flatnonzero(service.distance > radius)
+        missed = missed[np.argsort(-service.distance[missed], kind="stable")]
+        joiners = [self._sample]
+        for _ in range(JOINERS):
+            farthest = np.full(len(self._centers), -1)
+            clusters, first = np.unique(service.nearest[missed], return_index=True)
+            farthest[clusters] = missed[first]
+            joiners.append(missed[first])
+            missed = missed[self._weights[farthest[service.nearest[missed]], missed] > radius]
+        self._sample = np.unique(np.concatenate(joiners))

@@ -1,0 +1,104 @@
+"""The k-means pricer against the reduced cost of every subset."""
+
+import math
+
+import numpy as np
+import pytest
+
+from cpp_solver.core.bits import pack, unpack
+from cpp_solver.model.groups import merge
+from cpp_solver.model.problem import Rules
+from cpp_solver.relaxations.clusters.pricers import centers
+from cpp_solver.relaxations.clusters.pricers.protocol import Duals
+from tests.criteria.cases import StopsAt, problem_of, random_links, squared_distances
+
+TOLERANCE = 1e-8
+
+
+def random_case(seed):
+    """A pricer, duals, and the reduced cost of each subset by its bits: infinity if forbidden."""
+    rng = np.random.default_rng(seed)
+    n, axes = int(rng.integers(2, 13)), int(rng.choice([1, 2, 2, 3, 6]))
+    tied = rng.random() < 0.4
+    points = rng.integers(3, size=(n, axes)).astype(float) if tied else rng.normal(size=(n, axes))
+    size = rng.integers(1, 4, n) if rng.random() < 0.25 else np.ones(n, np.int64)
+    total = int(size.sum())
+    low, high = sorted(rng.integers(1, total + 1, 2).tolist())
+    rules = [
+        Rules(1, total, 1, n),
+        Rules(1, high, 1, n),
+        Rules(low, total, 1, n),
+        Rules(low, high, 1, n),
+        Rules(low, high, 2, 2, (low, high)),
+    ][rng.integers(5)]
+    fields = {"points": points, "size": size, "rules": rules}
+    if rng.random() < 0.5:
+        fields["group_of"], fields["apart"] = random_links(rng, n)
+    problem = problem_of(squared_distances(points), "k-means", 1, **fields)
+    groups = merge(problem, problem.group_of)
+    count = len(groups.size)
+    item = rng.normal(rng.choice([-1, 0.3, 1, 2]) * axes, rng.choice([0.1, 1]), count)
+    duals = Duals(
+        np.rint(item) if tied else item,
+        float(rng.normal()),
+        rng.normal(size=total + 1) if rules.sizes else np.zeros(0),
+        np.zeros((count, 0), np.int64),
+        np.zeros((0, 1)),
+    )
+    subsets = (np.arange(2**count)[:, None] >> np.arange(count)) & 1
+    members = subsets[:, problem.group_of]
+    sizes = members @ size
+    costs = ((members @ problem.weights) * members).sum(1) / np.maximum(2 * members.sum(1), 1)
+    costs -= subsets @ duals.item + duals.cluster
+    allowed = (sizes >= rules.min_size) & (sizes <= rules.max_size)
+    allowed &= ((members @ problem.apart) * members).sum(1) == 0
+    if rules.sizes:
+        costs -= duals.by_size[sizes]
+        allowed &= np.isin(sizes, rules.sizes)
+    pricer = centers.CenterPricer(problem, problem.group_of, groups)
+    return pricer, duals, np.where(allowed, costs, math.inf)
+
+
+@pytest.mark.parametrize("local_search", [True, False])
+def test_the_floor_is_the_least_reduced_cost(local_search, monkeypatch):
+    if not local_search:  # which finds most optima, and so would hide a search that loses them
+        monkeypatch.setattr(centers, "descend", lambda cloud, terms, usable, rows, *_: len(rows))
+    for seed in range(800):
+        pricer, duals, costs = random_case(seed)
+        priced = pricer.cheapest(duals, TOLERANCE, StopsAt(math.inf))
+        found, least = costs[priced.clusters[:, 0]], costs.min()
+        assert least - TOLERANCE <= priced.floor <= least, seed
+        assert (found < 0).all(), seed
+        assert least > -TOLERANCE or found.min() <= least + TOLERANCE, seed
+
+
+def test_the_floor_is_true_wherever_the_search_stops(monkeypatch):
+    monkeypatch.setattr(centers, "SLICE", 1)
+    for seed in range(400):
+        pricer, duals, costs = random_case(seed)
+        priced = pricer.cheapest(duals, TOLERANCE, StopsAt(seed % 30))
+        assert priced.floor <= costs.min(), seed
+        assert (costs[priced.clusters[:, 0]] < 0).all(), seed
+
+
+def test_guesses_are_distinct_allowed_and_negative_whatever_the_seeds():
+    hits = chances = 0
+    for seed in range(300):
+        pricer, duals, costs = random_case(seed)
+        seeds = pack(np.random.default_rng(seed).random((4, len(duals.item))) < 0.5)
+        clusters = pricer.guess(duals, seeds, StopsAt(math.inf))
+        assert (costs[clusters[:, 0]] < 0).all(), seed
+        assert len(np.unique(unpack(clusters, len(duals.item)), axis=0)) == len(clusters)
+        hits += len(clusters) > 0
+        chances += costs.min() < 0
+    assert hits >= 0.95 * chances
+
+
+def test_equal_points_are_not_tried_in_every_combination():
+    points = np.repeat([[0.0, 0.0], [1.0, 0.0], [0.0, 3.0]], 40, axis=0)
+    rules = Rules(60, 60, 2, 2)
+    problem = problem_of(squared_distances(points), "k-means", 2, points=points, rules=rules)
+    pricer = centers.CenterPricer(problem, problem.group_of, merge(problem, problem.group_of))
+    duals = Duals(np.zeros(120), 0.0, np.zeros(0), np.zeros((120, 0), np.int64), np.zeros((0, 1)))
+    assert pricer.cheapest(duals, TOLERANCE, StopsAt(5)).floor == pytest.approx(40 * 20 / 60)
+    assert not pricer.list_all(duals, 1.0, 10, StopsAt(5)).complete

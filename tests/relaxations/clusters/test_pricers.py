@@ -1,0 +1,72 @@
+"""The exact pricers find exactly the clusters that a look at every subset finds."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from cpp_solver.core.bits import unpack
+from cpp_solver.core.budget import Budget
+from cpp_solver.criteria.table import CRITERIA
+from cpp_solver.model.groups import merge
+from cpp_solver.model.problem import Problem, Rules
+from cpp_solver.relaxations.clusters.gomory_cuts import remainder_cuts
+from cpp_solver.relaxations.clusters.pricers import signed
+from cpp_solver.relaxations.clusters.pricers.depth_first import DepthFirstPricer
+from cpp_solver.relaxations.clusters.pricers.protocol import Duals
+
+N = 13
+
+
+def setting(seed, cuts):
+    rng = np.random.default_rng(seed)
+    weights = np.triu(rng.normal(rng.choice([0, 2]), 3, (N, N)), 1)
+    apart = np.triu(rng.random((N, N)) < rng.choice([0, 0.1]), 1)
+    size = rng.integers(1, rng.choice([2, 4]), N)
+    low = int(rng.integers(1, 4))
+    rules = Rules(low, low + int(rng.integers(3, 12)), 1, N - rng.integers(2))
+    problem = Problem(
+        weights + weights.T, size, apart | apart.T, np.arange(N), rules, CRITERIA["clique"]
+    )
+    inside = rng.random((cuts, N)) < 0.4
+    inside = inside[inside @ size % 3 > 0]
+    table = remainder_cuts(inside, np.full(len(inside), 3), size, rules.max_size).coefficient
+    multipliers = np.ascontiguousarray((inside * size).T)
+    return problem, Duals(rng.normal(0, 3, N), rng.normal(), np.empty(0), multipliers, 2 * table)
+
+
+def reduced_costs(problem, duals, attracted):
+    costs = {}
+    for count in range(1, N + 1):
+        for cluster in map(list, combinations(range(N), count)):
+            block = np.ix_(cluster, cluster)
+            if not problem.rules.min_size <= problem.size[cluster].sum() <= problem.rules.max_size:
+                continue
+            pulls = problem.weights[block].sum(axis=0)
+            if problem.apart[block].any() or (attracted and count > 1 and pulls.max() >= 0):
+                continue
+            tallies = duals.cut_multipliers[cluster].sum(axis=0)
+            rewards = sum(row[tally] for row, tally in zip(duals.cut_rewards, tallies, strict=True))
+            costs[tuple(cluster)] = (
+                pulls.sum() / 2 - duals.item[cluster].sum() - duals.cluster - rewards
+            )
+    return costs
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("pricer_class", [DepthFirstPricer, signed.SignedPricer])
+def test_listing_and_the_floor_are_exact(pricer_class, seed, monkeypatch):
+    monkeypatch.setattr(signed, "LISTING_EFFORT", 0.0)  # so that it branches
+    problem, duals = setting(seed, 5 if pricer_class.takes_cuts else 0)
+    pricer = pricer_class(problem, problem.group_of, merge(problem, problem.group_of))
+    costs = reduced_costs(problem, duals, getattr(pricer, "members_may_leave", False))
+    ranked = sorted(costs.values())
+    threshold = ranked[min(len(ranked) - 1, 150)] + 1e-7
+    listed = pricer.list_all(duals, threshold, 10_000, Budget(60))
+    found = sorted(tuple(np.flatnonzero(row).tolist()) for row in unpack(listed.clusters, N))
+    assert listed.complete
+    assert found == sorted(cluster for cluster, cost in costs.items() if cost <= threshold)
+    assert listed.floor == pytest.approx(ranked[0])
+    assert pricer.cheapest(duals, 1e-6, Budget(60)).floor <= ranked[0] + 1e-9
+    cut_short = pricer.list_all(duals, threshold, 3, Budget(60))
+    assert not cut_short.complete and cut_short.floor == -np.inf
