@@ -1,3 +1,4 @@
 from cpp_solver.cli import launch
 
-launch()
+if __name__ == "__main__":
+    launch()

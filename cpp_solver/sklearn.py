@@ -1,7 +1,7 @@
 """`solve` as a scikit-learn clusterer."""
 
 import warnings
-from collections.abc import Callable, Hashable, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator, ClusterMixin
@@ -11,12 +11,12 @@ from sklearn.utils.validation import validate_data
 from cpp_solver.api import solve
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.distances import CATEGORY_METRICS, MIXED_METRICS
-from cpp_solver.model.result import Progress, Status
+from cpp_solver.model.options import ENTRIES, Parameters
+from cpp_solver.model.result import Status
 
-Links = Sequence[tuple[Hashable, Hashable]]
 
-
-class CliquePartition(ClusterMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class CliquePartition(ClusterMixin, BaseEstimator, Parameters):
     """Exact clustering. The parameters are those of `cpp_solver.solve`, but `X` holds points.
 
     With plain distances, give `n_clusters`, `min_size` or `threshold`: otherwise every
@@ -35,60 +35,9 @@ class CliquePartition(ClusterMixin, BaseEstimator):
     [0, 0, 1, 1]
     """
 
-    def __init__(
-        self,
-        n_clusters: int | None = None,
-        *,
-        criterion: str = "clique",
-        aggregate: str = "sum",
-        maximize: bool | None = None,
-        threshold: float = 0,
-        metric: str = "euclidean",
-        columns: Sequence[Hashable] | None = None,
-        standardize: bool = False,
-        nominal: Sequence[Hashable] | None = None,
-        ordinal: Any = None,
-        missing: float | str | None = None,
-        max_clusters: int | None = None,
-        min_size: int = 1,
-        max_size: int | None = None,
-        balanced: bool = False,
-        sizes: Sequence[int] | None = None,
-        item_weights: Any = None,
-        must_link: Links | None = None,
-        cannot_link: Links | None = None,
-        method: str = "auto",
-        time_limit: float = 60,
-        gap: float = 0,
-        initial: Any = None,
-        seed: int = 0,
-        on_progress: Callable[[Progress], object] | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.criterion = criterion
-        self.aggregate = aggregate
-        self.maximize = maximize
-        self.threshold = threshold
-        self.metric = metric
-        self.columns = columns
-        self.standardize = standardize
-        self.nominal = nominal
-        self.ordinal = ordinal
-        self.missing = missing
-        self.max_clusters = max_clusters
-        self.min_size = min_size
-        self.max_size = max_size
-        self.balanced = balanced
-        self.sizes = sizes
-        self.item_weights = item_weights
-        self.must_link = must_link
-        self.cannot_link = cannot_link
-        self.method = method
-        self.time_limit = time_limit
-        self.gap = gap
-        self.initial = initial
-        self.seed = seed
-        self.on_progress = on_progress
+    n_clusters: int | None = None
+    _: KW_ONLY
+    metric: str = "euclidean"
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Partition the samples. Warns if the partition is not proved optimal."""
@@ -103,8 +52,12 @@ class CliquePartition(ClusterMixin, BaseEstimator):
         )
         if is_frame and not X.index.is_unique:  # as after resampling
             X = X.reset_index(drop=True)
-        options = {name: getattr(self, name) for name in self._get_param_names()}
-        result = solve(X, **{name: value for name, value in options.items() if value is not None})
+        options = {
+            name: value
+            for name, value in self.get_params(deep=False).items()
+            if value is not None and value is not ENTRIES[name].default
+        }
+        result = solve(X, **options)
         if result.labels is None:
             raise InputError(
                 f"no partition of n_samples={len(result.names)} ({result.status}): {result.message}"

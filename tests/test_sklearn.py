@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from cpp_solver.model.options import Options
+from cpp_solver.model.options import Parameters
 from cpp_solver.sklearn import CliquePartition
 
 SHOPS = pd.DataFrame({"x": [0, 1, 8, 9], "kind": list("ppqq")}, index=list("abcd"))
@@ -23,8 +23,7 @@ def test_scikit_learns_own_checks(estimator, check):
 
 
 def test_the_parameters_are_the_keywords_of_solve():
-    defaults = {field.name: field.default for field in fields(Options)}
-    del defaults["start_triples"]  # for teaching only
+    defaults = {field.name: field.default for field in fields(Parameters)}
     assert CliquePartition().get_params() == defaults | {"metric": "euclidean"}
 
 

@@ -22,10 +22,11 @@ from cpp_solver.io.instance import require_dense_limit
 from cpp_solver.io.names import unknown
 from cpp_solver.io.table import looks_like_distances, table_of_numbers
 from cpp_solver.model.building import LARGEST_WEIGHT
-from cpp_solver.model.options import whole_number
+from cpp_solver.model.forms import whole_number
+from cpp_solver.model.options import ENTRIES
 
 SETTINGS = ("start", "restarts", "fuzziness")
-DATA_KEYWORDS = ("metric", "columns", "standardize", "nominal", "ordinal", "missing")
+DATA_KEYWORDS = [name for name, entry in ENTRIES.items() if entry.topic == "data"]
 SEARCH_KEYWORDS = ("time_limit", "on_progress")
 RESTARTS = 10
 FUZZINESS = 2.0
@@ -113,7 +114,7 @@ def _prepare(
     if len(items.names) < 2:
         raise InputError("the classic methods need at least two items")
     if items.metric == "euclidean":
-        refuse_options(options, ["missing"], "points give every pair")
+        refuse_options(options, ["missing", "symmetrize"], "points give every pair, once")
         if "metric" not in options and looks_like_distances(items.attributes):
             raise InputError("these points look like distances: set metric to 'precomputed'")
         if np.abs(items.points).max() > LARGEST_WEIGHT:

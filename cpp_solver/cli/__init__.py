@@ -3,6 +3,7 @@
 import gc
 import io
 import sys
+from collections import Counter
 from typing import Any
 
 import click
@@ -16,6 +17,12 @@ OBJECTS_PER_COLLECTION = 500_000
 
 
 class _Commands(click.Group):
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command is not None and not ctx.resilient_parsing:
+            _refuse_repeats(click.Context(command, ctx, name), rest)
+        return name, command, rest
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -26,6 +33,15 @@ class _Commands(click.Group):
             sys.exit(BAD_INPUT)
         except KeyboardInterrupt:
             sys.exit(INTERRUPTED)
+
+
+def _refuse_repeats(context: click.Context, words: list[str]) -> None:
+    """Click would keep an option's last value, and drop the others in silence."""
+    *_, uses = context.command.make_parser(context).parse_args(list(words))
+    for option, count in Counter(uses).items():
+        if count > 1 and not option.multiple:
+            spelled = " / ".join([*option.opts, *option.secondary_opts])
+            raise click.UsageError(f"{spelled} may be given only once", context)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -15,7 +15,7 @@ from cpp_solver.core.errors import InputError
 from cpp_solver.model.options import Options
 
 
-@click.command()
+@click.command(cls=options.Command)
 @options.objective_options
 @options.rule_options
 @options.time_options

@@ -13,7 +13,7 @@ from cpp_solver.cli.terminal import INTERRUPTED, echo_json, live_progress
 from cpp_solver.core.errors import InputError
 
 
-@click.command()
+@click.command(cls=options.Command)
 @click.option(
     "--method",
     type=click.Choice(list(METHODS), case_sensitive=False),

@@ -1,147 +1,153 @@
 """The options that the subcommands share. One that is not given is left to the library."""
 
+from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import click
 
-from cpp_solver.io.choices import DECIMALS, LAYOUTS, METRICS, TRIANGLES
-from cpp_solver.model.options import AGGREGATES, CRITERION_NAMES, METHOD_NAMES
+from cpp_solver.core.errors import InputError
+from cpp_solver.io.choices import DECIMALS, LAYOUTS, TRIANGLES
+from cpp_solver.model import forms
+from cpp_solver.model.options import ENTRIES, Entry
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
+HEADINGS = {
+    "objective": "What to optimise",
+    "rules": "Rules",
+    "search": "Searching",
+    "": "Options",
+    "data": "Taking the data",
+    "reading": "Reading the file",
+}
 
-def _option(*declarations: str, **settings: Any) -> Decorator:
-    return click.option(*declarations, default=None, **settings)
+
+def _reading(form: forms.Form, meaning: str, flags: str = "") -> Entry:
+    return Entry("reading", form, meaning, flags, None)
 
 
-def _one_of(choices: tuple[str, ...]) -> click.Choice[str]:
-    return click.Choice(choices, case_sensitive=False)
+# The keywords of `read`, and what else the command has and `solve` lacks.
+_OWN_ENTRIES = {
+    "layout": _reading(forms.one_of(LAYOUTS), "Settle an ambiguous layout.", "--input"),
+    "encoding": _reading(forms.Form(), "For text that is not UTF-8, UTF-16 or Windows-1252."),
+    "delimiter": _reading(forms.Form(), "The character between cells, or tab or space."),
+    "decimal": _reading(
+        forms.one_of(DECIMALS)._replace(choices=(), metavar=".|,"), "The decimal mark."
+    ),
+    "sheet": _reading(forms.Form(), "The worksheet, by name."),
+    "header": _reading(forms.FLAG, "Whether the first row holds titles.", "--header/--no-header"),
+    "triangle": _reading(forms.one_of(TRIANGLES), "The half that a bare run of numbers fills."),
+    "name_column": _reading(forms.Form(metavar="COLUMN"), "The column that names the points."),
+    "links": Entry("rules", forms.side_file(), "A table of item,item,together|apart.", "", None),
+}
+_ENTRIES = ENTRIES | _OWN_ENTRIES
 
 
-def _together(*decorators: Decorator) -> Decorator:
+class _TopicOption(click.Option):
+    def __init__(self, *arguments: Any, topic: str, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        self.topic = topic
+
+
+class Command(click.Command):
+    """Lists its options by topic."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        records = defaultdict(list)
+        for parameter in self.get_params(ctx):
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
+                records[getattr(parameter, "topic", "")].append(record)
+        for topic in filter(records.__contains__, HEADINGS):
+            with formatter.section(HEADINGS[topic]):
+                formatter.write_dl(records[topic])
+
+
+def named(*names: str) -> Decorator:
+    """Give a command these options, by their keywords."""
+
     def apply(command: Callable[..., Any]) -> Callable[..., Any]:
-        for decorator in reversed(decorators):
-            command = decorator(command)
+        for name in reversed(names):
+            command = _option(name, _ENTRIES[name])(command)
         return command
 
     return apply
 
 
-def _names(_: click.Context, __: click.Parameter, text: str | None) -> list[str] | None:
-    return None if text is None else [name.strip() for name in text.split(",")]
+def files_named(given: dict[str, Any]) -> list[str]:
+    """The side files that these options name."""
+    paths: list[str] = []
+    for name, entry in _ENTRIES.items():
+        if entry.form.names_file and given.get(name):
+            paths += given[name] if entry.form.adds_up else [given[name]]
+    return paths
 
 
-def _sizes(context: click.Context, option: click.Parameter, text: str | None) -> Any:
-    sizes = _names(context, option, text)
-    return sizes and [click.INT(size, option, context) for size in sizes]
+def _about(*topics: str) -> tuple[str, ...]:
+    return tuple(
+        name for name, each in _ENTRIES.items() if each.topic in topics and each.flags is not None
+    )
 
 
-def _missing(context: click.Context, option: click.Parameter, text: str | None) -> Any:
-    if text is None or text.lower() == "forbid":
-        return text and "forbid"
-    return click.FLOAT(text, option, context)
+def _option(name: str, entry: Entry) -> Decorator:
+    form = entry.form
+    flags = (entry.flags or f"--{name.replace('_', '-')}").split()
+    words: dict[str, Any] = {"nargs": form.words, "metavar": form.metavar or None}
+    return click.option(
+        *flags,
+        name,
+        cls=_TopicOption,
+        topic=entry.topic,
+        default=None,
+        multiple=form.adds_up,
+        callback=partial(_value, name, form),
+        help=_help(entry),
+        **(words if form.words else {"is_flag": True}),
+    )
 
 
-def _levels(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> Any:
-    parts = [text.partition("=") for text in texts or ()]
-    return {name: _names(context, option, levels or None) for name, _, levels in parts} or None
+def _help(entry: Entry) -> str:
+    text, default = entry.meaning, entry.default
+    if entry.form.choices:
+        text = f"{text.removesuffix('.')}: {', '.join(entry.form.choices)}."
+    if default and entry.topic != "data":  # how the data are taken depends on the file
+        text += f"  [default: {default if isinstance(default, str) else format(default, 'g')}]"
+    return text + " Repeatable." * entry.form.adds_up
 
 
-READING_KEYWORDS = (
-    "layout",
-    "encoding",
-    "delimiter",
-    "decimal",
-    "sheet",
-    "header",
-    "triangle",
-    "name_column",
+def _value(name: str, form: forms.Form, _: click.Context, __: click.Parameter, given: Any) -> Any:
+    if given in (None, ()):
+        return None
+    uses = given if form.adds_up else [given]
+    values = [form.parse(*words) if form.words > 1 else form.parse(words) for words in uses]
+    try:
+        return form.check(name, _added_up(values) if form.adds_up else values[0])
+    except InputError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+def _added_up(values: list[Any]) -> Any:
+    if isinstance(values[0], list):
+        return [each for value in values for each in value]
+    total: dict[str, Any] = {}
+    for key, setting in (pair for value in values for pair in value.items()):
+        if total.setdefault(key, setting) != setting:
+            raise InputError(f"{key!r} is given twice, and differently")
+    return total
+
+
+def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    return click.argument("file")(named(*_about("data", "reading"))(command))
+
+
+READING_KEYWORDS = _about("reading")
+_OF_EVERY_SEARCH = ("time_limit", "seed")
+
+objective_options = named(*_about("objective"))
+rule_options = named(*_about("rules"))
+time_options = named(*_OF_EVERY_SEARCH)
+search_options = named(
+    *(name for name in _about("search") if name not in (*_OF_EVERY_SEARCH, "start_triples"))
 )
-
-data_options = _together(
-    click.argument("file"),
-    _option(
-        "--input",
-        "layout",
-        type=_one_of(LAYOUTS),
-        metavar="LAYOUT",
-        help=f"Settle an ambiguous layout: {', '.join(LAYOUTS)}.",
-    ),
-    _option("--encoding", help="For text that is not UTF-8, UTF-16 or Windows-1252."),
-    _option("--delimiter", help="The character between cells, or tab or space."),
-    _option("--decimal", type=click.Choice(DECIMALS), help="The decimal mark."),
-    _option("--sheet", help="The worksheet, by name."),
-    _option("--header/--no-header", help="Whether the first row holds titles."),
-    _option(
-        "--triangle", type=_one_of(TRIANGLES), help="The half that a bare run of numbers fills."
-    ),
-    _option(
-        "--metric",
-        type=_one_of(METRICS),
-        metavar="METRIC",
-        help="The rows are points: euclidean, manhattan, haversine, gower, regnier or SciPy's.",
-    ),
-    _option("--name-column", metavar="COLUMN", help="The column that names the points."),
-    _option("--columns", metavar="A,B", callback=_names, help="The columns to use."),
-    _option("--nominal", metavar="A,B", callback=_names, help="Columns that hold categories."),
-    _option(
-        "--ordinal",
-        metavar="A[=LOW,HIGH]",
-        multiple=True,
-        callback=_levels,
-        help="A column of ranks, with its levels in order. Repeatable.",
-    ),
-    _option("--standardize", is_flag=True, help="Give each column the same spread."),
-    _option(
-        "--missing",
-        metavar="WEIGHT|forbid",
-        callback=_missing,
-        help="For the pairs that a list or graph omits.",
-    ),
-)
-
-objective_options = _together(
-    _option(
-        "--criterion",
-        type=_one_of(CRITERION_NAMES),
-        metavar="NAME",
-        help=f"{', '.join(CRITERION_NAMES)}.  [default: clique]",
-    ),
-    _option("--aggregate", type=_one_of(AGGREGATES), help="Over the clusters.  [default: sum]"),
-    _option("--maximize/--minimize", help="Maximise for similarities, or for diverse groups."),
-    _option("--threshold", type=float, help="Subtract this from each weight."),
-)
-
-rule_options = _together(
-    _option("-k", "--n-clusters", type=int, help="Exactly this many clusters."),
-    _option("--max-clusters", type=int, help="At most this many clusters."),
-    _option("-s", "--min-size", type=int, help="The least size of a cluster."),
-    _option("--max-size", type=int, help="The greatest size of a cluster."),
-    _option("--balanced", is_flag=True, help="With -k: sizes differ by at most one."),
-    _option("--sizes", metavar="3,4,4", callback=_sizes, help="Exactly these sizes."),
-    _option("--item-weights", metavar="FILE_OR_COLUMN", help="What each item counts for in sizes."),
-    _option(
-        "--must-link", nargs=2, multiple=True, metavar="A B", help="Keep together. Repeatable."
-    ),
-    _option("--cannot-link", nargs=2, multiple=True, metavar="A B", help="Keep apart. Repeatable."),
-    _option("--links", metavar="FILE", help="A table of item,item,together|apart."),
-)
-
-time_options = _together(
-    _option("--time-limit", type=float, metavar="SECONDS", help="inf for none.  [default: 60]"),
-    _option("--seed", type=int, help="A run that finishes repeats.  [default: 0]"),
-)
-
-search_options = _together(
-    _option(
-        "--method",
-        type=_one_of(METHOD_NAMES),
-        metavar="NAME",
-        help=f"{', '.join(METHOD_NAMES)}.  [default: auto]",
-    ),
-    _option("--gap", type=float, help="Stop at this relative gap (0.05 is 5%)."),
-    _option("--initial", metavar="FILE", help="A partition to start from."),
-)
-
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

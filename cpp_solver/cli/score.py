@@ -11,7 +11,7 @@ from cpp_solver.cli.outputs import check_outputs, leave_time_to_draw, plot_optio
 from cpp_solver.cli.terminal import INTERRUPTED, echo_json, live_progress
 
 
-@click.command()
+@click.command(cls=options.Command)
 @options.objective_options
 @options.rule_options
 @click.option("--known-labels", metavar="FILE_OR_COLUMN", help="True classes to agree with.")

@@ -18,7 +18,7 @@ from cpp_solver.cli.outputs import (
 from cpp_solver.cli.terminal import echo_json, exit_code, live_progress
 
 
-@click.command()
+@click.command(cls=options.Command)
 @options.objective_options
 @options.rule_options
 @options.search_options

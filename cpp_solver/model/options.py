@@ -1,14 +1,20 @@
-"""The keywords of `solve`, with their defaults and ranges. Imports nothing heavy."""
+"""Every option, listed once. Imports nothing heavy, so that `--help` stays quick.
+
+The checks, the command's options, the estimator's parameters and the signature of `solve` all
+derive from this list.
+"""
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, fields
-from difflib import get_close_matches
-from numbers import Real
-from typing import Any
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple
 
 from cpp_solver.core.errors import InputError
 from cpp_solver.criteria import CRITERION_NAMES
+from cpp_solver.io.choices import METRICS
+from cpp_solver.model import forms
+from cpp_solver.model.forms import Form, suggestion
+from cpp_solver.model.forms import whole_number as whole_number
 
 SEPARATION_NAMES = ("split", "cut", "normalized-cut")  # these are maximised
 METHOD_NAMES = (
@@ -16,112 +22,131 @@ METHOD_NAMES = (
     "cutting-plane",
     "branch-and-cut",
     "branch-and-price",
+    "semidefinite",
     "enumerate",
     "heuristic",
     "greedy",
 )
-AGGREGATES = ("sum", "worst")
+SIZE_RULES = ("min_size", "max_size", "balanced", "sizes")
+
+ItemTuples = Iterable[Sequence[Hashable]]
 
 
-@dataclass
-class Options:
-    """See docs/reference.md."""
+class Entry(NamedTuple):
+    topic: str
+    form: Form
+    meaning: str
+    flags: str | None  # on the command line: "" spells the keyword, and None is for Python only
+    default: Any
 
-    criterion: str = "clique"
-    aggregate: str = "sum"
-    maximize: bool | None = None  # None: as the file's format implies
-    threshold: float = 0.0
-    metric: str = "precomputed"
-    columns: Sequence[Hashable] | None = None
-    standardize: bool = False
-    nominal: Sequence[Hashable] | None = None
-    ordinal: Any = None
-    missing: float | str | None = None
-    n_clusters: int | None = None
-    max_clusters: int | None = None
-    min_size: int = 1
-    max_size: int | None = None
-    balanced: bool = False
-    sizes: Sequence[int] | None = None
-    item_weights: Any = None
-    must_link: Iterable[Sequence[Hashable]] | None = None
-    cannot_link: Iterable[Sequence[Hashable]] | None = None
-    method: str = "auto"
-    time_limit: float = 60.0
-    gap: float = 0.0
-    initial: Any = None
-    seed: int = 0
-    on_progress: Callable[[Any], object] | None = None
-    start_triples: Iterable[Sequence[Hashable]] | None = None
+
+def _topic(topic: str) -> Callable[..., Any]:
+    def entry(form: Form, meaning: str, default: Any = None, flags: str | None = "") -> Any:
+        return field(
+            default=default, metadata={"entry": Entry(topic, form, meaning, flags, default)}
+        )
+
+    return entry
+
+
+_data, _objective, _rule, _search = map(_topic, ("data", "objective", "rules", "search"))
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Parameters:
+    """The options that the scikit-learn estimator takes too, as they were given."""
+
+    criterion: str = _objective(forms.one_of(CRITERION_NAMES), "What a cluster costs.", "clique")
+    aggregate: str = _objective(
+        forms.one_of(("sum", "worst")), "How the clusters' values combine.", "sum"
+    )
+    maximize: bool | None = _objective(
+        forms.FLAG, "Maximise for similarities or diverse groups.", flags="--maximize/--minimize"
+    )
+    threshold: float = _objective(
+        forms.number("finite", math.isfinite), "Subtract this from each weight.", 0.0
+    )
+
+    metric: str = _data(
+        forms.one_of(METRICS)._replace(choices=()),
+        "The rows are points: euclidean, manhattan, haversine, gower, regnier or one of SciPy's.",
+        "precomputed",
+    )
+    columns: Sequence[Hashable] | None = _data(forms.COLUMNS, "The columns to use.")
+    standardize: bool = _data(forms.FLAG, "Give each column the same spread.", False)
+    nominal: Sequence[Hashable] | None = _data(forms.COLUMNS, "Columns that hold categories.")
+    ordinal: Any = _data(forms.LEVELS, "A column of ranks, with its levels in order.")
+    missing: float | str | None = _data(
+        forms.WEIGHT_OR_FORBID, "The weight of a pair that a list or graph omits, or forbid."
+    )
+    symmetrize: str | None = _data(
+        forms.one_of(("sum", "mean", "min", "max")), "How the two directions of a pair combine."
+    )
+
+    n_clusters: int | None = _rule(
+        forms.whole(), "Exactly this many clusters.", flags="-k --n-clusters"
+    )
+    max_clusters: int | None = _rule(forms.whole(), "At most this many clusters.")
+    min_size: int = _rule(forms.whole(), "The least size of a cluster.", 1, "-s --min-size")
+    max_size: int | None = _rule(forms.whole(), "The greatest size of a cluster.")
+    balanced: bool = _rule(forms.FLAG, "Sizes differ by at most one.", False)
+    sizes: Sequence[int] | None = _rule(forms.SIZES, "Exactly these sizes.")
+    item_weights: Any = _rule(
+        forms.side_file("FILE_OR_COLUMN"), "What each item counts for in sizes."
+    )
+    must_link: ItemTuples | None = _rule(forms.item_tuples("A B"), "Keep these together.")
+    cannot_link: ItemTuples | None = _rule(forms.item_tuples("A B"), "Keep these apart.")
+
+    method: str = _search(forms.one_of(METHOD_NAMES), "How to search.", "auto")
+    time_limit: float = _search(
+        forms.number("positive", lambda seconds: seconds > 0, "SECONDS"),
+        "Stop after this many seconds; inf for never.",
+        60.0,
+    )
+    gap: float = _search(
+        forms.number("from 0 to 1, where 0.05 is 5%", lambda gap: 0 <= gap <= 1),
+        "Stop at this relative gap (0.05 is 5%).",
+        0.0,
+    )
+    initial: Any = _search(forms.side_file(), "A partition to start from.")
+    seed: int = _search(forms.whole(least=0), "A run that finishes repeats with one seed.", 0)
+    on_progress: Callable[[Any], object] | None = _search(
+        forms.FUNCTION, "Called with the bounds whenever they change.", flags=None
+    )
+
+
+@dataclass(kw_only=True)
+class Options(Parameters):
+    """All the options, checked. Those that depend on the data are checked with the data."""
+
+    start_triples: ItemTuples | None = _search(
+        forms.item_tuples("A B C"),
+        "Start cutting-plane with the triangles of these items.",
+        flags="--start-triple",
+    )
 
     @classmethod
     def from_keywords(cls, keywords: dict[str, Any]) -> "Options":
-        for name in keywords.keys() - _KEYWORDS:
+        for name in keywords.keys() - ENTRIES:
             meant = {"k": "n_clusters", "s": "min_size"}.get(name, name)
-            raise InputError(f"there is no option {name!r}{suggestion(meant, _KEYWORDS)}")
-        return cls(**keywords)
+            raise InputError(f"there is no option {name!r}{suggestion(meant, ENTRIES)}")
+        options = cls(**keywords)
+        has_size_rule = any(getattr(options, name) for name in SIZE_RULES if name in keywords)
+        if options.item_weights is not None and not has_size_rule:
+            raise InputError(
+                "item_weights (--item-weights) count only in sizes, and no rule is about sizes: "
+                f"set one of {', '.join(SIZE_RULES)}"
+            )
+        return options
 
     def __post_init__(self) -> None:
-        self.criterion = _choice("criterion", self.criterion, CRITERION_NAMES)
-        self.aggregate = _choice("aggregate", self.aggregate, AGGREGATES)
-        self.method = _choice("method", self.method, METHOD_NAMES)
-        for name in ("maximize", "balanced"):
-            if getattr(self, name) not in (True, False, None):
-                raise InputError(f"{name} must be True or False, not {getattr(self, name)!r}")
-        for name in ("n_clusters", "max_clusters", "max_size"):
-            if getattr(self, name) is not None:
-                setattr(self, name, whole_number(name, getattr(self, name)))
-        self.min_size = whole_number("min_size", self.min_size)
-        self.seed = whole_number("seed", self.seed, least=0)
-        if self.sizes is not None:
-            if isinstance(self.sizes, str) or not isinstance(self.sizes, Iterable):
-                raise InputError(f"sizes must be a list of whole numbers, not {self.sizes!r}")
-            self.sizes = [whole_number("each of sizes", size) for size in self.sizes]
-            if not self.sizes:
-                raise InputError("sizes is empty: give one size for each cluster")
-        self.threshold = _number("threshold", self.threshold, "finite", math.isfinite)
-        self.time_limit = _number("time_limit", self.time_limit, "positive", lambda t: t > 0)
-        self.gap = _number("gap", self.gap, "from 0 to 1 (0.05 is 5%)", lambda gap: 0 <= gap <= 1)
-        if self.missing not in (None, "forbid"):
-            self.missing = _number("missing", self.missing, "finite, or 'forbid'", math.isfinite)
-        if self.on_progress is not None and not callable(self.on_progress):
-            raise InputError(f"on_progress must be a function, not {self.on_progress!r}")
+        for name, entry in ENTRIES.items():
+            if (value := getattr(self, name)) is not entry.default:
+                setattr(self, name, entry.form.check(name, value))
         if self.balanced and self.n_clusters is None and self.sizes is None:
             raise InputError("balanced needs n_clusters (-k): how many clusters to balance")
-        if self.maximize is not None and self.criterion != "clique":
-            maximised = self.criterion in SEPARATION_NAMES
-            if bool(self.maximize) and not maximised:
-                raise InputError(f"maximize is for clique only: {self.criterion} is minimised")
         if self.start_triples is not None and self.method != "cutting-plane":
             raise InputError("start_triples is for the method cutting-plane only")
 
 
-_KEYWORDS = frozenset(field.name for field in fields(Options))
-
-
-def suggestion(word: object, known: Iterable[object]) -> str:
-    """The end of an error message that names the nearest match, if there is one."""
-    by_text = {str(name).casefold(): name for name in known}
-    nearest = get_close_matches(str(word).casefold(), by_text, n=1, cutoff=0.5)
-    return f"; the nearest is {by_text[nearest[0]]!r}" if nearest else ""
-
-
-def whole_number(name: str, value: Any, least: int = 1) -> int:
-    is_number = isinstance(value, Real) and not isinstance(value, bool)
-    if not (is_number and least <= value < math.inf and value == int(value)):
-        shown = value if is_number else repr(value)
-        raise InputError(f"{name} must be a whole number of at least {least}, not {shown}")
-    return int(value)
-
-
-def _number(name: str, value: Any, wanted: str, fits: Callable[[float], bool]) -> float:
-    if not isinstance(value, Real) or not fits(float(value)):
-        raise InputError(f"{name} must be a number ({wanted}), not {value!r}")
-    return float(value)
-
-
-def _choice(name: str, value: object, choices: tuple[str, ...]) -> str:
-    spelled = str(value).lower().replace("_", "-")
-    if spelled not in choices:
-        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
-    return spelled
+ENTRIES: dict[str, Entry] = {each.name: each.metadata["entry"] for each in fields(Options)}

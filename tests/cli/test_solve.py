@@ -14,7 +14,7 @@ from click.testing import CliRunner
 
 from cpp_solver.cli import main
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 SEMINAR = str(ROOT / "instances" / "seminar.csv")
 
 

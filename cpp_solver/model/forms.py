@@ -1,0 +1,126 @@
+"""The forms that an option's value takes: how it is checked, and how a command line spells it."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from difflib import get_close_matches
+from numbers import Real
+from typing import Any, NamedTuple
+
+from cpp_solver.core.errors import InputError
+
+
+class Form(NamedTuple):
+    check: Callable[[str, Any], Any] = lambda name, value: value  # gives the value to keep
+    parse: Callable[..., Any] = str  # takes the words that follow the option
+    words: int = 1
+    metavar: str = ""
+    adds_up: bool = False  # it may be repeated, and `parse` gives a list or a dict
+    names_file: bool = False
+    choices: Sequence[str] = ()
+
+
+def suggestion(word: object, known: Iterable[object]) -> str:
+    """The end of an error message that names the nearest match, if there is one."""
+    by_text = {str(name).casefold(): name for name in known}
+    nearest = get_close_matches(str(word).casefold(), by_text, n=1, cutoff=0.5)
+    return f"; the nearest is {by_text[nearest[0]]!r}" if nearest else ""
+
+
+def whole_number(name: str, value: Any, least: int = 1) -> int:
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if not (is_number and least <= value < math.inf and value == int(value)):
+        shown = value if is_number else repr(value)
+        raise InputError(f"{name} must be a whole number of at least {least}, not {shown}")
+    return int(value)
+
+
+def whole(least: int = 1) -> Form:
+    return Form(lambda name, value: whole_number(name, value, least), _numeric, metavar="N")
+
+
+def number(wanted: str, fits: Callable[[float], bool], metavar: str = "NUMBER") -> Form:
+    def check(name: str, value: Any) -> float:
+        if not isinstance(value, Real) or not fits(float(value)):
+            raise InputError(f"{name} must be a number ({wanted}), not {value!r}")
+        return float(value)
+
+    return Form(check, _numeric, metavar=metavar)
+
+
+def one_of(choices: Sequence[str]) -> Form:
+    def check(name: str, value: object) -> str:
+        spelled = str(value).lower().replace("_", "-")
+        if spelled not in choices:
+            known = ", ".join(choices)
+            raise InputError(
+                f"{name} must be one of {known}, not {value!r}{suggestion(value, choices)}"
+            )
+        return spelled
+
+    return Form(check, metavar="NAME", choices=choices)
+
+
+def item_tuples(metavar: str) -> Form:
+    """A list of pairs or triples of names, which are looked up once the data are read."""
+    return Form(_lasting, lambda *names: [names], len(metavar.split()), metavar, adds_up=True)
+
+
+def side_file(metavar: str = "FILE") -> Form:
+    """On the command line, a file that holds what Python takes as a sequence or a mapping."""
+    return Form(_lasting, metavar=metavar, names_file=True)
+
+
+def _numeric(word: str) -> int | float | str:
+    """A word that is no number stays as it is, for the check to refuse."""
+    try:
+        return int(word) if word.isdecimal() else float(word)
+    except ValueError:
+        return word
+
+
+def _split(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
+def _lasting(name: str, value: Any) -> Any:
+    """An iterator could be read only once."""
+    return list(value) if isinstance(value, Iterator) else value
+
+
+def _flag(name: str, value: Any) -> bool:
+    if isinstance(value, Iterable) or value not in (True, False, None):
+        raise InputError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def _function(name: str, value: Any) -> Any:
+    if not callable(value):
+        raise InputError(f"{name} must be a function, not {value!r}")
+    return value
+
+
+def _sizes(name: str, value: Any) -> list[int]:
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        raise InputError(f"{name} must be a list of whole numbers, not {value!r}")
+    if not (sizes := [whole_number(f"each of {name}", size) for size in value]):
+        raise InputError(f"{name} is empty: give one size for each cluster")
+    return sizes
+
+
+def _weight_or_forbid(name: str, value: Any) -> float | str:
+    if isinstance(value, str) and value.lower() == "forbid":
+        return "forbid"
+    return number("finite, or 'forbid'", math.isfinite).check(name, value)
+
+
+def _levels(text: str) -> dict[str, list[str] | None]:
+    column, _, levels = text.partition("=")
+    return {column: _split(levels) if levels else None}
+
+
+FLAG = Form(_flag, bool, words=0)
+FUNCTION = Form(_function)
+COLUMNS = Form(_lasting, _split, metavar="A,B", adds_up=True)
+LEVELS = Form(_lasting, _levels, metavar="A[=LOW,HIGH]", adds_up=True)
+SIZES = Form(_sizes, lambda text: [*map(_numeric, _split(text))], metavar="3,4,4", adds_up=True)
+WEIGHT_OR_FORBID = Form(_weight_or_forbid, _numeric, metavar="WEIGHT|forbid")
