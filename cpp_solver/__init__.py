@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+__version__ = "0.2.0"
+
 if TYPE_CHECKING:
     from cpp_solver.analysis.assessing import assess as assess
     from cpp_solver.analysis.bounding import bounds as bounds
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from cpp_solver.model.result import Progress as Progress
     from cpp_solver.model.result import Result as Result
     from cpp_solver.model.result import Status as Status
+    from cpp_solver.progress import progress_bar as progress_bar
     from cpp_solver.report.curves import plot_bounds as plot_bounds
     from cpp_solver.report.curves import plot_elbow as plot_elbow
     from cpp_solver.report.curves import plot_history as plot_history
@@ -33,6 +36,7 @@ _HOMES = {
     "Progress": "model.result",
     "Result": "model.result",
     "Status": "model.result",
+    "progress_bar": "progress",
     "read": "io.reading",
     "score": "api",
     "solve": "api",

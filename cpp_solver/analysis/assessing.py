@@ -7,11 +7,11 @@ from cpp_solver.analysis import wording
 from cpp_solver.analysis.axioms import MatrixKind, matrix_kind
 from cpp_solver.analysis.describing import Description, describe_clusters
 from cpp_solver.analysis.items import LEAST_SECONDS, Items, refuse_options
-from cpp_solver.analysis.wording import finite, number, printable, shortened, table
 from cpp_solver.api import solve_request
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.budget import Budget
 from cpp_solver.core.errors import InputError
+from cpp_solver.core.text import finite, number, printable, shortened, table
 from cpp_solver.io.side_files import column_values
 from cpp_solver.model.building import require_missing
 from cpp_solver.model.checking import all_values, broken_rules, objective

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from cpp_solver.analysis.items import Items
-from cpp_solver.analysis.wording import number, printable
 from cpp_solver.core.arrays import Floats
 from cpp_solver.core.budget import Budget
 from cpp_solver.core.effort import row_blocks
+from cpp_solver.core.text import number, printable
 
 # These meet every triangle inequality by construction, which saves an O(n³) check.
 TRUE_METRICS = ("euclidean", "manhattan", "cityblock", "chebyshev", "hamming", "haversine")

@@ -9,8 +9,8 @@ from typing import Any
 from cpp_solver.analysis import wording
 from cpp_solver.analysis.classic.lloyd import cohesion, sum_of_squares
 from cpp_solver.analysis.items import Items
-from cpp_solver.analysis.wording import finite, number, printable, shortened, table
 from cpp_solver.core.arrays import Floats, Ints
+from cpp_solver.core.text import finite, number, printable, shortened, table
 from cpp_solver.model.checking import objective
 from cpp_solver.model.result import SHOWN_CLUSTERS, SHOWN_NAMES, Result, Status
 

@@ -8,11 +8,12 @@ from typing import Any
 
 import click
 
+from cpp_solver import __version__
 from cpp_solver.cli import bounds, classic, explain, score, seminar, solve
-from cpp_solver.cli.terminal import INTERRUPTED
+from cpp_solver.cli.terminal import BAD_INPUT, interrupted_code, note
 from cpp_solver.core.errors import InputError
+from cpp_solver.core.interrupts import interrupt_on_termination
 
-BAD_INPUT = 2
 OBJECTS_PER_COLLECTION = 500_000
 
 
@@ -29,10 +30,12 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except (InputError, OSError) as error:
-            click.echo(f"Error: {error}", err=True)
-            sys.exit(BAD_INPUT)
+            note(f"Error: {error}")
+        except MemoryError:
+            note("Error: too little memory. Free some, or take fewer items")
         except KeyboardInterrupt:
-            sys.exit(INTERRUPTED)
+            sys.exit(interrupted_code())
+        sys.exit(BAD_INPUT)
 
 
 def _refuse_repeats(context: click.Context, words: list[str]) -> None:
@@ -45,7 +48,7 @@ def _refuse_repeats(context: click.Context, words: list[str]) -> None:
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="cpp-solver")
+@click.version_option(__version__)
 def main() -> None:
     """Partition items into clusters, and prove the answer optimal."""
 
@@ -64,6 +67,7 @@ def launch() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show
     # Numba's import makes a great many objects, and looking through them is a third of a short run.
     gc.set_threshold(OBJECTS_PER_COLLECTION)
+    interrupt_on_termination()
     try:
         main(prog_name="cpp-solver")
     finally:

@@ -10,7 +10,7 @@ import click
 from cpp_solver.cli import options
 from cpp_solver.cli.loading import input_paths, load
 from cpp_solver.cli.outputs import check_outputs, leave_time_to_draw, plot_option
-from cpp_solver.cli.terminal import echo_json, exit_code, live_progress
+from cpp_solver.cli.terminal import echo_json, exit_code, live_progress, say
 from cpp_solver.core.errors import InputError
 from cpp_solver.model.options import Options
 
@@ -55,7 +55,7 @@ def bounds(
         each = [{"file": name, **found.to_dict()} for name, found in by_file.items()]
         echo_json(each if more_files else each[0])
     else:
-        click.echo(bounding.side_by_side(by_file) if more_files else by_file[file].summary())
+        say(bounding.side_by_side(by_file) if more_files else by_file[file].summary())
     if plot:
         from cpp_solver.report import canvas, panels
 

@@ -9,7 +9,7 @@ from cpp_solver.analysis.classic.choices import METHODS, STARTS
 from cpp_solver.cli import options
 from cpp_solver.cli.loading import load
 from cpp_solver.cli.outputs import check_outputs, leave_time_to_draw, output_option, plot_option
-from cpp_solver.cli.terminal import INTERRUPTED, echo_json, live_progress
+from cpp_solver.cli.terminal import echo_json, interrupted_code, live_progress, say
 from cpp_solver.core.errors import InputError
 
 
@@ -66,11 +66,11 @@ def classic(
     if as_json:
         echo_json(outcome.to_dict())
     else:
-        click.echo(outcome.summary())
+        say(outcome.summary(whole=False) if output else outcome.summary())
     if output:
         write_result(outcome.to_result(), output, dataset)
     if plot:
         from cpp_solver.report import canvas, panels
 
         canvas.save_picture(panels.of_classic(outcome), plot)
-    sys.exit(INTERRUPTED if outcome.interrupted else 0)
+    sys.exit(interrupted_code() if outcome.interrupted else 0)

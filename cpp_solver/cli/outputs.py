@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from cpp_solver.cli.terminal import note
 from cpp_solver.report.choices import PAGE_SUFFIXES, PICTURE_SUFFIXES
 
 DRAWING_SECONDS = 1.5  # about what Matplotlib takes to load, and to draw a page
@@ -36,8 +37,11 @@ def leave_time_to_draw(given: dict[str, Any], *paths: str | None) -> None:
     """A time limit that the user sets is for the whole command, so the search gets less."""
     limit = given["time_limit"]
     if any(paths) and limit is not None and 0 < limit < math.inf:
-        given["time_limit"] = max(limit - DRAWING_SECONDS * sum(map(bool, paths)), limit / 2)
-        click.echo(f"The search gets {given['time_limit']:g} s, and drawing the rest", err=True)
+        from cpp_solver.core.budget import searching_at_most
+
+        seconds = max(limit - DRAWING_SECONDS * sum(map(bool, paths)), limit / 2)
+        click.get_current_context().with_resource(searching_at_most(seconds))
+        note(f"The search gets {seconds:g} s, and drawing the rest")
 
 
 def title_of(file: str) -> str:

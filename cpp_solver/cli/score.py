@@ -8,7 +8,7 @@ import click
 from cpp_solver.cli import options
 from cpp_solver.cli.loading import input_paths, load, require_one_standard_input
 from cpp_solver.cli.outputs import check_outputs, leave_time_to_draw, plot_option
-from cpp_solver.cli.terminal import INTERRUPTED, echo_json, live_progress
+from cpp_solver.cli.terminal import echo_json, interrupted_code, live_progress, say
 
 
 @click.command(cls=options.Command)
@@ -55,10 +55,10 @@ def score(
     if as_json:
         echo_json(assessment.to_dict())
     else:
-        click.echo(assessment.summary())
+        say(assessment.summary())
     if plot:
         from cpp_solver.report import canvas, panels
 
         pictures = panels.of_partition(assessment.items, assessment.labels)
         canvas.save_picture(list(pictures.values()), plot)
-    sys.exit(INTERRUPTED if assessment.interrupted else 0)
+    sys.exit(interrupted_code() if assessment.interrupted else 0)

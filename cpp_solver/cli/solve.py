@@ -15,7 +15,7 @@ from cpp_solver.cli.outputs import (
     report_option,
     title_of,
 )
-from cpp_solver.cli.terminal import echo_json, exit_code, live_progress
+from cpp_solver.cli.terminal import echo_json, exit_code, live_progress, note, say
 
 
 @click.command(cls=options.Command)
@@ -33,7 +33,7 @@ def solve(
 ) -> None:
     """Find the best partition of the items in FILE, which may be -.
 
-    Exit codes: 0 a partition, 2 bad input, 3 infeasible, 4 unknown, 130 interrupted.
+    Exit codes: 0 a partition, 2 bad input, 3 infeasible, 4 unknown, 130 or 143 interrupted.
     """
     from cpp_solver import api
     from cpp_solver.io.writing import write_result
@@ -46,11 +46,11 @@ def solve(
     if as_json:
         echo_json(result.to_dict())
     else:
-        click.echo(result.summary())
+        say(result.summary(whole=not output))
     if output and (result.labels is not None or output.lower().endswith(".json")):
         write_result(result, output, dataset)
     elif output:
-        click.echo(f"{output} was not written, since there is no partition", err=True)
+        note(f"{output} was not written, since there is no partition")
     if plot:
         from cpp_solver.analysis.items import Items
         from cpp_solver.report import canvas, panels

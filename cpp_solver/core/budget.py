@@ -1,12 +1,25 @@
 """The time that a search has left, and the two things that end it early."""
 
-import signal
-import threading
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
+from cpp_solver.core.interrupts import on_interrupt
 from cpp_solver.core.jit import compilation
+
+_ceiling = ContextVar("ceiling", default=math.inf)
+
+
+@contextmanager
+def searching_at_most(seconds: float) -> Iterator[None]:
+    """Within the block no budget is longer, so that the caller has time for work of its own."""
+    token = _ceiling.set(seconds)
+    try:
+        yield
+    finally:
+        _ceiling.reset(token)
 
 
 def _now() -> float:
@@ -17,7 +30,7 @@ class Budget:
     """Wall time, less compilation. Once `remains` is false, it stays false."""
 
     def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
+        self.seconds = min(seconds, _ceiling.get())
         self.interrupted = False
         self.satisfied = False  # the requested gap is reached
         self._began = _now()
@@ -45,21 +58,13 @@ class Budget:
     def catching_interrupts(self) -> Iterator[None]:
         """Turn Ctrl-C into a stop at the next poll, so that no solver is left halfway."""
 
-        def stop(*_: object) -> None:
+        def stop() -> None:
             self.interrupted = True
             if compilation.depth:  # the compiler never polls
                 raise KeyboardInterrupt
 
-        ours = (
-            threading.current_thread() is threading.main_thread()
-            and signal.getsignal(signal.SIGINT) is signal.default_int_handler
-        )
-        if ours:
-            signal.signal(signal.SIGINT, stop)
         try:
-            yield
+            with on_interrupt(stop):
+                yield
         except KeyboardInterrupt:
             self.interrupted = True
-        finally:
-            if ours:
-                signal.signal(signal.SIGINT, signal.default_int_handler)

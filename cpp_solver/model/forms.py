@@ -65,9 +65,10 @@ def item_tuples(metavar: str) -> Form:
     return Form(_lasting, lambda *names: [names], len(metavar.split()), metavar, adds_up=True)
 
 
-def side_file(metavar: str = "FILE") -> Form:
+def side_file(metavar: str = "FILE", *, adds_up: bool = False) -> Form:
     """On the command line, a file that holds what Python takes as a sequence or a mapping."""
-    return Form(_lasting, metavar=metavar, names_file=True)
+    parse = (lambda path: [path]) if adds_up else str
+    return Form(_lasting, parse, metavar=metavar, adds_up=adds_up, names_file=True)
 
 
 def _numeric(word: str) -> int | float | str:

@@ -15,6 +15,7 @@ from cpp_solver.io.choices import METRICS
 from cpp_solver.model import forms
 from cpp_solver.model.forms import Form, suggestion
 from cpp_solver.model.forms import whole_number as whole_number
+from cpp_solver.model.plain import plain
 
 SEPARATION_NAMES = ("split", "cut", "normalized-cut")  # these are maximised
 METHOD_NAMES = (
@@ -138,6 +139,12 @@ class Options(Parameters):
                 f"set one of {', '.join(SIZE_RULES)}"
             )
         return options
+
+    def asked(self) -> dict[str, Any]:
+        """A plain copy of the options that are not at their defaults, functions apart."""
+        given = {name: getattr(self, name) for name in ENTRIES}
+        copies = {name: plain(value) for name, value in given.items() if not callable(value)}
+        return {name: value for name, value in copies.items() if value != ENTRIES[name].default}
 
     def __post_init__(self) -> None:
         for name, entry in ENTRIES.items():

@@ -1,17 +1,22 @@
 """What a solve returns, in the user's names, sign and units."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from cpp_solver import __version__
 from cpp_solver.core.arrays import Ints
+from cpp_solver.core.text import finite, html_table, percent, shortened, table
+from cpp_solver.model.plain import for_json
+from cpp_solver.model.question import Question, question
 
 if TYPE_CHECKING:
     import pandas as pd
 
+JSON_FORMAT = 2  # a file that names no format is format 1
 SHOWN_CLUSTERS = 20
 SHOWN_NAMES = 12
 
@@ -64,6 +69,14 @@ class Result:
     centers: list[Hashable] | None = None  # each cluster's medoid or centre: p-median, radius
     history: Sequence[Progress] = field(default_factory=tuple)
     trace: Sequence[object] = field(default_factory=tuple)  # of cutting-plane and greedy
+    options: Mapping[str, Any] = field(default_factory=dict)  # those not at their default
+    statistics: Mapping[str, Any] = field(default_factory=dict)
+    version: str = __version__
+    format: int = JSON_FORMAT
+
+    @property
+    def question(self) -> Question:
+        return question(self.criterion, self.maximize, self.options)
 
     @property
     def gap(self) -> float:
@@ -80,10 +93,6 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The fields that `--json` prints. A number that is not finite becomes `None`."""
-
-        def finite(number: float) -> float | None:
-            return number if math.isfinite(number) else None
-
         return {
             "status": self.status.value,
             "objective": self.objective,
@@ -98,6 +107,11 @@ class Result:
             "method": self.method,
             "seconds": self.seconds,
             "message": self.message,
+            "question": str(self.question),
+            "options": for_json(self.options),
+            "statistics": for_json(self.statistics),
+            "version": self.version,
+            "format": self.format,
         }
 
     def to_frame(self) -> "pd.DataFrame":
@@ -110,25 +124,32 @@ class Result:
 
     def summary(self, *, whole: bool = True) -> str:
         """The result as text. Unless `whole`, long lists are cut short."""
-        lines = [f"status     {self.status}: {self.message}"]
-        if self.objective is not None:
-            sense = "maximised" if self.maximize else "minimised"
-            lines.append(f"objective  {self.objective:.12g} ({self.criterion}, {sense})")
-        if self.status in (Status.FEASIBLE, Status.UNKNOWN):
-            gap = f", gap {100 * self.gap:.3g}%" if math.isfinite(self.gap) else ""
-            lines.append(f"bounds     {self.lower_bound:.12g} to {self.upper_bound:.12g}{gap}")
-        lines.append(f"method     {self.method}, {self.seconds:.3g} s")
-        clusters = self.clusters or []
-        shown = clusters if whole else clusters[:SHOWN_CLUSTERS]
-        for label, members in enumerate(shown):
-            names = [str(name) for name in (members if whole else members[:SHOWN_NAMES])]
-            if len(names) < len(members):
-                names.append(f"and {len(members) - len(names):,} more")
-            center = f" (centre {self.centers[label]})" if self.centers else ""
-            lines.append(f"cluster {label:<2} {', '.join(names)}{center}")
-        if len(shown) < len(clusters):
-            lines.append(f"and {len(clusters) - len(shown):,} more clusters")
-        return "\n".join(lines)
+        return table([*self._findings(), *self._members(whole)])
 
     def __repr__(self) -> str:
         return self.summary(whole=False)
+
+    def _repr_html_(self) -> str:
+        return html_table([*self._findings(), *self._members(whole=False)], header=False)
+
+    def _findings(self) -> list[list[str]]:
+        goal, rules = self.question
+        rows = [["goal", goal], ["rules", "; ".join(rules) or "none"]]
+        rows.append(["status", f"{self.status}: {self.message}"])
+        if self.objective is not None:
+            sense = "maximised" if self.maximize else "minimised"
+            rows.append(["objective", f"{self.objective:.12g} ({self.criterion}, {sense})"])
+        if self.status in (Status.FEASIBLE, Status.UNKNOWN):
+            gap = f", gap {percent(self.gap)}" if math.isfinite(self.gap) else ""
+            rows.append(["bounds", f"{self.lower_bound:.12g} to {self.upper_bound:.12g}{gap}"])
+        return [*rows, ["method", f"{self.method}, {self.seconds:.3g} s"]]
+
+    def _members(self, whole: bool) -> list[list[str]]:
+        clusters, rows = self.clusters or [], []
+        for label, members in enumerate(clusters[: None if whole else SHOWN_CLUSTERS]):
+            center = f" (centre {self.centers[label]})" if self.centers else ""
+            names = shortened(members, None if whole else SHOWN_NAMES)
+            rows.append([f"cluster {label}", names + center])
+        if len(rows) < len(clusters):
+            rows.append(["...", f"and {len(clusters) - len(rows):,} more clusters"])
+        return rows

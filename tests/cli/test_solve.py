@@ -75,7 +75,8 @@ def test_help_imports_nothing_heavy():
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs process groups")
-def test_ctrl_c_prints_the_best_partition_and_leaves_nothing_behind(tmp_path):
+@pytest.mark.parametrize(("name", "code"), [("SIGINT", 130), ("SIGTERM", 143)])
+def test_an_interrupt_prints_the_best_partition_and_leaves_nothing_behind(tmp_path, name, code):
     upper = np.triu(np.random.default_rng(0).integers(-9, 10, (60, 60)), 1)
     np.savetxt(tmp_path / "hard.csv", upper + upper.T, "%d", ",")
     (scratch := tmp_path / "scratch folder").mkdir()
@@ -90,9 +91,9 @@ def test_ctrl_c_prints_the_best_partition_and_leaves_nothing_behind(tmp_path):
     ) as process:
         while process.poll() is None and not any(scratch.glob("cpp-solver-*")):
             time.sleep(0.01)
-        process.send_signal(signal.SIGINT)
+        process.send_signal(getattr(signal, name))
         result = json.loads(process.communicate()[0])
-    assert (process.returncode, result["status"]) == (130, "feasible")
+    assert (process.returncode, result["status"]) == (code, "feasible")
     assert not any(scratch.iterdir())
     with pytest.raises(ProcessLookupError):
         os.killpg(process.pid, 0)
@@ -124,3 +125,50 @@ def test_classic_sets_text_aside_as_solve_does():
     table = "name,side,x,y\na,west,1,0\nb,west,2,1\nc,east,9,4\nd,east,8,3\ne,east,7,3\n"
     run = CliRunner().invoke(main, ["classic", "-", "-k", "2"], input=table)
     assert run.exit_code == 0 and "not used: side (text)" in run.stderr
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.parametrize(
+    ("redirection", "code"), [(">/dev/full", 2), (">&-", 0), (">&- 2>&-", 0), ("", 0)]
+)
+def test_files_are_written_though_standard_output_fails(tmp_path, redirection, code):
+    command = [sys.executable, "-m", "cpp_solver", "solve", SEMINAR, "-o", tmp_path / "out.csv"]
+    reader, writer = os.pipe()
+    os.close(reader)
+    shell = ["sh", "-c", f'"$@" {redirection}', "sh", *command]
+    run = subprocess.run(shell, stdout=writer, stderr=subprocess.PIPE, text=True, cwd=ROOT)
+    os.close(writer)
+    assert (tmp_path / "out.csv").read_text().count("\n") == 7
+    assert (run.returncode, "standard output" in run.stderr) == (code, bool(code))
+    assert "Traceback" not in run.stderr and "Exception" not in run.stderr
+
+
+def test_too_little_memory_is_one_line(monkeypatch):
+    monkeypatch.setattr("cpp_solver.api.make_request", lambda *_: np.empty(2**59))
+    run = solve(SEMINAR)
+    assert run.exit_code == 2 and run.stderr.splitlines()[1:] == [
+        "Error: too little memory. Free some, or take fewer items"
+    ]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "solve odd.csv --metric euclidean -k 2 --criterion p-median",
+        "score odd.csv odd.csv --metric euclidean",
+        "classic odd.csv -k 2 --method fuzzy",
+    ],
+)
+def test_control_characters_are_shown_escaped(command, line):
+    table = "name,x,cluster\nr\x07ed,0,1\nt\x9bo\x08,1,1\na,8,2\nb,9,2\n"
+    Path("odd.csv").write_text(table, encoding="utf-8")
+    done = command(line)
+    assert done.output.replace("\n", "").isprintable()
+    assert "\\x07" in done.output
+
+
+def test_with_a_file_to_write_only_a_summary_is_printed(command):
+    Path("pairs.csv").write_text("".join(f"a{i},b{i},1\n" for i in range(100)))
+    line = "solve pairs.csv --maximize --missing 0"
+    assert command(line).stdout.count("\n") > 100
+    assert command(f"{line} -o out.csv").stdout.count("\n") < 50
