@@ -1,6 +1,8 @@
 """A warm HiGHS model, with every call checked and a solve that can be stopped."""
 
 import math
+import traceback
+from collections.abc import Callable
 from enum import Enum, auto
 from typing import Any
 
@@ -28,6 +30,11 @@ def _indices(indices: Ints) -> Any:
     return indices.astype(np.int32)
 
 
+def _in_callback_of_highs() -> bool:
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
+    return any(module.startswith("highspy") for module in modules)
+
+
 class Highs:
     """Minimises. Its answers guide a search; a bound is always recomputed from the duals."""
 
@@ -38,7 +45,21 @@ class Highs:
         self._model = highspy.Highs()
         self._scale = 2.0 ** min(0, math.floor(math.log2(LARGEST_COST / (largest_cost or 1.0))))
         self.pivots = 0
-        self.set(output_flag=False, presolve="off")
+        self._nested = _in_callback_of_highs()
+        self.set(output_flag=False, presolve="off", threads=0 if self._nested else 1)
+
+    def _on_one_thread(self, call: Callable[[], Any]) -> Any:
+        """HiGHS keeps its first run's thread count, and refuses any other until it is reset.
+
+        Leave it unset, for the caller's own models. But one that is running must keep its own.
+        """
+        if self._nested:
+            return call()
+        self._model.resetGlobalScheduler(True)
+        try:
+            return call()
+        finally:
+            self._model.resetGlobalScheduler(True)
 
     def _check(self, status: Any) -> None:
         if status == self._library.HighsStatus.kError:
@@ -97,7 +118,7 @@ class Highs:
                 simplex_iteration_limit=int(min(stride, last - self.pivots)),
                 time_limit=model.getRunTime() + budget.left() + 1e-3,
             )
-            failed = model.run() == self._library.HighsStatus.kError
+            failed = self._on_one_thread(model.run) == self._library.HighsStatus.kError
             self.pivots += max(0, model.getInfo().simplex_iteration_count)
             status = model.getModelStatus()
             if status in (statuses.kOptimal, statuses.kModelEmpty):
@@ -126,7 +147,7 @@ class Highs:
         return float(self._model.getObjectiveValue()) / self._scale
 
     def dual_ray(self) -> Floats | None:
-        _, found, ray = self._model.getDualRay()
+        _, found, ray = self._on_one_thread(self._model.getDualRay)
         return np.array(ray) if found else None
 
     def basis(self) -> Any:

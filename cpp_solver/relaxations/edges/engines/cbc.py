@@ -1,6 +1,7 @@
 """The LP on edges as the seminar has it: a PuLP model of a networkx graph, solved by CBC."""
 
 import math
+import platform
 import subprocess
 import tempfile
 from contextlib import suppress
@@ -19,6 +20,15 @@ POLL_SECONDS = 0.05
 EXACT_SEARCH = ("-ratio", "0", "-allow", "0", "-increment", "1e-7")
 # On these models its general-purpose aids cost more time than they save.
 PLAIN_SEARCH = ("-cuts", "off", "-heuristics", "off", "-preprocess", "off", "-strong", "0")
+
+
+def cbc_path() -> str:
+    """PuLP's own CBC is the quicker on these models, but it is not built for Apple silicon."""
+    if (platform.system(), platform.machine()) == ("Darwin", "arm64"):
+        import cbcbox
+
+        return cbcbox.cbc_bin_path()
+    return pulp.PULP_CBC_CMD.pulp_cbc_path
 
 
 class PulpModel:
@@ -69,7 +79,7 @@ class Cbc:
             return stopped
         model = self.model
         model.add(lp.rows.select(np.arange(len(lp.duals)) >= len(model.row_names)))
-        solver = pulp.COIN_CMD(path=pulp.PULP_CBC_CMD.pulp_cbc_path)
+        solver = pulp.COIN_CMD(path=cbc_path())
         with tempfile.TemporaryDirectory(prefix="cpp-solver-") as folder:
             solution = Path(folder, "solution.txt")
             names = model.problem.writeMPS(str(Path(folder, "model.mps")), rename=1)[:3]
