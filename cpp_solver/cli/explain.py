@@ -14,22 +14,15 @@ from cpp_solver.cli.outputs import (
     report_option,
     title_of,
 )
-from cpp_solver.cli.terminal import echo_json, exit_code, live_progress
+from cpp_solver.cli.terminal import echo_json, exit_code, live_progress, note, say
 
 lp_option = click.option("--lp", metavar="FILE", help="Write the final model as an .lp file.")
 
 
-@click.command()
+@click.command(cls=options.Command)
 @options.objective_options
 @options.rule_options
-@click.option(
-    "--start-triple",
-    "start_triples",
-    nargs=3,
-    multiple=True,
-    metavar="A B C",
-    help="Start with the triangles of these items. Repeatable.",
-)
+@options.named("start_triples")
 @options.time_options
 @click.option("--full", is_flag=True, help="List every step and cut, however many.")
 @lp_option
@@ -57,23 +50,25 @@ def explain(
     if as_json:
         echo_json(explanation.to_dict(whole=full))
     else:
-        click.echo(explanation.summary(whole=full))
-    write_and_exit(explanation, title_of(file), lp, plot, report)
+        say(explanation.summary(whole=full))
+    write_and_exit(explanation, title_of(file), lp, plot, report, whole=full)
 
 
 def write_and_exit(
-    explanation: Any, title: str, lp: str | None, plot: str | None, report: str | None
+    explanation: Any, title: str, lp: str | None, plot: str | None, report: str | None, whole: bool
 ) -> NoReturn:
     if lp and explanation.result.trace:
         explanation.write_lp(lp)
     elif lp:
-        click.echo(f"{lp} was not written, since no model was built", err=True)
+        note(f"{lp} was not written, since no model was built")
     if plot:
         from cpp_solver.report import canvas, panels
 
-        canvas.save_picture(panels.of_explanation(explanation), plot)
+        canvas.save_picture(
+            panels.of_explanation(explanation), plot, str(explanation.result.question)
+        )
     if report:
         from cpp_solver.report.page import write_report
 
-        write_report(explanation, report, title=title)
+        write_report(explanation, report, title=title, whole=whole)
     sys.exit(exit_code(explanation.result))

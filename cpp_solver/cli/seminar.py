@@ -5,7 +5,7 @@ import click
 from cpp_solver.cli import options
 from cpp_solver.cli.explain import lp_option, write_and_exit
 from cpp_solver.cli.outputs import check_outputs, plot_option, report_option
-from cpp_solver.cli.terminal import echo_json
+from cpp_solver.cli.terminal import echo_json, say
 
 
 @click.command()
@@ -22,5 +22,5 @@ def seminar(lp: str | None, plot: str | None, report: str | None, as_json: bool)
     if as_json:
         echo_json(explanation.to_dict(whole=True))
     else:
-        click.echo(f"{example.introduction()}\n\n{explanation.summary(whole=True)}")
-    write_and_exit(explanation, "The seminar's example", lp, plot, report)
+        say(f"{example.introduction()}\n\n{explanation.summary(whole=True)}")
+    write_and_exit(explanation, "The seminar's example", lp, plot, report, whole=True)

@@ -1,34 +1,46 @@
-"""What all pictures share: colours, labels, figures and files."""
+"""What all pictures that Matplotlib draws share: axes, fonts, figures and files."""
 
 import io
+import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from matplotlib import colormaps, rc_context
+from matplotlib import rc_context, rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 
-from cpp_solver.analysis.wording import printable
 from cpp_solver.io.formats.source import FilePath
 from cpp_solver.io.writing import check_output, replacing
 from cpp_solver.report.choices import PICTURE_SUFFIXES
+from cpp_solver.report.drawing import GREY
 
 # Draws on the axes that it is given.
 Panel = Callable[[Axes], object]
 
-INK, GREY, BLUE, RED, GREEN = "#1f2933", "#9aa5b1", "#0b69b7", "#d1451b", "#1b7f5c"
-_SHADES = [colormaps["tab20"](shade) for shade in range(20)]
-CLUSTER_COLORS = _SHADES[::2] + _SHADES[1::2]
 PANEL_INCHES = (5.0, 4.2)
 PANELS_ACROSS = 3
 MAX_NAMED_ITEMS = 40  # more names than this would hide the picture
-MAX_LABEL_LENGTH = 18
+LETTERS_PER_PANEL = 60
 # Text stays text in an SVG, and the same picture gives the same file.
 SAVING = {"svg.fonttype": "none", "svg.hashsalt": "cpp-solver", "text.usetex": False}
-PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}  # a name may hold dollar signs
+# For Chinese, Japanese and Korean, which Matplotlib's own font lacks: of Linux, macOS and Windows.
+CJK_FONTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic")
+
+
+def plain() -> dict[str, Any]:
+    """The settings for a user's text, which may hold dollar signs, or any script."""
+    fonts = [*rcParams["font.family"], *_installed_cjk_fonts()]
+    return {"parse_math": False, "usetex": False, "fontfamily": fonts}
+
+
+@cache
+def _installed_cjk_fonts() -> list[str]:
+    return [font for font in CJK_FONTS if font in fontManager.get_font_names()]
 
 
 def axes(ax: Axes | None, title: str) -> Axes:
@@ -37,14 +49,13 @@ def axes(ax: Axes | None, title: str) -> Axes:
         from matplotlib import pyplot
 
         ax = pyplot.figure(figsize=PANEL_INCHES, layout="constrained").add_subplot()
-    ax.set_title(title, fontsize=11, **PLAIN)
+    ax.set_title(title, fontsize=11, **plain())
     ax.spines[["top", "right"]].set_visible(False)
     return ax
 
 
-def label(name: object) -> str:
-    text = printable(name)
-    return text if len(text) <= MAX_LABEL_LENGTH else text[: MAX_LABEL_LENGTH - 1] + "…"
+def wrapped(text: str, panels: int = 1) -> str:
+    return "\n".join(textwrap.fill(line, panels * LETTERS_PER_PANEL) for line in text.splitlines())
 
 
 def say(ax: Axes, message: str) -> Axes:
@@ -54,9 +65,9 @@ def say(ax: Axes, message: str) -> Axes:
     return ax
 
 
-def save_picture(panels: Sequence[Panel], path: FilePath) -> None:
+def save_picture(panels: Sequence[Panel], path: FilePath, heading: str = "") -> None:
     check_output(path, suffixes=PICTURE_SUFFIXES)
-    with _figure(panels) as figure, replacing(path) as temporary:
+    with _figure(panels, heading) as figure, replacing(path) as temporary:
         figure.savefig(temporary, dpi=130, metadata=_undated(Path(path).suffix.lower()))
 
 
@@ -71,7 +82,7 @@ def _undated(suffix: str) -> dict[str, None]:
 
 
 @contextmanager
-def _figure(panels: Sequence[Panel]) -> Iterator[Figure]:
+def _figure(panels: Sequence[Panel], heading: str = "") -> Iterator[Figure]:
     """A figure that needs no display, and leaves pyplot's state alone."""
     across = 2 if len(panels) == 4 else min(len(panels), PANELS_ACROSS)
     down = -(-len(panels) // across)
@@ -79,6 +90,8 @@ def _figure(panels: Sequence[Panel]) -> Iterator[Figure]:
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         size = PANEL_INCHES[0] * across, PANEL_INCHES[1] * down
         figure = Figure(figsize=size, layout="constrained")
+        if heading:
+            figure.suptitle(wrapped(heading, across), fontsize=10, **plain())
         for place, panel in enumerate(panels, 1):
             panel(figure.add_subplot(down, across, place))
         yield figure

@@ -6,9 +6,10 @@ from matplotlib.ticker import MaxNLocator
 
 from cpp_solver.analysis.bounding import Bounds
 from cpp_solver.analysis.clustering import Elbow
-from cpp_solver.analysis.wording import number, percent, printable
+from cpp_solver.core.text import number, percent, printable
 from cpp_solver.model.result import Result
-from cpp_solver.report.canvas import BLUE, GREEN, GREY, INK, PLAIN, RED, axes, say
+from cpp_solver.report.canvas import axes, plain, say
+from cpp_solver.report.drawing import BLUE, GREEN, GREY, INK, RED
 
 SIDE_COLORS = {"lower": BLUE, "upper": RED, "optimum": GREEN}
 MAX_MARKED_CHANGES = 60
@@ -29,10 +30,22 @@ def plot_history(result: Result, ax: Axes | None = None) -> Axes:
         color = SIDE_COLORS[side]
         ax.step(seconds, values, where="post", color=color, marker=marker, ms=3, label=name)
     ax.fill_between(seconds, lower, upper, step="post", color=GREY, alpha=0.15, linewidth=0)
+    if VISIBLE_GAP < result.gap < np.inf:
+        _show_gap(ax, result)
     ax.set(xlabel="seconds", ylabel=result.criterion)
     ax.xaxis.set_major_locator(MaxNLocator(5))
     ax.legend(frameon=False)
     return ax
+
+
+def _show_gap(ax: Axes, result: Result) -> None:
+    """The first bounds may be so poor that the last gap would vanish beside them."""
+    lower, upper, end = result.lower_bound, result.upper_bound, result.seconds
+    bottom, top = ax.get_ylim()
+    ax.set_ylim(max(bottom, lower - 1.5 * (upper - lower)), min(top, upper + 1.5 * (upper - lower)))
+    ax.annotate("", (end, lower), (end, upper), arrowprops={"arrowstyle": "<->", "color": INK})
+    text, middle = f"gap {percent(result.gap)}", (end, (lower + upper) / 2)
+    ax.annotate(text, middle, (-6, -3), textcoords="offset points", ha="right")
 
 
 def plot_bounds(bounds: Bounds, ax: Axes | None = None, title: str = "Bounds side by side") -> Axes:
@@ -57,7 +70,7 @@ def plot_bounds(bounds: Bounds, ax: Axes | None = None, title: str = "Bounds sid
             color=INK,
             fontsize=9,
         )
-    ax.set_yticks(range(len(rows)), [row.name for row, _ in rows], **PLAIN)
+    ax.set_yticks(range(len(rows)), [row.name for row, _ in rows], **plain())
     ax.set(xlabel=bounds.result.criterion, ylim=(len(rows) - 0.5, -0.5))
     ax.xaxis.set_major_locator(MaxNLocator(4))
     ax.use_sticky_edges = False

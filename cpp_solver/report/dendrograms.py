@@ -1,11 +1,12 @@
 """The dendrogram of a linkage."""
 
 from matplotlib.axes import Axes
-from matplotlib.colors import to_hex
 
 from cpp_solver.analysis.clustering import Clustering
 from cpp_solver.core.errors import InputError
-from cpp_solver.report.canvas import CLUSTER_COLORS, GREY, MAX_NAMED_ITEMS, PLAIN, axes, label, say
+from cpp_solver.report.canvas import MAX_NAMED_ITEMS, axes, plain, say
+from cpp_solver.report.drawing import CLUSTER_COLORS, GREY
+from cpp_solver.report.labels import short_labels
 
 
 def plot_dendrogram(clustering: Clustering, ax: Axes | None = None) -> Axes:
@@ -24,14 +25,15 @@ def plot_dendrogram(clustering: Clustering, ax: Axes | None = None) -> Axes:
 
     def color(node: int) -> str:
         undone = node >= 2 * n - clustering.n_clusters
-        return GREY if undone else to_hex(CLUSTER_COLORS[cluster_of[node] % len(CLUSTER_COLORS)])
+        return GREY if undone else CLUSTER_COLORS[cluster_of[node] % len(CLUSTER_COLORS)]
 
     # SciPy's own labels would be read as formulas, so they are set below.
     leaves = dendrogram(
         tree, MAX_NAMED_ITEMS, "lastp", link_color_func=color, no_labels=True, ax=ax
     )["leaves"]
-    texts = [label(names[leaf]) if leaf < n else f"({tree[leaf - n, 3]:.0f})" for leaf in leaves]
+    labels = short_labels(names)
+    texts = [labels[leaf] if leaf < n else f"({tree[leaf - n, 3]:.0f})" for leaf in leaves]
     ticks = range(5, 10 * len(leaves), 10)  # where SciPy puts them
-    ax.set_xticks(ticks, texts, rotation=90, fontsize=9 if n <= 20 else 7, **PLAIN)
+    ax.set_xticks(ticks, texts, rotation=90, fontsize=9 if n <= 20 else 7, **plain())
     ax.set_ylabel("distance at the merge")
     return ax

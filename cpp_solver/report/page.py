@@ -1,25 +1,35 @@
-"""One HTML page that needs no network: the result, its pictures, and the steps of the run."""
+"""One HTML page that needs no network: the question, the result, and the steps of the run."""
 
-from base64 import b64encode
-from functools import partial
-from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
-from jinja2 import Environment, StrictUndefined
+import numpy as np
 
 from cpp_solver.analysis.items import Items
-from cpp_solver.analysis.wording import number, percent, printable
+from cpp_solver.core.arrays import Ints
 from cpp_solver.core.errors import InputError
+from cpp_solver.core.text import number
 from cpp_solver.io.formats.source import FilePath
 from cpp_solver.io.writing import check_output, replacing
 from cpp_solver.model.result import Result
 from cpp_solver.report import panels
-from cpp_solver.report.canvas import MAX_NAMED_ITEMS, Panel, svg
 from cpp_solver.report.choices import PAGE_SUFFIXES
-from cpp_solver.report.points import plot_step
-from cpp_solver.teaching.explaining import MAX_STEPS_TOLD, Explanation
+from cpp_solver.report.drawing import Drawing
+from cpp_solver.report.labels import short_labels
+from cpp_solver.report.layout import weights_between
+from cpp_solver.report.markup import render
+from cpp_solver.report.partitions import members_of, partition_drawing
+from cpp_solver.report.points import step_drawings
+from cpp_solver.teaching.explaining import Explanation
+from cpp_solver.teaching.steps import SHOWN
 
-MAX_LARGE_PICTURES = 4  # of steps with many items, which are slow to draw and much alike
+MAX_MATRIX_IN_NUMBERS = 15  # items
+
+
+class ClusterRow(NamedTuple):
+    name: str
+    totals: dict[str, str]
+    members: list[int]
+    center: int | None
 
 
 def write_report(
@@ -28,9 +38,13 @@ def write_report(
     data: Any = None,
     *,
     title: str = "Clique partitioning",
+    whole: bool = False,
     **options: Any,
 ) -> None:
-    """Write the page of an explanation, or of a result together with its `data` and options."""
+    """Write the page of an explanation, or of a result together with its `data` and options.
+
+    Unless `whole`, the long lists of a step are cut short.
+    """
     check_output(path, suffixes=PAGE_SUFFIXES)
     if isinstance(outcome, Result):
         if data is None:
@@ -42,30 +56,43 @@ def write_report(
         raise InputError("a report needs what solve, explain or seminar returns")
     elif data is not None or options:
         raise InputError("an explanation has its own data and options")
-    page = _render(outcome, title)
+    page = _render(outcome, title, whole)
     with replacing(path) as temporary:
         temporary.write_text(page, encoding="utf-8")
 
 
-def _render(explanation: Explanation, title: str) -> str:
-    result = explanation.result
-    small = len(result.names) <= MAX_NAMED_ITEMS
-    drawn = explanation.key_steps(MAX_STEPS_TOLD if small else MAX_LARGE_PICTURES)
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters.update(number=number, percent=percent, printable=printable)
-    template = files("cpp_solver.report").joinpath("page.html.jinja").read_text("utf-8")
-    overview = panels.of_result(explanation.items, result)
-    return environment.from_string(template).render(
+def _render(explanation: Explanation, title: str, whole: bool) -> str:
+    items, result, steps = explanation.items, explanation.result, explanation.steps
+    partition, clusters = None, []
+    if result.labels is not None:
+        partition = partition_drawing(items, result.labels, result.centers)
+        clusters = _cluster_rows(result.labels, partition)
+    return render(
+        "page",
         title=title,
+        explanation=explanation,
         result=result,
-        chain=explanation.chain,
-        steps=explanation.steps,
-        step_pictures={step: _address(partial(plot_step, step)) for step in drawn},
-        pictures={description: _address(panel) for description, panel in overview.items()},
+        matrix=_matrix_rows(items),
+        steps=list(zip(steps, step_drawings(steps), strict=True)),
+        most=None if whole else SHOWN,
+        partition=partition,
+        clusters=clusters,
+        panels=panels.beside_partition(items, result),
     )
 
 
-def _address(panel: Panel) -> str:
-    return "data:image/svg+xml;base64," + b64encode(svg(panel)).decode()
+def _cluster_rows(labels: Ints, partition: Drawing) -> list[ClusterRow]:
+    centers = dict(enumerate(partition.marked))
+    return [
+        ClusterRow(f"Cluster {label}", {"size": str(len(each))}, each.tolist(), centers.get(label))
+        for label, each in enumerate(members_of(labels))
+    ]
+
+
+def _matrix_rows(items: Items) -> list[tuple[str, list[str]]]:
+    if len(items.names) > MAX_MATRIX_IN_NUMBERS:
+        return []
+    every = np.arange(len(items.names))
+    rows = weights_between(items, every, every).tolist()
+    texts = [["" if np.isnan(weight) else number(weight, 4) for weight in row] for row in rows]
+    return list(zip(short_labels(items.names), texts, strict=True))

@@ -12,30 +12,41 @@ from cpp_solver.model.result import Result
 from cpp_solver.report.canvas import Panel
 from cpp_solver.report.curves import plot_bounds, plot_elbow, plot_history
 from cpp_solver.report.dendrograms import plot_dendrogram
-from cpp_solver.report.partitions import draw_matrix, draw_partition
-from cpp_solver.report.points import plot_step
+from cpp_solver.report.matrices import draw_matrix
+from cpp_solver.report.partitions import draw_partition
+from cpp_solver.report.plotting import plot_drawing
+from cpp_solver.report.points import step_drawings
 from cpp_solver.teaching.explaining import Explanation
 
 MAX_STEP_PANELS = 8
 
 
-def of_partition(items: Items, labels: Ints | None) -> dict[str, Panel]:
-    """By a description of each. A pair list may be too large to lay out."""
-    if labels is None or len(labels) > MAX_DENSE_ITEMS:
-        return {}
-    return {
-        "The partition": partial(draw_partition, items, labels),
-        "The matrix, ordered by cluster": partial(draw_matrix, items, labels),
-    }
+def of_partition(items: Items, labels: Ints) -> dict[str, Panel]:
+    """By a description of each."""
+    return {"The partition": partial(draw_partition, items, labels)} | _matrix(items, labels)
 
 
 def of_result(items: Items, result: Result) -> dict[str, Panel]:
-    history: Panel = partial(plot_history, result)
-    return of_partition(items, result.labels) | {"The bounds over time": history}
+    if result.labels is None:
+        return beside_partition(items, result)
+    partition: Panel = partial(draw_partition, items, result.labels, centers=result.centers)
+    return {"The partition": partition} | beside_partition(items, result)
+
+
+def beside_partition(items: Items, result: Result) -> dict[str, Panel]:
+    return _matrix(items, result.labels) | {"The bounds over time": partial(plot_history, result)}
+
+
+def _matrix(items: Items, labels: Ints | None) -> dict[str, Panel]:
+    """A sample of a huge pair list would show nothing."""
+    if labels is None or len(labels) > MAX_DENSE_ITEMS:
+        return {}
+    return {"The matrix, ordered by cluster": partial(draw_matrix, items, labels)}
 
 
 def of_explanation(explanation: Explanation) -> list[Panel]:
-    steps = [partial(plot_step, step) for step in explanation.key_steps(MAX_STEP_PANELS)]
+    drawings = step_drawings(explanation.key_steps(MAX_STEP_PANELS))
+    steps = [partial(plot_drawing, drawing) for drawing in drawings]
     return [*steps, partial(plot_history, explanation.result)]
 
 

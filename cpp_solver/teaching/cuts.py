@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpp_solver.analysis.wording import ZERO, fraction, printable, shortened
+from cpp_solver.analysis.wording import ZERO, fraction
 from cpp_solver.core.arrays import Floats
 from cpp_solver.core.rows import Rows
+from cpp_solver.core.text import printable, shortened
 
 Names = Sequence[Hashable]
 
@@ -43,6 +44,16 @@ def most_violated(rows: Rows, x: Floats, names: Names, most: int | None) -> list
         leaves = sorted(set.union(*spokes) - {center})
         cuts.append(Cut(center, leaves, f"{added}{taken} <= {limit:g}", left_side))
     return sorted(cuts, key=lambda cut: (-round(cut.left_side, 6), cut.center, cut.leaves))
+
+
+def is_integral(x: Floats) -> bool:
+    return bool(np.abs(x - x.round()).max() < ZERO)
+
+
+def is_partition(x: Floats) -> bool:
+    together = (x > 0.5) | np.eye(len(x), dtype=np.bool_)
+    first_mate = together.argmax(axis=1)
+    return is_integral(x) and bool((together == (first_mate[:, None] == first_mate)).all())
 
 
 def support(x: Floats) -> list[tuple[int, int, float]]:

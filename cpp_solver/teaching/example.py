@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from cpp_solver.analysis.wording import number, table
+from cpp_solver.core.text import number, table
 from cpp_solver.io.dataset import Dataset
 from cpp_solver.io.matrices import from_triangle
 from cpp_solver.teaching.explaining import Explanation, explain
+from cpp_solver.teaching.rounds import RoundStep
 
 # Above the diagonal, row by row.
 DISTANCES = (20, 20, 10, 10, 0.5, 10, 10, 0.5, 0.5, 10, 0.3, 0.2, 0.5, 10, 10)
@@ -32,6 +33,8 @@ def introduction() -> str:
     rows = [[f"  {item}", *map(number, row)] for item, row in enumerate(matrix.tolist(), 1)]
     return (
         f"Split six items into clusters of at least {MIN_SIZE}, so that the distances inside\n"
-        "clusters add up to the least. x(i,j) is 1 when i and j share a cluster.\n\n"
+        "clusters add up to the least.\n\n"
         + table([["", *"123456"], *rows])
+        + "\n\n"
+        + table(list(RoundStep.TERMS.items()))
     )

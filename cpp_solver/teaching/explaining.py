@@ -5,12 +5,15 @@ from functools import cached_property
 from typing import Any
 
 from cpp_solver.analysis.items import Items, refuse_options
-from cpp_solver.analysis.wording import LP_DIGITS, number
+from cpp_solver.analysis.wording import LP_DIGITS
 from cpp_solver.api import solve_request
+from cpp_solver.core.text import number
 from cpp_solver.io.formats.source import FilePath
 from cpp_solver.model.result import Result
 from cpp_solver.model.trace import Greedy, Round
-from cpp_solver.teaching.steps import Step, steps_of
+from cpp_solver.teaching.greedy import GreedyStep
+from cpp_solver.teaching.rounds import round_steps
+from cpp_solver.teaching.steps import Step
 
 MAX_STEPS_TOLD = 24  # of a longer run, the middle steps get a line each
 MAX_CHAIN = 6
@@ -25,7 +28,14 @@ class Explanation:
 
     @cached_property
     def steps(self) -> list[Step]:
-        return steps_of(self.result)
+        items, trace = self.items, self.result.trace
+        greedy = [GreedyStep("Greedy", e.value, items, e) for e in trace if isinstance(e, Greedy)]
+        return [*greedy, *round_steps(items, trace)]
+
+    @property
+    def terms(self) -> dict[str, str]:
+        """The words and symbols that the steps use, each with its meaning."""
+        return {term: meaning for step in self.steps for term, meaning in step.TERMS.items()}
 
     @property
     def lp_values(self) -> list[float]:
@@ -67,6 +77,11 @@ class Explanation:
 
     def __repr__(self) -> str:
         return self.summary()
+
+    def _repr_html_(self) -> str:
+        from cpp_solver.report.notebook import explanation_html
+
+        return explanation_html(self)
 
     def to_dict(self, *, whole: bool = False) -> dict[str, Any]:
         steps = [step.to_dict(whole=whole) for step in self.steps]

@@ -8,12 +8,17 @@ from cpp_solver.io.writing import check_output, replacing
 from cpp_solver.model.building import build
 from cpp_solver.model.checking import net_matrix
 from cpp_solver.model.request import Request
-from cpp_solver.model.result import Result
+from cpp_solver.model.result import Result, Status
 from cpp_solver.model.trace import Round, Start
 from cpp_solver.relaxations.edges.engines.cbc import PulpModel
 from cpp_solver.relaxations.edges.engines.graph import complete_graph
+from cpp_solver.teaching.cuts import is_partition
 
 MAX_NAME_LENGTH = 200  # some readers refuse long lines
+PARTIAL = (
+    "This model is PARTIAL: the run stopped before it had added every row that it needs.",
+    "Its optimum is only a bound, and its solution need not be a partition.",
+)
 
 
 def write_lp(request: Request, result: Result, path: FilePath) -> None:
@@ -30,11 +35,24 @@ def write_lp(request: Request, result: Result, path: FilePath) -> None:
             model.add(event.cuts.joined(event.other_triangles))
             if event.stage != "lp":
                 model.make_integer()
-    # Names go into comments only, as one word of ASCII: readers split a comment into words.
-    legend = ["\\ x_i_j is 1 when the items i and j share a cluster."]
-    for item in range(request.n):
-        name = ascii(request.name(item)).replace(" ", "_")[:MAX_NAME_LENGTH]
-        legend.append(f"\\ item {item + 1}: {name}")
+    if not model.row_names:  # GLPK refuses a file without rows
+        model.problem += model.problem.add_variable("unused", 0, 0) <= 0, "always_true"
+    comments = [*([] if _is_complete(result) else PARTIAL), *_legend(request)]
     with replacing(path) as temporary:
         model.problem.writeLP(str(temporary))
-        temporary.write_text("\n".join([*legend, temporary.read_text("ascii")]), "ascii")
+        head = "".join(f"\\ {comment}\n" for comment in comments)
+        temporary.write_text(head + temporary.read_text("ascii"), "ascii")
+
+
+def _is_complete(result: Result) -> bool:
+    points = [event.x for event in result.trace if isinstance(event, Round)]
+    return result.status is Status.INFEASIBLE or any(map(is_partition, points[-1:]))
+
+
+def _legend(request: Request) -> list[str]:
+    """Names go into comments only, as one word of ASCII: readers split a comment into words."""
+    names = (ascii(request.name(item)).replace(" ", "_") for item in range(request.n))
+    return [
+        "x_i_j is 1 when the items i and j share a cluster.",
+        *(f"item {place}: {name[:MAX_NAME_LENGTH]}" for place, name in enumerate(names, 1)),
+    ]

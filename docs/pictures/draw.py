@@ -13,13 +13,12 @@ def draw(folder: Path) -> None:
     _, first, second, *_ = run.steps
     italy = cpp.read(Path(__file__).parents[2] / "instances" / "italy.csv")
     capitals = cpp.solve(italy, min_size=3)
+    both = cpp.plot_partition, cpp.plot_matrix
     pictures = {
-        "italy": [partial(plot, italy, capitals) for plot in (cpp.plot_partition, cpp.plot_matrix)],
+        "italy": [partial(plot, italy, capitals.labels) for plot in both],
         "triangle": [partial(cpp.plot_step, first)],
         "two-partition": [partial(cpp.plot_step, second)],
-        "optimum": [
-            partial(plot, data, run.result) for plot in (cpp.plot_partition, cpp.plot_matrix)
-        ],
+        "optimum": [partial(plot, data, run.result.labels) for plot in both],
         "bounds": [partial(cpp.plot_bounds, cpp.bounds(data, min_size=2))],
     }
     for name, panels in pictures.items():

@@ -1,3 +1,7 @@
+import shutil
+import subprocess
+from dataclasses import replace
+
 import highspy
 import numpy as np
 import pytest
@@ -52,6 +56,37 @@ def test_another_solver_finds_the_same_optimum_in_the_lp_file(awkward, options, 
     assert highs.readModel(str(tmp_path / "model.lp")) == highspy.HighsStatus.kOk
     highs.run()
     assert highs.getObjectiveValue() == pytest.approx(explanation.result.objective)
+
+
+@pytest.mark.skipif(shutil.which("glpsol") is None, reason="needs GLPK")
+@pytest.mark.parametrize("matrix", [[[0]], [[0, 0], [0, 0]], [[0, -2], [-2, 0]], STAR])
+def test_glpk_reads_a_model_that_needed_no_rows(matrix, tmp_path):
+    explanation = cpp.explain(matrix)
+    explanation.write_lp(tmp_path / "model.lp")
+    subprocess.run(["glpsol", "--lp", "model.lp", "-o", "out.txt"], cwd=tmp_path, check=True)
+    assert f"OBJ = {explanation.result.objective:g} " in (tmp_path / "out.txt").read_text()
+
+
+def test_the_model_of_a_stopped_run_says_that_it_is_partial(seminar, tmp_path):
+    stopped = replace(seminar.result, status=cpp.Status.FEASIBLE, trace=seminar.result.trace[:3])
+    for result, is_partial in ((stopped, True), (seminar.result, False)):
+        replace(seminar, result=result).write_lp(tmp_path / "model.lp")
+        assert ("PARTIAL" in (tmp_path / "model.lp").read_text()) == is_partial
+
+
+def test_the_greedy_is_told_truly_when_maximising():
+    greedy = cpp.explain(cpp.seminar_data(), maximize=True, min_size=2, max_size=2).steps[0]
+    assert "u = 3, v = 6: {3, 1}" in repr(greedy)  # 0.2 is the least weight, and 20 the greatest
+    assert "least weight" in repr(greedy)
+    assert "farthest" not in repr(greedy) and "nearest" not in repr(greedy)
+
+
+def test_a_notebook_shows_each_step_with_its_picture_and_names_as_text(awkward):
+    explanation = cpp.explain(awkward, min_size=2)
+    html = explanation._repr_html_()
+    assert html.count("<img") == len(explanation.steps)
+    assert "at least 2" in html and "&lt;script&gt;" in html and "<script" not in html
+    assert explanation.steps[1].heading in explanation.steps[1]._repr_html_()
 
 
 def test_impossible_sizes_are_explained_without_steps():
