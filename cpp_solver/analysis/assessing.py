@@ -6,18 +6,18 @@ from typing import Any
 from cpp_solver.analysis import wording
 from cpp_solver.analysis.axioms import MatrixKind, matrix_kind
 from cpp_solver.analysis.describing import Description, describe_clusters
-from cpp_solver.analysis.items import LEAST_SECONDS, Items, refuse_options
+from cpp_solver.analysis.items import Items, refuse_options
 from cpp_solver.api import solve_request
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.budget import Budget
 from cpp_solver.core.errors import InputError
-from cpp_solver.core.text import finite, number, printable, shortened, table
+from cpp_solver.core.text import finite, html_table, number, printable, shortened, table
 from cpp_solver.io.side_files import column_values
 from cpp_solver.model.building import require_missing
 from cpp_solver.model.checking import all_values, broken_rules, objective
 from cpp_solver.model.result import SHOWN_CLUSTERS, Result
 
-SHARE_FOR_AXIOMS = 0.2  # of the time limit
+SECONDS_FOR_AXIOMS = 0.2  # at least, when the search has taken the whole limit
 SHOWN_ATTRIBUTES = 6
 SHOWN_RULES = 10
 
@@ -39,9 +39,7 @@ class Assessment:
     @property
     def bound(self) -> float | None:
         """No valid partition is better than this."""
-        if self.best is None:
-            return None
-        return finite(self.best.upper_bound if self.best.maximize else self.best.lower_bound)
+        return self.best and wording.proved_bound(self.best)
 
     @property
     def from_best(self) -> float | None:
@@ -53,6 +51,11 @@ class Assessment:
     def from_bound(self) -> float | None:
         return wording.shortfall(self.objective, self.bound, self.items.request.maximize)
 
+    @property
+    def proved_optimal(self) -> bool:
+        is_proved = self.best is not None and self.best.status == "optimal"
+        return is_proved and self.from_best == 0 and not self.broken
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "criterion": self.items.options.criterion,
@@ -62,6 +65,7 @@ class Assessment:
             "broken": self.broken,
             "from_best": self.from_best,
             "from_bound": self.from_bound,
+            "proved_optimal": self.proved_optimal,
             "best": self.best and self.best.to_dict(),
             "silhouette": self.silhouette,
             "agreement": self.agreement,
@@ -71,25 +75,32 @@ class Assessment:
         }
 
     def summary(self, *, whole: bool = True) -> str:
-        criteria = [[name, number(value)] for name, value in self.criteria.items()]
-        title = f"value ({self.items.options.aggregate})"
-        parts = [self._findings(), [["criterion", title], *criteria], self._cluster_rows(whole)]
-        return "\n\n".join(map(table, parts))
+        return "\n\n".join(map(table, [self._findings(), *self._tables(whole)]))
 
     def __repr__(self) -> str:
         return self.summary(whole=False)
+
+    def _repr_html_(self) -> str:
+        tables = map(html_table, self._tables(whole=False))
+        return html_table(self._findings(), header=False) + "".join(tables)
+
+    def _tables(self, whole: bool) -> list[list[list[str]]]:
+        criteria = [[name, number(value)] for name, value in self.criteria.items()]
+        title = f"value ({self.items.options.aggregate})"
+        return [[["criterion", title], *criteria], self._cluster_rows(whole)]
 
     def _findings(self) -> list[list[str]]:
         maximize = self.items.request.maximize
         goal = f"{self.items.options.criterion}, {'maximised' if maximize else 'minimised'}"
         broken = shortened(self.broken, SHOWN_RULES, "; ")
         rows = [
+            *self.items.question.rows(),
             ["objective", f"{number(self.objective)} ({goal})"],
             ["constraints", f"broken: {broken}" if broken else "all met"],
         ]
         if (best := self.best) is not None:
             rows.append(["best", wording.standing(best)])
-            rows.append(["from best", wording.verdict(self.objective, best.objective, maximize)])
+            rows.append(["from best", wording.beside_the_best(self.objective, best)])
             rows.append(["from bound", wording.verdict(self.objective, self.bound, maximize)])
         rows.append(["silhouette", number(self.silhouette, 4)])
         if self.agreement:
@@ -136,28 +147,29 @@ def assess(
     labels = request.names.labels(labels, "the partition")
     known = None if known_labels is None else request.names.labels(known_labels, "known_labels")
 
-    budget = Budget(items.options.time_limit)
     value, broken = objective(request, labels), broken_rules(request, labels)
     criteria, clusters = all_values(request, labels), describe_clusters(items, labels)
     silhouette = _silhouette(items, labels)
     agreement = None if known is None else _agreement(known, labels)
     kind, best = MatrixKind("unknown", "the check was interrupted"), None
-    with budget.catching_interrupts(), budget.share(SHARE_FOR_AXIOMS if compare else 1.0):
-        kind = matrix_kind(items, budget)
-    if compare and not budget.interrupted:
-        seconds = max(budget.left(), LEAST_SECONDS)
-        search = replace(items.options, initial=None if broken else labels, time_limit=seconds)
+    budget = Budget(items.options.time_limit)
+    if compare:
+        search = replace(request.options, initial=None if broken else labels)
         best = solve_request(replace(request, options=search))
-    interrupted = budget.interrupted or (best is not None and best.interrupted)
+        budget = Budget(max(budget.left(), SECONDS_FOR_AXIOMS))
+    if not (interrupted := best is not None and best.interrupted):
+        with budget.catching_interrupts():
+            kind = matrix_kind(items, budget)
+        interrupted = budget.interrupted
     findings = value, criteria, broken, clusters, silhouette, agreement, kind
     return Assessment(items, labels, *findings, best, interrupted)
 
 
 def _silhouette(items: Items, labels: Ints) -> float | None:
     """It needs distances, and from 2 to n - 1 clusters."""
-    if items.holds_similarities or items.has_unknown_pairs or items.matrix.min() < 0:
+    if items.holds_similarities or items.has_unknown_pairs or not items.fits_a_matrix:
         return None
-    if not 1 < labels.max() + 1 < len(labels):
+    if items.matrix.min() < 0 or not 1 < labels.max() + 1 < len(labels):
         return None
     from sklearn.metrics import silhouette_score
 

@@ -26,6 +26,8 @@ class MatrixKind(NamedTuple):
 
 
 def matrix_kind(items: Items, budget: Budget) -> MatrixKind:
+    if not items.fits_a_matrix:
+        return MatrixKind("unknown", "there are too many items to check every triple")
     matrix, names = items.matrix, items.names
 
     def d(i: int, j: int) -> str:

@@ -10,11 +10,12 @@ from cpp_solver.analysis import wording
 from cpp_solver.analysis.classic.lloyd import cohesion, sum_of_squares
 from cpp_solver.analysis.items import Items
 from cpp_solver.core.arrays import Floats, Ints
-from cpp_solver.core.text import finite, number, printable, shortened, table
+from cpp_solver.core.text import finite, html_table, number, printable, shortened, table
 from cpp_solver.model.checking import objective
 from cpp_solver.model.result import SHOWN_CLUSTERS, SHOWN_NAMES, Result, Status
 
 SHOWN_MEMBERSHIPS = 10
+UNPROVED = "found by a heuristic, and not proved optimal: compare (--compare) finds the best"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,6 +80,7 @@ class Clustering:
             message="a heuristic, with no proof",
             criterion=self.items.options.criterion,
             maximize=self.maximize,
+            options=self.items.options.asked() | {"n_clusters": self.n_clusters},
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -92,6 +94,9 @@ class Clustering:
         }
 
     def summary(self, *, whole: bool = True) -> str:
+        return table(self._rows(whole))
+
+    def _rows(self, whole: bool) -> list[list[str]]:
         options = self.items.options
         goal = "worst " * (options.aggregate == "worst") + options.criterion
         goal += " of the unit vectors" * (self.method == "cosine")
@@ -100,6 +105,8 @@ class Clustering:
             ["method", f"{self.method}, {self.seconds:.3g} s"],
             ["objective", f"{number(self.objective)} ({goal}; {sense} is better)"],
         ]
+        if self.best is None:
+            rows.append(["status", UNPROVED])
         if self.cohesion is not None:
             rows.append(["cohesion", number(self.cohesion)])
         if self.best is not None:
@@ -111,14 +118,21 @@ class Clustering:
             for item in self.memberships.max(axis=1).argsort()[:SHOWN_MEMBERSHIPS].tolist():
                 shares = " ".join(f"{share:.2f}" for share in self.memberships[item])
                 rows.append([f"  {printable(self.items.names[item])}", shares])
-        return table(rows)
+        return rows
 
     @property
     def verdict(self) -> str:
-        return wording.verdict(self.objective, self.best_objective, self.maximize)
+        return "-" if self.best is None else wording.beside_the_best(self.objective, self.best)
+
+    @property
+    def proved_optimal(self) -> bool:
+        return self.best is not None and self.best.status == "optimal" and self.from_best == 0
 
     def __repr__(self) -> str:
         return self.summary(whole=False)
+
+    def _repr_html_(self) -> str:
+        return html_table(self._rows(whole=False), header=False)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -129,7 +143,12 @@ class Elbow:
 
     @property
     def values(self) -> list[float]:
+        """What the method found. `proved` says which of them are known to be optimal."""
         return [clustering.objective for clustering in self.clusterings]
+
+    @property
+    def proved(self) -> list[bool]:
+        return [clustering.proved_optimal for clustering in self.clusterings]
 
     @property
     def interrupted(self) -> bool:
@@ -138,7 +157,7 @@ class Elbow:
     @property
     def bend(self) -> int | None:
         """The k that lies farthest below the straight line between the curve's ends."""
-        values = self.values
+        values = [each.best_objective or each.objective for each in self.clusterings]
         if len(values) < 3:
             return None
         slope = (values[-1] - values[0]) / (len(values) - 1)
@@ -146,18 +165,33 @@ class Elbow:
 
     def to_dict(self) -> dict[str, Any]:
         curve = [
-            {"k": k, "objective": each.objective, "best": each.best and each.best.to_dict()}
+            {
+                "k": k,
+                "objective": each.objective,
+                "proved_optimal": each.proved_optimal,
+                "best": each.best and each.best.to_dict(),
+            }
             for k, each in enumerate(self.clusterings, 1)
         ]
         return {"method": self.clusterings[0].method, "bend": self.bend, "curve": curve}
 
     def summary(self) -> str:
+        return table(self._rows()) + self._remark("\n\n{}")
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def _repr_html_(self) -> str:
+        return html_table(self._rows()) + self._remark("<p>{}</p>")
+
+    def _rows(self) -> list[list[str]]:
         compared = self.clusterings[0].best is not None
         rows = [["k", "sum of squares", "best" * compared, "from best" * compared, ""]]
         for k, each in enumerate(self.clusterings, 1):
             best = [wording.standing(each.best), each.verdict] if each.best else ["", ""]
-            rows.append([str(k), number(each.objective), *best, "the elbow" * (k == self.bend)])
-        return table(rows)
+            value = number(each.objective) + "*" * (each.best is None)
+            rows.append([str(k), value, *best, "the elbow" * (k == self.bend)])
+        return rows
 
-    def __repr__(self) -> str:
-        return self.summary()
+    def _remark(self, form: str) -> str:
+        return form.format(f"* {UNPROVED}") * any(each.best is None for each in self.clusterings)

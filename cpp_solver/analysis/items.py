@@ -11,11 +11,13 @@ from cpp_solver.core.arrays import Floats
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.dataset import Dataset
 from cpp_solver.io.distances import standardized, usable_values
+from cpp_solver.io.instance import MAX_DENSE_ITEMS
 from cpp_solver.io.names import require_distinct
 from cpp_solver.io.preparing import attributes_of, points_table
 from cpp_solver.io.table import Column, Table
 from cpp_solver.model.building import given_matrix, omitted_pairs, require_missing
 from cpp_solver.model.options import Options
+from cpp_solver.model.question import Question, question
 from cpp_solver.model.request import Request, make_request
 
 LEAST_SECONDS = 1e-3  # for a search whose time is spent: a limit must be positive
@@ -39,6 +41,15 @@ class Items:
         """The weights as given, before any threshold."""
         require_missing(self.request)
         return given_matrix(self.request)
+
+    @property
+    def fits_a_matrix(self) -> bool:
+        return self.request.n <= MAX_DENSE_ITEMS
+
+    @property
+    def question(self) -> Question:
+        request = self.request
+        return question(request.criterion.name, request.maximize, request.options.asked())
 
     @property
     def metric(self) -> str:

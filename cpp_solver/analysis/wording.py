@@ -53,3 +53,21 @@ def verdict(value: float, reference: float | None, maximize: bool) -> str:
         return "equal"
     share = percent(abs(excess) / max(abs(value), abs(reference)))
     return f"{number(abs(excess), LP_DIGITS)} {'worse' if excess > 0 else 'better'} ({share})"
+
+
+def proved_bound(result: Result) -> float | None:
+    """No valid partition is better than this."""
+    return finite(result.upper_bound if result.maximize else result.lower_bound)
+
+
+def beside_the_best(value: float, best: Result) -> str:
+    """The verdict on a value, which claims no more than the search has proved."""
+    found = verdict(value, best.objective, best.maximize)
+    if best.status == "optimal" or best.objective is None:
+        return found
+    most = verdict(value, proved_bound(best), best.maximize)
+    if found == "equal":
+        return "none better was found, but that is not proved" + f": up to {most}" * (
+            "worse" in most
+        )
+    return f"{found} than the best found, which is not proved optimal"

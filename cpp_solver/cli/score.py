@@ -60,5 +60,5 @@ def score(
         from cpp_solver.report import canvas, panels
 
         pictures = panels.of_partition(assessment.items, assessment.labels)
-        canvas.save_picture(list(pictures.values()), plot)
+        canvas.save_picture(list(pictures.values()), plot, str(assessment.items.question))
     sys.exit(interrupted_code() if assessment.interrupted else 0)

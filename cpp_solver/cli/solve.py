@@ -56,7 +56,7 @@ def solve(
         from cpp_solver.report import canvas, panels
 
         pictures = panels.of_result(Items.of(dataset, keywords), result)
-        canvas.save_picture(list(pictures.values()), plot)
+        canvas.save_picture(list(pictures.values()), plot, str(result.question))
     if report:
         from cpp_solver.report.page import write_report
 

@@ -13,6 +13,9 @@ class Question(NamedTuple):
     goal: str  # a sentence
     rules: list[str]  # a phrase each
 
+    def rows(self) -> list[list[str]]:
+        return [["goal", self.goal], ["rules", "; ".join(self.rules) or "none"]]
+
     def __str__(self) -> str:
         return f"{self.goal} Rules: {'; '.join(self.rules) or 'none'}."
 

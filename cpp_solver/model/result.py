@@ -133,9 +133,7 @@ class Result:
         return html_table([*self._findings(), *self._members(whole=False)], header=False)
 
     def _findings(self) -> list[list[str]]:
-        goal, rules = self.question
-        rows = [["goal", goal], ["rules", "; ".join(rules) or "none"]]
-        rows.append(["status", f"{self.status}: {self.message}"])
+        rows = [*self.question.rows(), ["status", f"{self.status}: {self.message}"]]
         if self.objective is not None:
             sense = "maximised" if self.maximize else "minimised"
             rows.append(["objective", f"{self.objective:.12g} ({self.criterion}, {sense})"])

@@ -1,5 +1,7 @@
+import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 
 import cpp_solver as cpp
 
@@ -44,3 +46,23 @@ def test_the_silhouette_follows_its_definition():
 def test_the_first_broken_axiom_has_a_witness(pairs, kind, witness):
     found = cpp.assess(pairs, [0, 0, 1], compare=False).matrix
     assert (found.kind, found.witness) == (kind, witness)
+
+
+def test_a_search_that_is_cut_short_proves_nothing_of_the_partition():
+    weights = np.random.default_rng(0).integers(-9, 10, 120 * 119 // 2)
+    good = cpp.solve(weights, method="heuristic", time_limit=0.5)
+    found = cpp.assess(weights, good, time_limit=0.01)
+    assert found.best.options["time_limit"] == 0.01
+    assert found.from_bound > 0 and not found.proved_optimal
+    verdict = next(line for line in found.summary().splitlines() if line.startswith("from best"))
+    assert "not proved" in verdict and "equal" not in verdict
+
+
+@pytest.mark.parametrize("missing", [0, 4.5, -1])
+def test_a_pair_list_is_described_as_its_matrix_is(missing):
+    rng = np.random.default_rng(1)
+    listed = np.triu(rng.integers(1, 9, (12, 12)) * (rng.random((12, 12)) < 0.6), 1)
+    listed += listed.T
+    matrix, labels = np.where(listed, listed, missing) * (1 - np.eye(12)), rng.integers(0, 4, 12)
+    found = cpp.assess(csr_array(listed), labels, missing=missing, compare=False)
+    assert found.clusters == cpp.assess(matrix, labels, compare=False).clusters

@@ -76,3 +76,11 @@ def test_bad_input_is_named(method, k, options, message):
 def test_distances_are_not_taken_for_points():
     with pytest.raises(cpp.InputError, match="look like distances"):
         cpp.run_classic(cpp.seminar_data().matrix, "single", 2)
+
+
+def test_the_elbow_marks_what_is_not_proved(blobs):
+    found = cpp.elbow(blobs, 3)
+    assert found.proved == [False] * 3 and "not proved" in found.summary()
+    assert not any(point["proved_optimal"] for point in found.to_dict()["curve"])
+    compared = cpp.elbow(blobs, 3, compare=True)
+    assert compared.proved == [True] * 3 and "not proved" not in compared.summary()
