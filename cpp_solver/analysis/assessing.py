@@ -39,7 +39,7 @@ class Assessment:
     @property
     def bound(self) -> float | None:
         """No valid partition is better than this."""
-        return self.best and wording.proved_bound(self.best)
+        return None if self.best is None else wording.proved_bound(self.best)
 
     @property
     def from_best(self) -> float | None:

@@ -58,7 +58,7 @@ def _of_pairs(items: Items, labels: Ints) -> tuple[Floats, Floats]:
     diameters = np.zeros(len(sizes))
     diameters[labels[omitted > 0]] = max(missing, 0.0)
     np.maximum.at(diameters, labels[ends], weights)
-    return np.bincount(ends, weights, request.n) + omitted * missing, diameters
+    return np.bincount(ends, weights, request.n).astype(float) + omitted * missing, diameters
 
 
 def _typical(column: Column, cluster: Ints) -> Any:

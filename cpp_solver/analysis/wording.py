@@ -67,7 +67,5 @@ def beside_the_best(value: float, best: Result) -> str:
         return found
     most = verdict(value, proved_bound(best), best.maximize)
     if found == "equal":
-        return "none better was found, but that is not proved" + f": up to {most}" * (
-            "worse" in most
-        )
+        return "none better was found, but not proved" + f": up to {most}" * ("worse" in most)
     return f"{found} than the best found, which is not proved optimal"

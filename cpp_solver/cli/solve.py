@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from cpp_solver.cli import options
+from cpp_solver.cli.batch import solve_each
 from cpp_solver.cli.loading import input_paths, load
 from cpp_solver.cli.outputs import (
     check_outputs,
@@ -16,6 +17,7 @@ from cpp_solver.cli.outputs import (
     title_of,
 )
 from cpp_solver.cli.terminal import echo_json, exit_code, live_progress, note, say
+from cpp_solver.core.errors import InputError
 
 
 @click.command(cls=options.Command)
@@ -28,16 +30,29 @@ from cpp_solver.cli.terminal import echo_json, exit_code, live_progress, note, s
 @report_option
 @options.json_option
 @options.data_options
+@click.argument("more_files", nargs=-1)
 def solve(
-    file: str, output: str | None, plot: str | None, report: str | None, as_json: bool, **given: Any
+    file: str,
+    more_files: tuple[str, ...],
+    output: str | None,
+    plot: str | None,
+    report: str | None,
+    as_json: bool,
+    **given: Any,
 ) -> None:
     """Find the best partition of the items in FILE, which may be -.
+
+    With several files there is a row for each, and each has the whole time limit.
 
     Exit codes: 0 a partition, 2 bad input, 3 infeasible, 4 unknown, 130 or 143 interrupted.
     """
     from cpp_solver import api
     from cpp_solver.io.writing import write_result
 
+    if more_files:
+        if plot or report:
+            raise InputError("--plot and --report show one file, and there are several")
+        solve_each([file, *more_files], given, output, as_json)
     check_outputs(input_paths(file, given), output=output, plot=plot, report=report)
     leave_time_to_draw(given, plot, report)
     dataset, keywords = load(file, given)

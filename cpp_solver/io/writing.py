@@ -5,7 +5,7 @@ import json
 import math
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +18,8 @@ from cpp_solver.io.table import NAMES, Column, Kind
 
 if TYPE_CHECKING:
     from cpp_solver.model.result import Result
+
+Sheet = Sequence[Sequence[Any]]  # the first holds the titles
 
 SUFFIXES = (".csv", ".xlsx", ".json")
 NAME_TITLES = ("item", "name")  # by these, a partition's column of items is found again
@@ -63,16 +65,28 @@ def replacing(path: FilePath) -> Iterator[Path]:
 
 def write_result(result: "Result", path: FilePath, dataset: Dataset | None = None) -> None:
     """Write the whole result as JSON, or a row an item with a table's own columns beside it."""
+    _write(path, result.to_dict, lambda: {"clusters": _rows(result, dataset)})
+
+
+def write_records(records: list[dict[str, Any]], rows: Sheet, path: FilePath) -> None:
+    """Write the records as a list in JSON, or else their table."""
+    _write(path, lambda: records, lambda: {"results": rows})
+
+
+def _write(
+    path: FilePath, value: Callable[[], Any], sheets: Callable[[], dict[str, Sheet]]
+) -> None:
+    """A CSV file holds the first sheet."""
     check_output(path)
     suffix = Path(path).suffix.lower()
     with replacing(path) as temporary:
         if suffix == ".json":
-            text = json.dumps(result.to_dict(), ensure_ascii=False, allow_nan=False, default=str)
-            temporary.write_text(text + "\n", encoding="utf-8")
+            text = json.dumps(value(), ensure_ascii=False, allow_nan=False, default=str)
+            temporary.write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
         elif suffix == ".csv":
-            _write_csv(_rows(result, dataset), temporary)
+            _write_csv(next(iter(sheets().values())), temporary)
         else:
-            _write_workbook(_rows(result, dataset), temporary)
+            _write_workbook(sheets(), temporary)
 
 
 def guarded(text: str) -> str:
@@ -84,7 +98,7 @@ def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and guarded(cell[1:]) == cell else cell
 
 
-def _rows(result: "Result", dataset: Dataset | None) -> list[Sequence[Any]]:
+def _rows(result: "Result", dataset: Dataset | None) -> Sheet:
     """The header and the rows: the item first, then the user's columns, then the cluster."""
     if result.labels is None:
         raise InputError(f"there is no partition to write: {result.message}")
@@ -111,7 +125,7 @@ def _cells(column: Column) -> list[Any]:
     ]
 
 
-def _write_csv(rows: list[Sequence[Any]], path: Path) -> None:
+def _write_csv(rows: Sheet, path: Path) -> None:
     rows = [[guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
     text = "".join(str(cell) for row in rows for cell in row)
     # Without a byte-order mark, Excel garbles accents; with one, simple scripts trip.
@@ -127,21 +141,22 @@ def _write_csv(rows: list[Sequence[Any]], path: Path) -> None:
         writer.writerows(rows)
 
 
-def _write_workbook(rows: list[Sequence[Any]], path: Path) -> None:
+def _write_workbook(sheets: dict[str, Sheet], path: Path) -> None:
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
     book = Workbook(write_only=True)
-    sheet = book.create_sheet("clusters")
-    sheet.freeze_panes = "A2"
 
-    def cell_of(value: Any) -> Any:
-        if isinstance(value, int | float):
+    def cell_of(sheet: Any, value: Any) -> Any:
+        if isinstance(value, int | float | None):
             return value
         cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", str(value)))
         cell.data_type = "s"  # or `=1+1` would be a formula
         return cell
 
-    for row in rows:
-        sheet.append([cell_of(value) for value in row])
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        sheet.freeze_panes = "A2"
+        for row in rows:
+            sheet.append([cell_of(sheet, value) for value in row])
     book.save(path)

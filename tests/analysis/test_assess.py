@@ -52,7 +52,7 @@ def test_a_search_that_is_cut_short_proves_nothing_of_the_partition():
     weights = np.random.default_rng(0).integers(-9, 10, 120 * 119 // 2)
     good = cpp.solve(weights, method="heuristic", time_limit=0.5)
     found = cpp.assess(weights, good, time_limit=0.01)
-    assert found.best.options["time_limit"] == 0.01
+    assert "limit of 0.01 s" in found.best.message
     assert found.from_bound > 0 and not found.proved_optimal
     verdict = next(line for line in found.summary().splitlines() if line.startswith("from best"))
     assert "not proved" in verdict and "equal" not in verdict

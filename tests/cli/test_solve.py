@@ -9,10 +9,12 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
 from cpp_solver.cli import main
+from tests.conftest import AWKWARD_NAMES
 
 ROOT = Path(__file__).parents[2]
 SEMINAR = str(ROOT / "instances" / "seminar.csv")
@@ -172,3 +174,48 @@ def test_with_a_file_to_write_only_a_summary_is_printed(command):
     line = "solve pairs.csv --maximize --missing 0"
     assert command(line).stdout.count("\n") > 100
     assert command(f"{line} -o out.csv").stdout.count("\n") < 50
+
+
+def test_each_of_many_files_has_a_row_though_one_is_bad(command):
+    Path("=copy.csv").write_bytes(Path("matrix.csv").read_bytes())
+    line = "solve matrix.csv absent.csv =copy.csv -s 2"
+    done = command(f"{line} -o table.csv")
+    assert done.exit_code == 2 and "Error: absent.csv" in done.stderr
+    assert [row.split()[:3] for row in done.stdout.splitlines()][1] == [
+        "matrix.csv",
+        "6",
+        "optimal",
+    ]
+    saved = pd.read_csv("table.csv")
+    assert saved["file"].tolist() == ["matrix.csv", "absent.csv", "'=copy.csv"]
+    assert saved["status"].tolist() == ["optimal", "error", "optimal"]
+    assert saved["objective"][2] == pytest.approx(10.7)
+    records = json.loads(command(f"{line} --json -o table.json").stdout)
+    assert records == json.loads(Path("table.json").read_text("utf-8"))
+    assert records[2]["file"] == "=copy.csv" and len(records[2]["clusters"]) == 3
+
+
+@pytest.mark.parametrize("more", ["-o points.csv", "--plot a.png", "--item-weights -"])
+def test_many_files_are_refused_what_only_one_can_have(command, more):
+    done = command(f"solve matrix.csv points.csv -s 2 {more}")
+    assert (done.exit_code, done.stdout) == (2, "")
+
+
+def test_a_result_in_format_1_still_loads(command):
+    names = AWKWARD_NAMES
+    stored = {
+        "status": "optimal", "objective": 10.7, "lower_bound": 10.7, "upper_bound": 10.7,
+        "gap": 0.0, "labels": [0, 1, 2, 0, 1, 2], "clusters": [names[i::3] for i in range(3)],
+        "centers": None, "criterion": "clique", "maximize": False, "method": "enumerate",
+        "seconds": 0.01, "message": "no partition is better",
+    }  # fmt: skip
+    Path("old.json").write_text(json.dumps(stored))
+    rows = pd.DataFrame({"item": names, "cluster": stored["labels"]})
+    rows.to_csv("old.csv", index=False, encoding="utf-8-sig")
+    rows.to_excel("old.xlsx", sheet_name="clusters", index=False)
+    for suffix in ("json", "csv", "xlsx"):
+        new = json.loads(command(f"solve matrix.csv -s 2 --json -o new.{suffix}").stdout)
+        assert new["format"] == 2 and new.keys() > stored.keys()
+        for age in ("old", "new"):
+            done = command(f"score matrix.csv {age}.{suffix} --no-compare --json")
+            assert json.loads(done.stdout)["labels"] == stored["labels"]
