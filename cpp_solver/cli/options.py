@@ -108,9 +108,7 @@ def _option(name: str, entry: Entry) -> Decorator:
 
 
 def _help(entry: Entry) -> str:
-    text, default = entry.meaning, entry.default
-    if entry.form.choices:
-        text = f"{text.removesuffix('.')}: {', '.join(entry.form.choices)}."
+    text, default = entry.described, entry.default
     if default and entry.topic != "data":  # how the data are taken depends on the file
         text += f"  [default: {default if isinstance(default, str) else format(default, 'g')}]"
     return text + " Repeatable." * entry.form.adds_up

@@ -40,6 +40,12 @@ class Entry(NamedTuple):
     flags: str | None  # on the command line: "" spells the keyword, and None is for Python only
     default: Any
 
+    @property
+    def described(self) -> str:
+        if not self.form.choices:
+            return self.meaning
+        return f"{self.meaning.removesuffix('.')}: {', '.join(self.form.choices)}."
+
 
 def _topic(topic: str) -> Callable[..., Any]:
     def entry(form: Form, meaning: str, default: Any = None, flags: str | None = "") -> Any:
