@@ -8,6 +8,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Floats
 from cpp_solver.core.errors import InputError
+from cpp_solver.io.matrices import fills_lower_half
 from cpp_solver.io.names import is_counter, require_distinct
 
 Names = Sequence[Hashable]
@@ -37,9 +38,9 @@ def align(values: Floats, rows: Names, columns: Names) -> tuple[Floats, Names]:
         return values.take([position[key] for key in row_keys], axis=1), rows
     if len(rows) == len(columns):
         # A triangle without its diagonal needs no row for one item and no column for another.
-        if row_keys[:-1] == column_keys[1:] and _blank_above_diagonal(values):
+        if row_keys[:-1] == column_keys[1:] and fills_lower_half(values):
             return np.pad(values, ((1, 0), (0, 1)), constant_values=np.nan), [columns[0], *rows]
-        if row_keys[1:] == column_keys[:-1] and _blank_above_diagonal(values.T):
+        if row_keys[1:] == column_keys[:-1] and fills_lower_half(values.T):
             return np.pad(values, ((0, 1), (1, 0)), constant_values=np.nan), [*rows, columns[-1]]
         if is_counter(columns) or is_counter(rows) or set(row_keys).isdisjoint(column_keys):
             return values, columns if is_counter(rows) and not is_counter(columns) else rows
@@ -62,10 +63,6 @@ def _keys(rows: Names, columns: Names) -> tuple[list[Hashable], list[Hashable]]:
         if len(set(row_keys)) == len(rows) and len(set(column_keys)) == len(columns):
             return row_keys, column_keys
     return list(rows), list(columns)
-
-
-def _blank_above_diagonal(values: Floats) -> bool:
-    return all(np.isnan(values[row, row + 1 :]).all() for row in range(len(values)))
 
 
 def _first_unmatched(names: Names, keys: Names, others: Names) -> Hashable | None:

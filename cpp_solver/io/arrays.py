@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cpp_solver.core.errors import InputError
-from cpp_solver.io.instance import Instance, require_dense_limit
-from cpp_solver.io.matrices import from_triangle, is_clean, make_symmetric, noise_of
+from cpp_solver.io.dataset import Dataset
+from cpp_solver.io.instance import require_dense_limit
+from cpp_solver.io.matrices import from_triangle
 from cpp_solver.io.table import Table, table_of_numbers
 
 
@@ -32,27 +33,21 @@ def as_array(data: Any) -> NDArray[Any]:
     return array
 
 
-def array_weights(array: NDArray[Any], first_name: int = 0) -> Instance:
+def array_weights(array: NDArray[Any], first_name: int = 0) -> Dataset:
     """A square matrix, or SciPy's condensed form of one."""
     if array.ndim == 2 and array.shape[0] != array.shape[1]:
         raise InputError(
             f"the data has {array.shape[0]:,} rows and {array.shape[1]:,} columns, so is no "
             "square matrix. If its rows are points, give a metric (--metric), such as 'euclidean'"
         )
-    if array.ndim == 2:
+    if is_square := array.ndim == 2:
         require_dense_limit(len(array))
     if array.dtype.kind not in "biuf":
         array = _numbers(array)
-    if array.ndim == 2:
-        matrix = np.require(array, np.float64, ("C", "W", "A"))
-    else:
-        matrix = from_triangle(array) if len(array) else np.zeros((0, 0))
-    names = range(first_name, first_name + len(matrix))
-    if is_clean(matrix):
-        return Instance(names, matrix)
-    if np.may_share_memory(matrix, array):
-        matrix = matrix.copy()
-    return Instance(names, matrix, notes=make_symmetric(matrix, names, noise_of(array.dtype)))
+    if array.ndim == 1:
+        array = from_triangle(array) if len(array) else np.zeros((0, 0))
+    names = range(first_name, first_name + len(array))
+    return Dataset("matrix", names, matrix=array, directed=None if is_square else False)
 
 
 def array_table(array: NDArray[Any], first_name: int = 0) -> Table:

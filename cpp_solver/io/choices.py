@@ -1,46 +1,23 @@
 """The values that the reading options take. Nothing is imported, so that `--help` stays quick."""
 
-LAYOUTS = (
-    "matrix",
-    "points",
-    "pairs",
-    "cplib",
-    "phylip",
-    "tsplib",
-    "orlib",
-    "graphml",
-    "gml",
-    "pajek",
-)
+TABLE_LAYOUTS = ("matrix", "points", "pairs")
+GRAPH_LAYOUTS = ("graphml", "gml", "pajek")
+LAYOUTS = (*TABLE_LAYOUTS, "cplib", "phylip", "tsplib", "orlib", *GRAPH_LAYOUTS)
 
-METRICS = (
-    "precomputed",
-    "euclidean",
-    "sqeuclidean",
-    "manhattan",
-    "chebyshev",
-    "haversine",
-    "gower",
-    "regnier",
-    "braycurtis",
-    "canberra",
-    "cityblock",
-    "correlation",
-    "cosine",
-    "dice",
-    "hamming",
-    "jaccard",
-    "jensenshannon",
+NUMBER_METRICS = (
+    *("euclidean", "sqeuclidean", "seuclidean", "manhattan", "cityblock", "chebyshev", "minkowski"),
+    *("haversine", "braycurtis", "canberra", "correlation", "cosine", "jensenshannon"),
     "mahalanobis",
-    "minkowski",
-    "rogerstanimoto",
-    "russellrao",
-    "seuclidean",
-    "sokalsneath",
-    "yule",
 )
+YES_NO_METRICS = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
+MIXED_METRICS = ("gower", "regnier")  # these take empty cells too
+CATEGORY_METRICS = (*MIXED_METRICS, "hamming")
+METRICS = ("precomputed", *NUMBER_METRICS, *CATEGORY_METRICS, *YES_NO_METRICS)
 
 # Which half of a matrix a run of numbers fills, row by row.
 TRIANGLES = ("upper", "lower", "upper-diagonal", "lower-diagonal")
 
 DECIMALS = (".", ",")
+
+# How the two directions of a pair combine.
+SYMMETRIZE = ("sum", "mean", "min", "max")

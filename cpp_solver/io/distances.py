@@ -8,35 +8,31 @@ import numpy as np
 from cpp_solver.core.arrays import Floats
 from cpp_solver.core.effort import row_blocks
 from cpp_solver.core.errors import InputError
-from cpp_solver.io.choices import METRICS
+from cpp_solver.io.choices import CATEGORY_METRICS, MIXED_METRICS, YES_NO_METRICS
 from cpp_solver.io.instance import Instance, require_dense_limit
 from cpp_solver.io.matrices import from_triangle
-from cpp_solver.io.names import listing, unknown
+from cpp_solver.io.names import listing
 from cpp_solver.io.table import Column, Kind
 
 EARTH_RADIUS_KM = 6371.0088  # the mean radius
-FEW_ATTRIBUTES = 16  # up to here, NumPy is done sooner than SciPy is imported
-
-MIXED_METRICS = ("gower", "regnier")  # these take empty cells too
-CATEGORY_METRICS = (*MIXED_METRICS, "hamming")
-YES_NO_METRICS = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
 YES_NO = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
+# As a word of a title, in camelCase too. In maps, x is the longitude.
+LATITUDE = re.compile(r"(?i:(^|[\W_])lat|latit)|Lat")
+LONGITUDE = re.compile(r"(?i:(^|[\W_])(lon|lng|x($|[\W_]|co))|longit)|Lo?n|[a-z]X$")
 SCIPY_NAMES = {"manhattan": "cityblock"}
 
 # Gives the weights between some points, of shape (rows, 1) an attribute, and others, (1, columns).
 Formula = Callable[[Floats, Floats], Floats]
 
 
-def require_metric(metric: object) -> None:
-    if not isinstance(metric, str) or metric not in METRICS:
-        raise unknown("metric", metric, METRICS)
-
-
 def measure(
-    names: Sequence[Hashable], columns: Sequence[Column], metric: str, standardize: bool = False
+    names: Sequence[Hashable],
+    columns: Sequence[Column],
+    metric: str,
+    standardize: bool = False,
+    points_suffice: bool = False,
 ) -> Instance:
     """The instance whose weights are the distances between the rows of these columns."""
-    require_dense_limit(len(names))
     if not columns:
         raise InputError("no column is left to compare the items on. Choose some with --columns")
     if metric == "haversine":
@@ -46,7 +42,9 @@ def measure(
     with np.errstate(all="ignore"):  # whatever is undefined is named below
         if standardize:
             points = standardized(points, metric)
-        matrix = _distances(points, [column.kind for column in columns], metric)
+        if points_suffice and metric == "euclidean":
+            return Instance(names, points=points)
+        matrix = distances(points, metric, [column.kind for column in columns])
     _require_defined(matrix, names, metric)
     if metric in ("regnier", "hamming"):
         measured = [column.title for column in columns if (column.values % 1 > 0).any()]
@@ -70,15 +68,8 @@ def pairwise(points: Floats, formula: Formula) -> Floats:
     return matrix
 
 
-def squared_euclidean(some: Floats, others: Floats) -> Floats:
-    total = np.square(some[0] - others[0])
-    for one, other in zip(some[1:], others[1:], strict=True):
-        total += np.square(one - other)
-    return total
-
-
-def euclidean(some: Floats, others: Floats) -> Floats:
-    return np.sqrt(squared_euclidean(some, others))
+def euclidean_matrix(points: Floats) -> Floats:
+    return distances(points, "euclidean")
 
 
 def great_circle(some: Floats, others: Floats) -> Floats:
@@ -114,7 +105,8 @@ def _gower(points: Floats, kinds: Sequence[Kind]) -> Floats:
     return pairwise(points, formula)
 
 
-def _distances(points: Floats, kinds: Sequence[Kind], metric: str) -> Floats:
+def distances(points: Floats, metric: str, kinds: Sequence[Kind] = ()) -> Floats:
+    require_dense_limit(len(points))
     if len(points) < 2:
         return np.zeros((len(points), len(points)))
     if metric == "gower":
@@ -123,8 +115,6 @@ def _distances(points: Floats, kinds: Sequence[Kind], metric: str) -> Floats:
         return pairwise(points, regnier)
     if metric == "haversine":
         return pairwise(np.radians(points), lambda *ends: EARTH_RADIUS_KM * great_circle(*ends))
-    if metric in ("euclidean", "sqeuclidean") and points.shape[1] <= FEW_ATTRIBUTES:
-        return pairwise(points, euclidean if metric == "euclidean" else squared_euclidean)
 
     from scipy.spatial.distance import pdist
 
@@ -179,9 +169,7 @@ def latitude_and_longitude(names: Sequence[Hashable], columns: Sequence[Column])
             "Choose them with --columns"
         )
     latitude, longitude = columns
-    if re.search(r"(?i)(^|[\W_])(lon|lng|x$)", latitude.title) or re.search(
-        r"(?i)(^|[\W_])lat", longitude.title
-    ):
+    if LONGITUDE.search(latitude.title) or LATITUDE.search(longitude.title):
         latitude, longitude = longitude, latitude
     for column, what, limit in ((latitude, "latitude", 90), (longitude, "longitude", 360)):
         if column.kind is Kind.QUANTITATIVE:

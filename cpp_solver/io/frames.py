@@ -1,6 +1,10 @@
 """pandas DataFrames as matrices, pair lists and tables of points. pandas is never imported here."""
 
 from collections.abc import Hashable
+from dataclasses import replace
+from datetime import date
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -8,10 +12,10 @@ import numpy as np
 from cpp_solver.core.arrays import Floats
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.alignment import align, share_names
-from cpp_solver.io.instance import Instance, require_dense_limit
-from cpp_solver.io.matrices import make_symmetric, noise_of
+from cpp_solver.io.dataset import Dataset
+from cpp_solver.io.instance import require_dense_limit
 from cpp_solver.io.pairs import are_end_titles, from_ends
-from cpp_solver.io.table import Column, Kind, Table, category_codes
+from cpp_solver.io.table import SECONDS_A_DAY, Column, Kind, Table, category_codes
 
 
 def frame_table(frame: Any) -> Table:
@@ -20,7 +24,7 @@ def frame_table(frame: Any) -> Table:
     return Table(frame.index.tolist(), columns)
 
 
-def frame_weights(frame: Any) -> Instance:
+def frame_weights(frame: Any) -> Dataset:
     """A frame that holds weights: a square matrix, or three columns that list pairs."""
     height, width = frame.shape
     if width == height + 1 and _starts_with_names(frame):
@@ -44,7 +48,9 @@ def _starts_with_names(frame: Any) -> bool:
 
 
 def _is_numeric(series: Any) -> bool:
-    return series.infer_objects().dtype.kind in "biuf"
+    if series.dtype == object:  # Decimal and Fraction have no dtype of their own
+        return all(isinstance(cell, Real | Decimal | np.bool_) for cell in series)
+    return series.dtype.kind in "biuf"
 
 
 def _numbers(series: Any) -> Floats:
@@ -59,12 +65,13 @@ def _column(title: Hashable, series: Any) -> Column:
         return Column(str(title), cells, kind, np.where(codes < 0, np.nan, codes))
     if _is_numeric(series.dropna()):
         return Column(str(title), cells, Kind.QUANTITATIVE, _numbers(series))
+    if series.dtype.kind in "mM" or all(isinstance(cell, date) for cell in series.dropna()):
+        times = series if series.dtype.kind in "mM" else series.astype("datetime64[s]")
+        days = _numbers((times - times.min()).dt.total_seconds()) / SECONDS_A_DAY
+        return Column(str(title), cells, Kind.QUANTITATIVE, days, is_date=True)
     fault = None
-    if series.dtype.kind in "mMc":
-        fault = (
-            f"the column {title!r} has the dtype {series.dtype}. Convert it to real numbers, "
-            "call it nominal, or leave it out with `columns`"
-        )
+    if any(isinstance(cell, complex) for cell in cells):
+        fault = f"the column {title!r} holds complex numbers. Leave it out with `columns`"
     codes = category_codes([str(cell) for cell in cells], series.isna().tolist())
     return Column(str(title), cells, Kind.NOMINAL, codes, fault=fault)
 
@@ -80,7 +87,15 @@ def _lists_pairs(frame: Any) -> bool:
     return len(frame) != 3 and are_numbered and not are_coordinates and _is_numeric(weight)
 
 
-def frame_pairs(frame: Any) -> Instance:
+def series_pairs(series: Any) -> Dataset:
+    """A Series indexed by pairs. NaN, which `stack` keeps since pandas 3, is an omitted pair."""
+    frame = series.rename_axis(["from", "to"]).reset_index(name="weight")
+    listed = frame_pairs(frame.dropna(subset="weight"))
+    unpaired = dict.fromkeys(name for pair in series.index for name in pair)
+    return replace(listed, names=list(dict.fromkeys([*listed.names, *unpaired])))
+
+
+def frame_pairs(frame: Any) -> Dataset:
     def place(row: int) -> str:
         return f"row {frame.index.tolist()[row]!r}"
 
@@ -105,8 +120,8 @@ def _weights(frame: Any) -> Floats:
     return np.array(frame.to_numpy(dtype=np.float64, na_value=np.nan), order="C")
 
 
-def _matrix(frame: Any) -> Instance:
+def _matrix(frame: Any) -> Dataset:
     require_dense_limit(len(frame))
     matrix, names = align(_weights(frame), frame.index.tolist(), frame.columns.tolist())
-    noise = max(map(noise_of, set(frame.dtypes)), default=0.0)
-    return Instance(names, matrix, notes=make_symmetric(matrix, names, noise))
+    is_single = (frame.dtypes == np.float32).all()  # so has more rounding noise
+    return Dataset("matrix", names, matrix=matrix.astype(np.float32) if is_single else matrix)

@@ -11,7 +11,7 @@ MAX_DENSE_ITEMS = 10_000  # one matrix of this order takes 800 MB
 
 
 class PairList(NamedTuple):
-    """Finite weights of distinct pairs, each given once, with `first < second`."""
+    """Finite weights. In an `Instance`, each pair is given once, with `first < second`."""
 
     first: Ints
     second: Ints
@@ -20,14 +20,15 @@ class PairList(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Instance:
-    """Exactly one of `matrix` and `pairs` is set. No code writes to these arrays."""
+    """`matrix` or `pairs` is set, unless `points` were to suffice. No code writes to these."""
 
     names: Sequence[Hashable]
     matrix: Floats | None = None  # finite, exactly symmetric, zero on the diagonal
     pairs: PairList | None = None
-    points: Floats | None = None  # set only if `matrix` holds their exact Euclidean distances
+    points: Floats | None = None  # set only if the weights are their exact Euclidean distances
     maximize: bool = False  # the sense that the file's format implies
     notes: tuple[str, ...] = ()  # what the user should know about how the data were taken
+    missing: float | str | None = None  # the weight of a pair that `pairs` omits, or `forbid`
 
 
 def require_dense_limit(n: int) -> None:

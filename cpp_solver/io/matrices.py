@@ -1,7 +1,7 @@
 """Square matrices of weights: built from a triangle, checked, and made exactly symmetric."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
@@ -14,8 +14,13 @@ ROUNDING_NOISE = 1e-8  # the relative difference that two copies of one weight m
 SINGLE_PRECISION_NOISE = 1e-5
 
 
-class AsymmetryError(InputError):
-    """Two mirrored cells differ, so the numbers may be no matrix of weights at all."""
+COMBINE: dict[str, Callable[[Floats, Floats], Floats]] = {
+    "sum": np.add,
+    "mean": lambda one, other: one / 2 + other / 2,
+    "min": np.minimum,
+    "max": np.maximum,
+}
+HOW_TO_COMBINE = "Say how the two directions combine with --symmetrize sum, mean, min or max"
 
 
 def noise_of(dtype: object) -> float:
@@ -59,35 +64,51 @@ def is_clean(matrix: Floats) -> bool:
     return True
 
 
-def make_symmetric(
-    matrix: Floats, names: Sequence[Hashable], noise: float = ROUNDING_NOISE
-) -> tuple[str, ...]:
-    """Make the matrix clean, in place, or name the cell that prevents it. Returns notes."""
+def fills_lower_half(matrix: Floats) -> bool:
+    """Whether every cell above the diagonal is blank."""
+    return all(np.isnan(matrix[row, row + 1 :]).all() for row in range(len(matrix)))
+
+
+def complete(matrix: Floats, names: Sequence[Hashable]) -> bool:
+    """Zero the diagonal and require finite weights, in place. True if one half had to be filled."""
     np.fill_diagonal(matrix, 0.0)
-    if is_clean(matrix):
-        return ()
-    notes: tuple[str, ...] = ()
-    for half, view in (("lower", matrix), ("upper", matrix.T)):
-        if _holds_only_lower_half(view):
-            for row in range(len(view)):
-                view[row, row + 1 :] = view[row + 1 :, row]
-            notes = (f"only the {half} triangle is filled, so it is mirrored",)
-            break
+    half = next(filter(fills_lower_half, (matrix, matrix.T)), None)
+    if half is not None:
+        _mirror_lower_half(half)
     for rows in row_blocks(len(matrix)):
         _require_finite(matrix, rows, names)
+    return half is not None
+
+
+def make_symmetric(
+    matrix: Floats,
+    names: Sequence[Hashable],
+    symmetrize: str | None = None,
+    noise: float = ROUNDING_NOISE,
+) -> tuple[str, ...]:
+    """Make the matrix clean, in place, or name the cell that prevents it. Returns notes."""
+    if complete(matrix, names):
+        require_directions(False, symmetrize)
+    for half, view in (("lower", matrix), ("upper", matrix.T)):
+        if not (symmetrize or any(view[row, row + 1 :].any() for row in range(len(view)))):
+            _mirror_lower_half(view)
+            return (f"only the {half} triangle is filled, so it is mirrored",)
     for rows in row_blocks(len(matrix)):
-        _average_with_mirror(matrix, rows, names, noise)
-    return notes
+        if not symmetrize:
+            _require_only_noise(matrix, rows, names, noise)
+        upper, mirror = matrix[rows, rows.start :], matrix[rows.start :, rows].T
+        upper[:] = mirror[:] = COMBINE[symmetrize or "mean"](upper, mirror)
+    return ()
 
 
-def _holds_only_lower_half(matrix: Floats) -> bool:
-    """Whether the upper half is all blank, or all zero while the lower has no blank."""
-    rows = range(len(matrix))
-    if all(np.isnan(matrix[row, row + 1 :]).all() for row in rows):
-        return True
-    return not any(
-        matrix[row, row + 1 :].any() or np.isnan(matrix[row, :row]).any() for row in rows
-    )
+def require_directions(directed: bool | None, symmetrize: str | None) -> None:
+    if symmetrize and directed is False:
+        raise InputError("symmetrize does not apply: these data give each pair a single weight")
+
+
+def _mirror_lower_half(matrix: Floats) -> None:
+    for row in range(len(matrix)):
+        matrix[row, row + 1 :] = matrix[row + 1 :, row]
 
 
 def _cell(names: Sequence[Hashable], row: int, column: int) -> str:
@@ -108,20 +129,17 @@ def _require_finite(matrix: Floats, rows: slice, names: Sequence[Hashable]) -> N
         )
 
 
-def _average_with_mirror(
+def _require_only_noise(
     matrix: Floats, rows: slice, names: Sequence[Hashable], noise: float
 ) -> None:
     upper, mirror = matrix[rows, rows.start :], matrix[rows.start :, rows].T
-    differs = upper != mirror
-    if not differs.any():
-        return
     # Noise in a weight near zero comes from cancellation, so is as large as in a typical one.
     size = np.maximum(np.abs(upper), np.median(np.abs(upper) / 2))
     apart = np.abs(upper / 2 - mirror / 2) > noise / 2 * size
     for row, column in np.argwhere(apart)[:1] + rows.start:
-        raise AsymmetryError(
+        raise InputError(
             f"the matrix is not symmetric: {_cell(names, row, column)} holds "
             f"{matrix[row, column]:.12g}, but {_cell(names, column, row)} holds "
-            f"{matrix[column, row]:.12g}. If the rows are points, give a metric (--metric)"
+            f"{matrix[column, row]:.12g}. {HOW_TO_COMBINE}. If the rows are points, give a metric "
+            "(--metric)" + "; if they are pairs, say --input pairs" * (len(matrix) == 3)
         )
-    upper[:] = mirror[:] = np.where(differs, upper / 2 + mirror / 2, upper)

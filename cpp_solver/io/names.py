@@ -50,6 +50,11 @@ def listing(names: Iterable[object]) -> str:
     return ", ".join(texts[:LISTED_NAMES]) + more
 
 
+def require_choice(what: str, value: object, choices: Sequence[str]) -> None:
+    if value is not None and (not isinstance(value, str) or value not in choices):
+        raise unknown(what, value, choices)
+
+
 def unknown(what: str, name: object, known: Iterable[object]) -> InputError:
     """The error for a name that is not among the known ones."""
     texts = [str(other) for other in known]

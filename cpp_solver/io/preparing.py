@@ -2,7 +2,6 @@
 
 import os
 import sys
-import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,14 +10,16 @@ import numpy as np
 
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.arrays import array_table, array_weights, as_array
+from cpp_solver.io.choices import METRICS, SYMMETRIZE
 from cpp_solver.io.dataset import Dataset
-from cpp_solver.io.distances import measure, require_metric
+from cpp_solver.io.distances import measure
 from cpp_solver.io.formats import tsplib
 from cpp_solver.io.formats.points import without_text
-from cpp_solver.io.frames import frame_pairs, frame_table, frame_weights
+from cpp_solver.io.frames import frame_table, frame_weights, series_pairs
 from cpp_solver.io.instance import Instance, require_dense_limit
-from cpp_solver.io.names import require_distinct
-from cpp_solver.io.pairs import from_graph, from_sparse
+from cpp_solver.io.matrices import is_clean, make_symmetric, noise_of, require_directions
+from cpp_solver.io.names import require_choice, require_distinct
+from cpp_solver.io.pairs import from_graph, from_sparse, undirected
 from cpp_solver.io.table import (
     Column,
     Levels,
@@ -37,19 +38,28 @@ def prepare(
     standardize: bool = False,
     nominal: Sequence[Hashable] | None = None,
     ordinal: Levels | Sequence[Hashable] | None = None,
+    symmetrize: str | None = None,
+    missing: float | str | None = None,
+    rule_columns: Sequence[Hashable] = (),
     weight_column: Hashable | None = None,
     wants_points: bool = False,
+    points_suffice: bool = False,
 ) -> Instance:
     """Check the data, and measure them if they are points. The data are never changed.
 
-    `columns` chooses the attributes, `nominal` and `ordinal` retype some, and `weight_column`
-    is left out of them. `wants_points` says that the criterion is defined on coordinates.
+    `columns` chooses the attributes, which are otherwise all but the `rule_columns`.
+    `wants_points` says that the criterion is defined on coordinates, and `points_suffice` that
+    Euclidean points need no matrix.
     """
-    require_metric(metric)
+    require_choice("metric", metric, METRICS)
+    require_choice("way to symmetrize", symmetrize, SYMMETRIZE)
+    rule_columns = (*rule_columns, *_titles(weight_column))
     if isinstance(data, str | os.PathLike):
         raise InputError(f"the data is a path. Pass cpp_solver.read({os.fspath(data)!r})")
     chosen = None if columns is None else _titles(columns)
     if isinstance(data, Dataset):
+        missing = data.missing if missing is None else missing
+        require_directions(data.directed, symmetrize)
         if metric == "precomputed":
             metric = data.metric or metric
         if data.table is not None:
@@ -59,38 +69,41 @@ def prepare(
     asked = {
         "columns": chosen is not None,
         "standardize": standardize,
-        "nominal": nominal is not None and len(nominal) > 0,
-        "ordinal": ordinal is not None and len(ordinal) > 0,
-        "a column of item weights": weight_column is not None,
+        "nominal": bool(_titles(nominal)),
+        "ordinal": bool(_titles(ordinal)),
     }
     if metric == "precomputed":
         for option in filter(asked.get, asked):
             raise InputError(f"{option} applies to a table of points, so needs a metric (--metric)")
-        return _weights(data, wants_points)
+        if not (isinstance(data, Dataset) and data.tsplib_distance):
+            return _weights(data, symmetrize, missing)
+    require_directions(False, symmetrize)
+    if metric == "precomputed":
+        return replace(_tsplib_weights(data, wants_points, points_suffice), missing=missing)
 
     table = points_table(data, metric)
     require_distinct(table.names, "rows")
-    attributes = attributes_of(table, chosen, weight_column, nominal, ordinal)
-    if not isinstance(data, Dataset) and looks_like_distances(attributes):
-        warnings.warn(
+    attributes = attributes_of(table, chosen, rule_columns, nominal, ordinal)
+    if not isinstance(data, Dataset) and chosen is None and looks_like_distances(attributes):
+        raise InputError(
             "these points look like a matrix of distances: square, symmetric and zero on the "
-            "diagonal. If they are distances, use metric='precomputed'",
-            stacklevel=3,
+            "diagonal. Use metric='precomputed' or, if they are points, list their `columns`"
         )
-    instance = measure(table.names, attributes, metric, standardize)
+    instance = measure(table.names, attributes, metric, standardize, points_suffice)
+    notes = instance.notes
     as_read = data.table if isinstance(data, Dataset) else None
     if as_read and describe(attributes) != describe(as_read.attributes(data.columns)):
-        return replace(instance, notes=(f"compared on {describe(attributes)}", *instance.notes))
-    return instance
+        notes = (f"compared on {describe(attributes)}", *notes)
+    return replace(instance, notes=notes, missing=missing)
 
 
 def attributes_of(
-    table: Table, columns: Any, weight_column: Hashable | None, nominal: Any, ordinal: Any
+    table: Table, columns: Any, rule_columns: Any, nominal: Any, ordinal: Any
 ) -> list[Column]:
     """The columns that the items are compared on, typed as the user asks."""
     chosen = None if columns is None else _titles(columns)
     levels = ordinal if isinstance(ordinal, Mapping) else dict.fromkeys(_titles(ordinal))
-    return table.attributes(chosen, weight_column, _titles(nominal), levels)
+    return table.attributes(chosen, _titles(rule_columns), _titles(nominal), levels)
 
 
 def table_of(data: Any) -> Table | None:
@@ -118,37 +131,48 @@ def _is_sparse(data: object) -> bool:
     return _is_instance(data, "scipy.sparse", "sparray", "spmatrix")
 
 
-def _weights(data: Any, wants_points: bool) -> Instance:
-    if isinstance(data, Dataset):
-        if data.table is None:
-            return Instance(data.names, data.matrix, data.pairs, maximize=data.maximize)
-        if data.tsplib_distance:
-            return _tsplib_weights(data.table, data.tsplib_distance, wants_points)
+def _weights(data: Any, symmetrize: str | None, missing: float | str | None) -> Instance:
+    dataset = data if isinstance(data, Dataset) else _dataset_of_weights(data)
+    require_directions(dataset.directed, symmetrize)
+    if dataset.table is not None:
         raise InputError(
             f"the file is neither a square matrix nor a list of pairs, but a table of "
             f"{len(data.names):,} rows with the columns {describe(data.table.attributes())}. "
             "If its rows are points, give a metric, such as --metric euclidean. "
             "Otherwise say what it is with --input, or how its cells are parted with --delimiter"
         )
+    notes = () if dataset is data else dataset.details  # a file's were shown when it was read
+    if (given := dataset.matrix) is None:
+        instance = undirected(dataset, symmetrize, missing)
+        return replace(instance, maximize=dataset.maximize, notes=notes)
+    matrix = np.require(given, np.float64, ("C", "W", "A"))
+    if symmetrize or not is_clean(matrix):
+        matrix = matrix.copy() if np.may_share_memory(matrix, given) else matrix
+        notes += make_symmetric(matrix, dataset.names, symmetrize, noise_of(given.dtype))
+    return Instance(dataset.names, matrix, maximize=dataset.maximize, notes=notes, missing=missing)
+
+
+def _dataset_of_weights(data: Any) -> Dataset:
     if _is_instance(data, "pandas", "DataFrame"):
         return frame_weights(data)
     if _is_instance(data, "pandas", "Series") and data.index.nlevels == 2:
-        return frame_pairs(data.rename_axis(["from", "to"]).reset_index(name="weight"))
+        return series_pairs(data)
     if _is_instance(data, "networkx", "Graph"):
         return from_graph(data)
-    if _is_sparse(data):
-        return from_sparse(data)
-    return array_weights(as_array(data))
+    return from_sparse(data) if _is_sparse(data) else array_weights(as_array(data))
 
 
-def _tsplib_weights(table: Table, distance: str, wants_points: bool) -> Instance:
+def _tsplib_weights(data: Dataset, wants_points: bool, points_suffice: bool) -> Instance:
+    table, distance = data.table, data.tsplib_distance
+    assert table and distance
     if wants_points and distance.startswith(("EUC", "CEIL", "ATT")):
         note = f"the raw coordinates are used, and not TSPLIB's rounded {distance} distances"
-        return replace(measure(table.names, table.columns, "euclidean"), notes=(note,))
+        instance = measure(table.names, table.columns, "euclidean", False, points_suffice)
+        return replace(instance, notes=(note,))
     points = np.stack([column.values for column in table.columns], axis=1)
     with np.errstate(all="ignore"):
         matrix = tsplib.prescribed_distances(points, distance)
-    return replace(array_weights(matrix, first_name=1), names=table.names)
+    return _weights(Dataset(data.layout, table.names, matrix=matrix), None, None)
 
 
 def points_table(data: Any, metric: str) -> Table:

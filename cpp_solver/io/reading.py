@@ -17,7 +17,6 @@ from cpp_solver.io.formats.points import read_points
 from cpp_solver.io.formats.printouts import without_wrapping
 from cpp_solver.io.formats.source import FilePath, decode, load
 from cpp_solver.io.formats.trimming import trim
-from cpp_solver.io.matrices import AsymmetryError
 from cpp_solver.io.names import unknown
 from cpp_solver.io.table import looks_like_distances
 
@@ -148,8 +147,7 @@ def _read_npy(content: bytes, hints: Hints) -> Dataset:
     if hints.layout == "points" or (not hints.layout and (hints.metric or is_oblong)):
         table = array_table(array, first_name=1)
         return Dataset("points", table.names, (f"{len(table.columns)} columns",), table=table)
-    instance = array_weights(array, first_name=1)
-    return Dataset("matrix", instance.names, instance.notes, matrix=instance.matrix)
+    return array_weights(array, first_name=1)
 
 
 def _read_delimited(text: str, hints: Hints) -> Dataset:
@@ -186,9 +184,4 @@ def _read_if_matrix(grid: Grid, hints: Hints) -> Dataset | None:
     margins = matrix.margins_of(grid, hints.header)
     if not hints.layout and (pair_list.is_no_matrix(grid) or not matrix.is_matrix(grid, margins)):
         return None
-    try:
-        return matrix.read_matrix(grid, margins)
-    except AsymmetryError as error:
-        if grid.width == 3:
-            raise InputError(f"{error}; if they are pairs, say --input pairs") from None
-        raise
+    return matrix.read_matrix(grid, margins)

@@ -15,6 +15,7 @@ from cpp_solver.io.names import listing, unknown
 Levels = Mapping[Any, Sequence[Hashable] | None]
 
 NAMES = "names"  # the role of the column that names the items
+SECONDS_A_DAY = 86_400
 
 
 class Kind(StrEnum):
@@ -31,6 +32,7 @@ class Column:
     values: Floats  # numbers, codes of categories, or ranks; NaN in an empty cell
     role: str | None = None  # what the column is, if it is no attribute
     fault: str | None = None  # why it cannot be used until the user says what kind it is
+    is_date: bool = False  # then the values count days
 
 
 def category_codes(cells: Sequence[Any], empty: Sequence[bool]) -> Floats:
@@ -65,7 +67,7 @@ class Table:
     def attributes(
         self,
         chosen: Sequence[Hashable] | None = None,
-        weight_column: Hashable | None = None,
+        rule_columns: Sequence[Hashable] = (),
         nominal: Sequence[Hashable] = (),
         ordinal: Levels | None = None,
     ) -> list[Column]:
@@ -76,12 +78,10 @@ class Table:
                 raise InputError(f"the column {title!r} cannot be both nominal and ordinal")
             retyped[self.column(title)] = self._as_ordinal(self.column(title), levels)
         if chosen is None:
-            used = [column for column in self.columns if column.role is None or column in retyped]
+            ruled = set(map(self.find, rule_columns))
+            used = [c for c in self.columns if (not c.role or c in retyped) and c not in ruled]
         else:
             used = list(dict.fromkeys(self.column(title) for title in chosen))
-        if weight_column is not None:
-            weights = self.column(weight_column)
-            used = [column for column in used if column is not weights]
         for column in retyped.keys() - used:
             raise InputError(f"the column {column.title!r} is given a kind, but is not used")
         return [retyped.get(column, column) for column in used]

@@ -1,13 +1,17 @@
 """Metrics on tables of points."""
 
+from datetime import date
+from decimal import Decimal
+from fractions import Fraction
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.distance import pdist, squareform
 
 from cpp_solver import InputError
-from cpp_solver.io.choices import METRICS
-from cpp_solver.io.distances import YES_NO_METRICS
+from cpp_solver.io.choices import METRICS, YES_NO_METRICS
+from cpp_solver.io.distances import euclidean_matrix
 from cpp_solver.io.preparing import prepare
 
 OWN_METRICS = {"precomputed", "haversine", "gower", "regnier"}
@@ -99,3 +103,38 @@ def test_standardised_columns_have_unit_variance_or_none():
 def test_a_column_is_never_dropped_or_retyped_in_silence(data, options, cause):
     with pytest.raises(InputError, match=cause):
         prepare(data, **options)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [Decimal(1), Decimal("2.0"), Decimal(5)],
+        [Fraction(1, 2), 1, 2.5],
+        [date(2024, 1, day) for day in (1, 2, 5)],
+        pd.to_datetime(["2024-01-01", "2024-01-02", "2024-01-05"], utc=True),
+        pd.to_timedelta([1, 2, 5], unit="h"),
+    ],
+)
+def test_decimals_and_dates_are_quantities(cells):
+    assert condensed(pd.DataFrame({"x": cells}), metric="gower") == pytest.approx([0.25, 1, 0.75])
+
+
+def test_euclidean_points_can_do_without_a_matrix():
+    points = np.random.default_rng(0).random((20_000, 2))
+    instance = prepare(points, metric="euclidean", points_suffice=True)
+    assert instance.matrix is None and np.array_equal(instance.points, points)
+    assert np.array_equal(euclidean_matrix(points[:9]), squareform(pdist(points[:9])))
+
+
+@pytest.mark.parametrize(
+    "titles", [("decimalLongitude", "decimalLatitude"), ("POINT_X", "POINT_Y")]
+)
+def test_the_longitude_may_come_first(titles):
+    places = pd.DataFrame([[2.3522, 48.8566], [-0.1278, 51.5074]], columns=titles)
+    assert condensed(places, metric="haversine") == pytest.approx([343.56], abs=0.01)
+
+
+def test_a_rules_column_is_an_attribute_only_if_it_is_listed():
+    frame = pd.DataFrame({"x": [0, 3], "kg": [0, 4]})
+    assert condensed(frame, metric="euclidean", rule_columns=["kg"]) == [3]
+    assert condensed(frame, metric="euclidean", rule_columns=["kg"], columns=["x", "kg"]) == [5]

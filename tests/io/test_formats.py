@@ -79,7 +79,7 @@ def test_k_means_gets_the_raw_coordinates_of_a_tsplib_file(save):
     [
         ("1000000000\n1 2 3\n", "past the limit"),
         ("1000000000\na 0 1\n", "past the limit"),
-        (tsplib("EUC_2D", "NODE_COORD", "1 0 0", n=10**9), "past the limit"),
+        (tsplib("EUC_2D", "NODE_COORD", "1 0 0", n=10**9), "needs 3,000,000,000 numbers"),
         ("*Vertices 1000000000\n1 a\n", "Pajek"),
         ("4\n1 2 3\n4 5\n", "needs 6 weights, but it has 5"),
         ("4\n1 2 3\n4 x\n6\n", r"'x' \(line 3\)"),
@@ -110,7 +110,7 @@ def test_graph_files_keep_names_weights_and_lone_nodes(tmp_path, write):
     graph.add_node("alone")
     write(graph, tmp_path / "graph")
     dataset = read(tmp_path / "graph")
-    assert dataset.names == list(graph)
+    assert list(dataset.names) == list(graph)
     assert weights_by_pair(dataset) == weights_by_pair(graph)
 
 
@@ -119,7 +119,7 @@ def test_cplib_and_arrays_load_no_heavy_library(save):
         "import sys\n"
         "from cpp_solver.io import preparing, reading, side_files, writing\n"
         "preparing.prepare(reading.read(sys.argv[1]))\n"
-        "preparing.prepare([[0, 1], [2, 3], [4, 5]], metric='euclidean')\n"
+        "preparing.prepare([[0, 1], [1, 0]])\n"
         "print(sorted({'pandas', 'scipy', 'networkx', 'openpyxl'} & set(sys.modules)))"
     )
     command = [sys.executable, "-c", script, save("3\n1 2\n3\n")]

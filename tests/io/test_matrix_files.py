@@ -11,6 +11,7 @@ from openpyxl import Workbook
 
 from cpp_solver import InputError, read
 from cpp_solver.io.formats import large_matrix, packed
+from cpp_solver.io.preparing import prepare
 from tests.io.weights import by_pair, weights_by_pair
 
 NAMES = ["Malmö", "NA", "007", "Oslo"]
@@ -151,7 +152,7 @@ def test_another_encoding_can_be_named(save):
 )
 def test_a_fault_is_named_with_its_place(save, text, cause):
     with pytest.raises(InputError, match=cause):
-        read(save(text))
+        prepare(read(save(text)))
 
 
 @pytest.mark.parametrize(
@@ -175,7 +176,7 @@ def test_an_option_that_does_not_apply_is_refused(save, options):
 
 
 def test_rounding_noise_is_averaged_away(save):
-    matrix = read(save(CLEAN.replace("0,1.5,", "0,1.5000000001,"))).matrix
+    matrix = prepare(read(save(CLEAN.replace("0,1.5,", "0,1.5000000001,")))).matrix
     assert matrix[0, 1] == matrix[1, 0] == pytest.approx(1.5)
 
 

@@ -75,7 +75,7 @@ def test_a_graph_keeps_the_callers_own_nodes():
 
 def test_a_sparse_matrix_of_any_order_stays_a_list_with_its_stored_zeros():
     n = 200_000
-    instance = prepare(sparse.coo_array(([2.0, 2.0, 0.0], ([n - 1, 5, 1], [5, n - 1, 2])), (n, n)))
+    instance = prepare(sparse.coo_array(([2.0, 0.0], ([n - 1, 1], [5, 2])), (n, n)))
     assert [column.tolist() for column in instance.pairs] == [[1, 5], [2, n - 1], [0, 2]]
     assert instance.pairs.first.dtype == np.int64
 
@@ -111,9 +111,10 @@ def test_unusable_data_is_refused_with_the_cause(data, options, cause):
         prepare(data, **options)
 
 
-def test_distances_passed_as_points_draw_a_warning():
-    with pytest.warns(UserWarning, match="look like a matrix of distances"):
+def test_distances_passed_as_points_are_refused_until_their_columns_are_listed():
+    with pytest.raises(InputError, match="look like a matrix of distances.*columns"):
         prepare(MATRIX, metric="euclidean")
+    assert prepare(MATRIX, metric="manhattan", columns=range(4)).matrix[0, 1] == 6
 
 
 def test_a_series_indexed_by_pairs_is_no_condensed_matrix():

@@ -25,8 +25,8 @@ PAIR_WEIGHTS = {
         "from,to,km\n,,[km]\n" + PAIRS,
         "Towns,,Values\nfrom,to,km\n" + PAIRS,
         "Roads\n\nfrom,to,km\n" + PAIRS + "Total,,1.5\n",
-        PAIRS + "NA,Åre,0.5\nNA,NA,1\n",
-        PAIRS + "Le\xa0Mans,A\u030are,0\n",
+        PAIRS + "Åre,NA,0.5\nNA,NA,1\n",
+        PAIRS + "A\u030are,Le\xa0Mans,0\n",
         PAIRS.replace(",", ";").replace("0.5", "50%"),
         ",a,b,w\n" + "".join(f"{i},{line}\n" for i, line in enumerate(PAIRS.splitlines())),
         "p,id_l,id_r,note\n0.5,Åre,NA,ok\n-2,NA,007,\n3,007,Åre,\n0,Åre,Le Mans,\n",
@@ -63,7 +63,7 @@ def test_names_that_differ_only_in_case_are_pointed_out(save):
 @pytest.mark.parametrize(
     ("extra", "cause"),
     [
-        ("NA,Åre,0.6", r"two weights: 0.5 .*line 1.* 0.6 .*line 5"),
+        ("Åre,NA,0.6", r"two weights: 0.5 .*line 1.* 0.6 .*line 5"),
         ("NA,Le Mans,", r"'NA' and 'Le Mans' \(line 5\) is missing"),
         ("NA,Le Mans,far", r"'far' \(line 5\)"),
         (",Le Mans,3", "line 5 lacks the name"),
@@ -109,7 +109,7 @@ def test_the_description_says_what_became_of_each_column(save):
 
 def test_a_column_of_item_weights_is_no_attribute(save):
     dataset = read(save("name,x,party\na,0,2\nb,3,6\n"), metric="euclidean")
-    instance = prepare(dataset, weight_column="party")
+    instance = prepare(dataset, rule_columns=["party", "elsewhere"])
     assert instance.matrix[0, 1] == 3
     assert instance.notes == ("compared on x (quantitative)",)
     assert column_values(dataset, "party") == [2, 6]

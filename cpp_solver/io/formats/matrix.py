@@ -13,7 +13,7 @@ from cpp_solver.io.dataset import Dataset
 from cpp_solver.io.formats.grid import Grid
 from cpp_solver.io.formats.numbers import is_number, is_value
 from cpp_solver.io.instance import require_dense_limit
-from cpp_solver.io.matrices import from_triangle, make_symmetric
+from cpp_solver.io.matrices import complete, from_triangle
 from cpp_solver.io.names import is_counter, listing, numbered, require_distinct
 
 SAMPLE_NAMES = 500
@@ -184,7 +184,8 @@ def named_matrix(values: Floats, margins: Margins, notes: tuple[str, ...] = ()) 
             )
         names = top or left or numbered(len(values))
         require_distinct(names, "items")
-    notes += make_symmetric(values, names)
+    if complete(values, names):
+        return Dataset("matrix", names, ("one triangle", *notes), matrix=values, directed=False)
     return Dataset("matrix", names, notes, matrix=values)
 
 
@@ -206,8 +207,8 @@ def read_triangle(grid: Grid, triangle: str | None) -> Dataset:
     values = grid.numbers([cell for _, cell in cells], lambda index: grid.line(cells[index][0]))
     matrix = from_triangle(values, triangle)
     names = numbered(len(matrix))
-    make_symmetric(matrix, names)
-    return Dataset("matrix", names, (f"{triangle} triangle", *grid.notes), matrix=matrix)
+    complete(matrix, names)
+    return Dataset("matrix", names, (f"{triangle} triangle", *grid.notes), matrix, directed=False)
 
 
 def _with_diagonal(values: Floats) -> Floats:

@@ -4,7 +4,6 @@ import re
 
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.dataset import Dataset
-from cpp_solver.io.names import counted
 from cpp_solver.io.pairs import from_graph
 
 FORMAT_NAMES = {"graphml": "GraphML", "gml": "GML", "pajek": "Pajek"}
@@ -43,10 +42,7 @@ def read_network(text: str, layout: str) -> Dataset:
     for _, _, data in graph.edges(data=True):
         if "value" in data:  # the customary name of a weight in GML
             data.setdefault("weight", data["value"])
-    instance = from_graph(graph)
-    assert instance.pairs is not None
-    details = (counted(len(instance.pairs.weight), "pair"), *instance.notes)
-    return Dataset(f"{FORMAT_NAMES[layout]} graph", instance.names, details, pairs=instance.pairs)
+    return from_graph(graph, f"{FORMAT_NAMES[layout]} graph")
 
 
 def _is_pajek_data(line: str) -> bool:

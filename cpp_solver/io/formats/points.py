@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from cpp_solver.core.errors import InputError
+from cpp_solver.io.choices import CATEGORY_METRICS, YES_NO_METRICS
 from cpp_solver.io.dataset import Dataset
-from cpp_solver.io.distances import CATEGORY_METRICS, YES_NO_METRICS
 from cpp_solver.io.formats.grid import Grid
 from cpp_solver.io.formats.numbers import is_blank, is_number, is_value
 from cpp_solver.io.names import is_counter, listing, lookalikes, numbered, require_distinct

@@ -1,16 +1,17 @@
 """TSPLIB files: coordinates with a prescribed distance, or an explicit matrix."""
 
 import re
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from cpp_solver.core.arrays import Floats
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.dataset import Dataset
-from cpp_solver.io.distances import Formula, euclidean, great_circle, pairwise, squared_euclidean
+from cpp_solver.io.distances import distances, great_circle, pairwise
 from cpp_solver.io.formats.numbers import spaced_numbers
 from cpp_solver.io.instance import require_dense_limit
-from cpp_solver.io.matrices import from_triangle, make_symmetric, triangle_size
+from cpp_solver.io.matrices import from_triangle, triangle_size
 from cpp_solver.io.names import numbered, require_distinct, unknown
 from cpp_solver.io.table import table_of_numbers
 
@@ -35,7 +36,7 @@ TRIANGLE_OF_FORMAT = {
 
 
 def _nearest(values: Floats) -> Floats:
-    return np.floor(values + 0.5)
+    return np.floor(np.add(values, 0.5, out=values), out=values)
 
 
 def _radians(degrees_and_minutes: Floats) -> Floats:
@@ -44,14 +45,14 @@ def _radians(degrees_and_minutes: Floats) -> Floats:
 
 
 # By the part of EDGE_WEIGHT_TYPE that comes before `_2D` or `_3D`.
-FORMULAS: dict[str, Formula] = {
-    "EUC": lambda some, others: _nearest(euclidean(some, others)),
-    "CEIL": lambda some, others: np.ceil(euclidean(some, others)),
-    "MAN": lambda some, others: _nearest(np.abs(some - others).sum(axis=0)),
-    "MAX": lambda some, others: _nearest(np.abs(some - others).max(axis=0)),
-    "ATT": lambda some, others: np.ceil(np.sqrt(squared_euclidean(some, others) / 10)),
-    "GEO": lambda some, others: np.floor(
-        EARTH_RADIUS_KM * great_circle(_radians(some), _radians(others)) + 1
+DISTANCES: dict[str, Callable[[Floats], Floats]] = {
+    "EUC": lambda points: _nearest(distances(points, "euclidean")),
+    "CEIL": lambda points: np.ceil(distances(points, "euclidean")),
+    "MAN": lambda points: _nearest(distances(points, "manhattan")),
+    "MAX": lambda points: _nearest(distances(points, "chebyshev")),
+    "ATT": lambda points: np.ceil(np.sqrt(distances(points, "sqeuclidean") / 10)),
+    "GEO": lambda points: pairwise(
+        _radians(points), lambda *ends: np.floor(EARTH_RADIUS_KM * great_circle(*ends) + 1)
     ),
 }
 
@@ -61,7 +62,7 @@ def is_tsplib(text: str) -> bool:
 
 
 def prescribed_distances(points: Floats, distance: str) -> Floats:
-    return pairwise(points, FORMULAS[distance.partition("_")[0]])
+    return DISTANCES[distance.partition("_")[0]](points)
 
 
 def decimal_degrees(points: Floats) -> Floats:
@@ -75,7 +76,6 @@ def read_tsplib(text: str) -> Dataset:
     if not re.fullmatch(r"[0-9]{1,18}", fields.get("DIMENSION", "")):
         raise InputError("a TSPLIB file needs a line such as 'DIMENSION: 52'")
     n = int(fields["DIMENSION"])
-    require_dense_limit(n)
     sections = dict(zip(parts[::2], parts[1::2], strict=True))
 
     def numbers(section: str, count: int) -> Floats:
@@ -91,6 +91,7 @@ def read_tsplib(text: str) -> Dataset:
 
     distance = fields.get("EDGE_WEIGHT_TYPE", "")
     if distance == "EXPLICIT":
+        require_dense_limit(n)
         form = fields.get("EDGE_WEIGHT_FORMAT", "FULL_MATRIX")
         if form == "FULL_MATRIX":
             matrix = numbers("EDGE_WEIGHT_SECTION", n * n).reshape(n, n)
@@ -99,17 +100,16 @@ def read_tsplib(text: str) -> Dataset:
             matrix = from_triangle(values, triangle)[:n, :n]
         else:
             raise unknown("EDGE_WEIGHT_FORMAT", form, ["FULL_MATRIX", *TRIANGLE_OF_FORMAT])
-        notes = make_symmetric(matrix, numbered(n))
-        return Dataset("TSPLIB matrix", numbered(n), (form, *notes), matrix=matrix)
+        directed = None if form == "FULL_MATRIX" else False
+        np.fill_diagonal(matrix, 0.0)
+        return Dataset("TSPLIB matrix", numbered(n), (form,), matrix=matrix, directed=directed)
 
     if not re.fullmatch(r"(EUC|MAN|MAX)_[23]D|CEIL_2D|ATT|GEO", distance):
         raise unknown("EDGE_WEIGHT_TYPE", distance, ["EXPLICIT", "EUC_2D", "CEIL_2D", "ATT", "GEO"])
-    titles = "xyz" if distance.endswith("3D") else "xy"
+    titles: Sequence[str] = "xyz" if distance.endswith("3D") else "xy"
     nodes = numbers("NODE_COORD_SECTION", n * (1 + len(titles))).reshape(n, 1 + len(titles))
     names = [int(number) for number in nodes[:, 0]]
     require_distinct(names, "nodes")
-    if distance == "GEO":
-        table = table_of_numbers(nodes[:, 1:], names, ("latitude", "longitude"))
-    else:
-        table = table_of_numbers(nodes[:, 1:], names, titles)
+    titles = ("latitude", "longitude") if distance == "GEO" else titles
+    table = table_of_numbers(nodes[:, 1:], names, titles)
     return Dataset("TSPLIB coordinates", names, (distance,), table=table, tsplib_distance=distance)
