@@ -6,14 +6,15 @@ import numpy as np
 
 from cpp_solver.core.budget import Budget
 from cpp_solver.core.errors import Infeasible, InputError
-from cpp_solver.methods.table import run_method
+from cpp_solver.core.techniques import counting
+from cpp_solver.methods.table import METHODS, Method
 from cpp_solver.model.building import build, require_missing
 from cpp_solver.model.checking import all_values, broken_rules
 from cpp_solver.model.options import Options
 from cpp_solver.model.reporting import Watcher, make_result, without_partition
 from cpp_solver.model.request import Request, make_request
 from cpp_solver.model.result import Result, Status
-from cpp_solver.model.run import Run
+from cpp_solver.model.run import Journal, Run
 
 
 def solve(data: Any, **options: Any) -> Result:
@@ -36,26 +37,33 @@ def solve(data: Any, **options: Any) -> Result:
     return solve_request(make_request(data, Options.from_keywords(options)))
 
 
-def solve_request(request: Request) -> Result:
+def solve_request(request: Request, method: Method | None = None) -> Result:
     options = request.options
     initial = None if options.initial is None else request.names.labels(options.initial, "initial")
     triples = request.names.tuples(options.start_triples, 3, "start_triples").tolist()
     if any(len(set(triple)) < 3 for triple in triples):
         raise InputError("each of start_triples must name three different items")
-    budget = Budget(options.time_limit)
+    budget, method = Budget(options.time_limit), method or METHODS[options.method]
     try:
-        problem, unit = build(request)
+        problem, unit = build(request, keeps_pairs=method.presolves)
     except Infeasible as reason:
         return without_partition(request, budget, Status.INFEASIBLE, str(reason))
+    method.require_served(problem)
     watcher, notes = Watcher(request, unit), []
-    run = Run(problem, budget, np.random.default_rng(options.seed), watcher)
-    with budget.catching_interrupts():
+    run = Run(
+        problem,
+        budget,
+        np.random.default_rng(options.seed),
+        Journal(keeps_steps=method.keeps_steps),
+    )
+    run.on_change = watcher
+    with budget.catching_interrupts(), counting() as counts:
         if initial is not None:
             if broken := broken_rules(request, initial):
                 notes.append(f"The initial partition was not used, since {broken[0]}")
             run.offer(initial)
-        run_method(options.method, run, triples)
-    return make_result(request, run, watcher, notes)
+        method.run(run, **({"start_triples": triples} if triples else {}))
+    return make_result(request, run, watcher, counts, notes)
 
 
 def score(data: Any, labels: Any, **options: Any) -> dict[str, float]:

@@ -1,162 +1,240 @@
-"""Hunt for a false proof: `python -m tests.hunt --small 100000 --medium 2000`.
+"""Hunt for a false proof: `python -m tests.hunt --small 100000 --medium 2000 --large 100`.
 
-Small problems are checked against the brute force. On medium ones, the exact methods are checked
-against one another. Some runs get no local search, some are stopped at a random poll, and some
-get so few cuts and listed columns that they must branch.
+Small problems are checked against the brute force, through every function that reports a bound
+or a status. On medium ones, the exact methods are checked against one another. On large ones, the
+better of a pair together and apart must be the free optimum. Most runs have techniques switched
+off, so that the others must do the work, and some are stopped at a random poll.
 """
 
-import pkgutil
+import logging
 import sys
 import traceback
+import warnings
 from collections import Counter
-from contextlib import ExitStack, contextmanager
-from unittest import mock
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
+from fractions import Fraction
 
 import click
+import networkx as nx
 import numpy as np
+import pandas as pd
 
 import cpp_solver as cpp
+from cpp_solver.core.techniques import counting, switched_off
+from cpp_solver.methods.table import NotServed
+from cpp_solver.networkx import modularity_communities
+from cpp_solver.presolve import steps
+from cpp_solver.sklearn import CliquePartition
 from tests import brute_force
+from tests.claims import check, check_bounds
 from tests.problems import (
     CRITERIA,
-    check,
     distances,
     random_problem,
+    random_rules,
+    seminar_variant,
     stopping_at_poll,
-    without_local_search,
 )
 
-# For each technique, a function and what its call must show for the technique to have been used.
-TECHNIQUES = {
-    "branching on edges": (
-        "relaxations.edges.relaxation.EdgeBounds.__call__",
-        lambda a, r: a[1].node.apart,
-    ),
-    "branching on clusters": (
-        "relaxations.clusters.relaxation.ClusterBounds.__call__",
-        lambda a, r: a[1].node.together,
-    ),
-    "triangles": ("relaxations.edges.inequalities.triangles._violated", lambda a, r: len(r)),
-    "2-partitions": ("relaxations.edges.inequalities.two_partitions._search", lambda a, r: len(r)),
-    "stars": ("relaxations.edges.inequalities.stars.signed_rows", lambda a, r: r),
-    "odd wheels": ("relaxations.edges.inequalities.odd_wheels._separate", lambda a, r: r),
-    "pigeons": ("relaxations.edges.inequalities.pigeons.signed_rows", lambda a, r: r),
-    "forests": ("relaxations.edges.inequalities.forests.uniform_rows", lambda a, r: r),
-    "remainder cuts": ("relaxations.clusters.master.Master.add_cuts", lambda a, r: True),
-    "bounded pricer": (
-        "relaxations.clusters.pricers.depth_first.DepthFirstPricer.cheapest",
-        lambda a, r: True,
-    ),
-    "bounded pricer under cuts": (
-        "relaxations.clusters.pricers.depth_first.DepthFirstPricer.cheapest",
-        lambda a, r: len(a[1].cut_rewards),
-    ),
-    "signed pricer": (
-        "relaxations.clusters.pricers.signed.SignedPricer.cheapest",
-        lambda a, r: True,
-    ),
-    "centre pricer": (
-        "relaxations.clusters.pricers.centers.CenterPricer.cheapest",
-        lambda a, r: True,
-    ),
-    "listed columns": ("relaxations.clusters.sources.Listed.cheapest", lambda a, r: True),
-    "merging": ("presolve.reductions._safe_merges", lambda a, r: r.max() + 1 < len(r)),
-    "components": ("presolve.reductions.solve_parts", lambda a, r: True),
-    "huge weights": ("presolve.reductions._without_huge_weights", lambda a, r: r is not a[0]),
-    "criterion as clique": ("presolve.reductions._as_clique", lambda a, r: r),
-    "no large clusters": (
-        "presolve.reductions._without_large_clusters",
-        lambda a, r: r is not a[0],
-    ),
-}
-# Settings under which the search cannot take its usual short way.
+FAMILIES = ("2-partition cuts", "odd wheel cuts", "pigeon cuts", "forest cuts", "Gomory cuts")
+PRICERS = ("depth-first pricer", "signed pricer", "centre pricer")
+# The hunt must use each of these.
+TECHNIQUES = (
+    *steps.NAMES, *FAMILIES, *PRICERS, "triangle cuts", "branching on edges",
+    "branching on clusters", "column enumeration", "strong branching",
+    "depth-first pricer with cut rewards",
+)  # fmt: skip
+# And it switches each of these off, at these odds.
 HANDICAPS = {
-    "methods.auto.TINY": 1,
-    "relaxations.clusters.pricers.depth_first.MAX_SIZE": 6,
-    "relaxations.clusters.pricers.signed.LISTING_EFFORT": 0.1,
-    "relaxations.clusters.relaxation.CUTS_PER_ROUND": 1,
-    "relaxations.clusters.relaxation.MAX_LISTED": 4,
-    "relaxations.clusters.relaxation.MAX_LISTED_WITH_CUTS": 4,
-    "relaxations.clusters.relaxation.ROOT_STALL": (1, 1.0),
-    "relaxations.clusters.relaxation.SMALL_CLUSTERS": 1,
-    "relaxations.edges.relaxation.ROOT_STALL": (0, 1.0),
-    "relaxations.edges.relaxation.SLOW_ASCENT": (0, 1.0),
-    "relaxations.edges.relaxation.STUCK_ASCENT": (0, 1.0),
-    "relaxations.clusters.column_generation.LARGE_CLUSTER": 2,
+    **dict.fromkeys(sorted(steps.NAMES), 0.2),
+    **dict.fromkeys(FAMILIES, 0.5),
+    "depth-first pricer": 0.2,
+    "signed pricer": 0.2,
+    "column enumeration": 0.6,
+    "dual ascent": 0.7,
+    "enumeration of a few items": 0.8,
+    "strong branching": 0.3,
 }
+EXACT = ("branch-and-cut", "branch-and-price")
 
 
 @contextmanager
-def counting(reached):
-    def spy(name, function, used):
-        def call(*arguments):
-            result = function(*arguments)
-            reached[name] += bool(used(arguments, result))
-            return result
-
-        return call
-
-    for target, _ in TECHNIQUES.values():  # kernels must not be compiled against a spy
-        pkgutil.resolve_name(f"cpp_solver.{target}")
-    with ExitStack() as stack:
-        for name, (target, used) in TECHNIQUES.items():
-            function = pkgutil.resolve_name(f"cpp_solver.{target}")
-            stack.enter_context(mock.patch(f"cpp_solver.{target}", spy(name, function, used)))
+def hindered(rng, unaided=0.5):
+    off = [name for name, odds in HANDICAPS.items() if rng.random() < odds] * (rng.random() < 0.6)
+    off += ["local search"] * (rng.random() < unaided)
+    stops = stopping_at_poll(2 ** rng.uniform(0, 9)) if rng.random() < 0.25 else nullcontext()
+    with switched_off(off), stops, suppress(NotServed):
         yield
 
 
-def solve(matrix, options, method, rng, seconds):
-    """None if the method does not serve this problem."""
-    with ExitStack() as stack:
-        if rng.random() < 0.5 and method != "heuristic":
-            stack.enter_context(without_local_search())
-        if rng.random() < 0.25:
-            stack.enter_context(stopping_at_poll(2 ** rng.uniform(0, 9)))
-        for target, value in HANDICAPS.items() if rng.random() < 0.6 else ():
-            if rng.random() < 0.7:
-                stack.enter_context(mock.patch(f"cpp_solver.{target}", value))
-        try:
-            return cpp.solve(
-                matrix, method=method, time_limit=seconds, seed=int(rng.integers(99)), **options
-            )
-        except cpp.InputError as refusal:
-            if "cannot serve" not in str(refusal) and "copes with" not in str(refusal):
-                raise
-    return None
+def solve(data, options, method, rng, seconds):
+    """One result, or none if the method does not serve this problem."""
+    with hindered(rng, unaided=0.5 * (method != "heuristic")):
+        seed = int(rng.integers(99))
+        return [cpp.solve(data, method=method, time_limit=seconds, seed=seed, **options)]
+    return []
+
+
+def as_pair_list(matrix, rng):
+    """In random order, and without the pairs of the commonest weight."""
+    first, second = np.triu_indices(len(matrix), 1)
+    commonest = Counter(matrix[first, second].tolist()).most_common(1)[0][0]
+    graph = nx.empty_graph(len(matrix))
+    for pair in rng.permutation(len(first)).tolist():
+        if (weight := matrix[first[pair], second[pair]]) != commonest:
+            graph.add_edge(int(second[pair]), int(first[pair]), weight=weight)
+    return graph, {"missing": commonest}
+
+
+def random_points(rng, n):
+    """Perhaps with duplicates, with far outliers, or far from the origin."""
+    points = rng.normal(size=(n, rng.integers(1, 4))).round(rng.choice([0, 1, 9]))
+    points[: rng.choice([0, 0, 1, 2]), 0] += 10.0 ** rng.integers(2, 13)
+    return rng.permutation(points) + rng.choice([0, 0, 1e6, 1e10])
+
+
+def random_input(seed, rng, sizes, criteria, worst, rules=random_rules):
+    """The data and the options that say how to take them; then their matrix, step and options."""
+    matrix, step, options = random_problem(seed, sizes, rules, criteria, worst)
+    form = rng.random()
+    if form < (0.5 if options["criterion"] == "k-means" else 0.15):
+        points = random_points(rng, len(matrix))
+        options.pop("threshold", None)
+        return points, {"metric": "euclidean"}, distances(points), 0.0, options
+    return *(as_pair_list(matrix, rng) if form > 0.85 else (matrix, {})), matrix, step, options
 
 
 def small(seed):
-    rng = np.random.default_rng([seed, 1])
-    criteria = CRITERIA if seed % 3 == 0 else ["clique"]
-    matrix, step, options = random_problem(
-        seed, (4, 8), criteria=criteria, worst=0.3 * (seed % 3 == 0)
+    rng, varied = np.random.default_rng([seed, 1]), seed % 2 == 0
+    criteria, rules = CRITERIA if varied else ["clique"], random_rules
+    if seed % 20 == 1:
+        rules = seminar_variant
+    data, form, matrix, step, options = random_input(
+        seed, rng, (4, 8), criteria, 0.3 * varied, rules
     )
-    optimum = brute_force.optimum(matrix, options)
-    rare = ("cutting-plane", "heuristic", "greedy", "enumerate", *["auto"] * 6)
-    for method in ("branch-and-cut", "branch-and-price", rng.choice(rare)):
-        if (result := solve(matrix, options, str(method), rng, 5)) is not None:
-            check(result, matrix, step, options, optimum)
-            yield result.status
+    ranking = brute_force.ranking(matrix, options, 2 + seed % 3)
+    optimum, given = ranking[0][0] if ranking else None, options | form
+    start = {"initial": list(map(list, ranking[-1][1]))} if ranking and rng.random() < 0.3 else {}
+    rare = str(rng.choice(["heuristic", "greedy", "enumerate", *["auto"] * 5]))
+    results = [each for name in (*EXACT, rare) for each in solve(data, given | start, name, rng, 2)]
+    with hindered(rng):
+        results += other_function(seed % 20, data, given, matrix, options, ranking)
+    for result in results:
+        check(result, matrix, step, options, optimum)
+        yield result.status
+
+
+def other_function(turn, data, given, matrix, options, ranking):
+    """The results behind one of the other functions, once its own figures are checked."""
+    given, optimum = given | {"time_limit": 2}, ranking[0][0] if ranking else None
+    if turn == 1:
+        return [cpp.explain(data, **given).result]
+    if turn in (2, 3, 4):
+        found = cpp.bounds(data, **given)
+        for row in found.rows if ranking else ():
+            if row.value is not None and row.side != "optimum":
+                shown = 1e-10 * abs(row.value) + 1e-11 * np.abs(matrix).max() / 1024
+                ends = (
+                    (row.value - shown, np.inf)
+                    if row.side == "lower"
+                    else (-np.inf, row.value + shown)
+                )
+                check_bounds(*ends, matrix, options, optimum)
+        return [found.result]
+    if turn in (5, 6) and ranking:
+        return [cpp.assess(data, list(map(list, ranking[-1][1])), **given).best]
+    if turn in (7, 8) and ranking and not isinstance(data, nx.Graph):
+        with warnings.catch_warnings(action="ignore"), suppress(cpp.InputError):
+            return [
+                CliquePartition(**{"metric": "precomputed"} | given).fit(pd.DataFrame(data)).result_
+            ]
+    return []
+
+
+def classic(seed):
+    rng = np.random.default_rng([seed, 3])
+    points = random_points(rng, rng.integers(4, 9))
+    method = str(rng.choice(["k-means", "single", "complete", "average", "divisive"]))
+    k = int(rng.integers(2, 4))
+    if len(np.unique(points, axis=0)) < k:
+        return
+    with hindered(rng):
+        found = cpp.run_classic(points, method, k, compare=True, metric="euclidean", time_limit=2)
+    asked, matrix = found.items.options, distances(points)
+    options = {
+        "criterion": asked.criterion,
+        "aggregate": asked.aggregate,
+        "n_clusters": found.n_clusters,
+    }
+    check(found.best, matrix, 0.0, options, brute_force.optimum(matrix, options))
+    yield found.best.status
+
+
+def modularity(seed):
+    rng = np.random.default_rng([seed, 4])
+    n, resolution = int(rng.integers(4, 9)), float(rng.choice([1, 1, 0.5, 1.7]))
+    graph = nx.gnm_random_graph(n, rng.integers(2, 2 * n), seed=seed, directed=seed % 3 == 0)
+    for *_, edge in graph.edges(data=True):
+        edge["weight"] = [1, int(rng.integers(1, 9)), rng.random()][seed % 5 % 3]
+    arcs = [[Fraction(value) for value in row] for row in nx.to_numpy_array(graph).tolist()]
+    leaving, entering = list(map(sum, arcs)), list(map(sum, zip(*arcs, strict=True)))
+    total = sum(leaving)
+    gain = np.array(arcs) / total - Fraction(resolution) * np.outer(leaving, entering) / total**2
+    matrix, options = gain + gain.T, random_rules(rng, n)
+    with hindered(rng):
+        result = modularity_communities(graph, resolution=resolution, time_limit=2, **options)
+    if (optimum := brute_force.optimum(matrix, options | {"maximize": True})) is None:
+        assert result.labels is None
+    else:
+        optimum += gain.trace()
+        assert result.lower_bound - 1e-14 <= optimum <= result.upper_bound + 1e-14
+        assert result.status != "optimal" or abs(result.objective - optimum) < 1e-7
+    yield result.status
 
 
 def medium(seed):
-    rng = np.random.default_rng([seed, 2])
+    rng, varied = np.random.default_rng([seed, 2]), seed % 4 == 1
     sizes = (15, 17) if seed % 2 else (15, 40)
-    criteria = CRITERIA if seed % 4 == 1 else ["clique"] * 5 + ["k-means"]
-    matrix, step, options = random_problem(
-        seed, sizes, criteria=criteria, worst=0.3 * (seed % 4 == 1)
+    criteria = CRITERIA if varied else ["clique"] * 5 + ["k-means"]
+    data, form, matrix, step, options = random_input(seed, rng, sizes, criteria, 0.3 * varied)
+    methods = ("auto", *EXACT, "enumerate" if seed % 2 else "heuristic")
+    results = [each for name in methods for each in solve(data, options | form, name, rng, 0.5)]
+    yield from agree(results, matrix, step, options)
+
+
+def large(seed):
+    rng = np.random.default_rng([seed, 5])
+    n, criterion = int(rng.integers(40, 81)), str(rng.choice(["clique", "clique", *CRITERIA]))
+    points = rng.normal(size=(n, 2)) + 3 * rng.normal(size=(5, 2))[rng.integers(5, size=n)]
+    matrix, options = distances(points), {"criterion": criterion, **seminar_variant(rng, n)}
+    if criterion == "clique" and rng.random() < 0.5:
+        matrix = (matrix - 3) * (1 - np.eye(n))
+    elif "n_clusters" not in options:
+        options |= {"n_clusters": 5, "min_size": 2, "max_size": n}
+    pair = [rng.choice(n, 2, replace=False).tolist()]
+    free, together, apart = (
+        cpp.solve(matrix, time_limit=2, seed=seed, **options, **links)
+        for links in ({}, {"must_link": pair}, {"cannot_link": pair})
     )
-    if options["criterion"] == "k-means" and rng.random() < 0.7:
-        matrix = distances(rng.normal(size=(len(matrix), 2)).round(1))
-    methods = (
-        "auto",
-        "branch-and-cut",
-        "branch-and-price",
-        "enumerate" if seed % 2 else "heuristic",
-    )
-    results = [solve(matrix, options, method, rng, 0.5) for method in methods]
-    results = [result for result in results if result is not None]
-    # Any partition that a method found must respect every method's bound.
+    # Together and apart cover all partitions, so the better of their bounds is a bound too.
+    better = max if brute_force.is_maximised(options) else min
+    sides = [side for side in (together, apart) if side.labels is not None]
+    if len(sides) == 2:
+        ends = {
+            end: better(getattr(side, end) for side in sides)
+            for end in ("lower_bound", "upper_bound")
+        }
+        proved = all(side.status == "optimal" for side in sides)
+        best = better(sides, key=lambda side: side.objective)
+        either = replace(
+            best, **ends, history=(), status=best.status if proved else cpp.Status.FEASIBLE
+        )
+        yield from agree([free, either], matrix, 0.0, options)
+
+
+def agree(results, matrix, step, options):
+    """Any partition that one of them found must respect every one's bound."""
     score = brute_force.scorer(matrix, options)
     best = max if brute_force.is_maximised(options) else min
     known = best((score(r.clusters) for r in results if r.labels is not None), default=None)
@@ -167,31 +245,41 @@ def medium(seed):
 
 def hunt(kind, seeds, reached):
     """Yield each seed that shows a fault, with the fault."""
-    with counting(reached):
+    with counting() as counts:
         for seed in seeds:
             try:
                 reached.update(f"status {status}" for status in kind(seed))
             except Exception as fault:
                 yield seed, fault
+    reached.update(counts)
 
 
 @click.command()
 @click.option("--small", "smalls", default=10_000, help="Problems of up to 8 items.")
 @click.option("--medium", "mediums", default=200, help="Problems of 15 to 40 items.")
+@click.option("--large", "larges", default=20, help="Problems of 40 to 80 items.")
 @click.option("--first", default=0, help="The first seed.")
-def main(smalls, mediums, first):
+def main(smalls, mediums, larges, first):
+    logging.disable()
     reached, faults = Counter(dict.fromkeys(TECHNIQUES, 0)), 0
-    for kind, count in ((small, smalls), (medium, mediums)):
+    counts = {
+        small: smalls,
+        classic: smalls // 40,
+        modularity: smalls // 40,
+        medium: mediums,
+        large: larges,
+    }
+    for kind, count in counts.items():
         for seed, fault in hunt(kind, range(first, first + count), reached):
             print(
                 f"{kind.__name__}({seed}):",
-                *traceback.format_exception(fault, limit=-1),
+                *traceback.format_exception(fault, limit=-2),
                 flush=True,
             )
             faults += 1
-    for name, count in reached.items():
-        print(f"{count:>10,}  {name}")
-    print(f"{faults} faults in {smalls + mediums:,} problems")
+    for name, count in sorted(reached.items()):
+        print(f"{count:>12,}  {name}")
+    print(f"{faults} faults in {sum(counts.values()):,} problems")
     sys.exit(bool(faults))
 
 

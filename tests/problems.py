@@ -1,4 +1,4 @@
-"""Seeded random problems, and the check of a result against the known optimum."""
+"""Seeded random problems."""
 
 from contextlib import contextmanager
 from itertools import count
@@ -7,11 +7,11 @@ from unittest import mock
 import numpy as np
 
 from cpp_solver.core.budget import Budget
-from tests import brute_force
+from cpp_solver.core.techniques import switched_off
 
 CRITERIA = (
     "clique", "p-median", "radius", "diameter", "k-means", "variance", "split", "cut",
-    "normalized-cut",
+    "normalized-cut", "dispersion",
 )  # fmt: skip
 
 
@@ -26,7 +26,7 @@ def planar(n, seed=None):
 def random_weights(rng, n, signed):
     """A matrix, and the step of which its weights are multiples, if any."""
     shape, step = (n, n), 1.0
-    match rng.integers(11):
+    match rng.integers(15):
         case 0:  # many ties
             matrix = rng.integers(-1, 2, shape) * 1.0
         case 1:
@@ -49,10 +49,25 @@ def random_weights(rng, n, signed):
             points = rng.random((n, 2))
             points[0] = 30
             matrix, step = distances(points) - 0.4 * signed, 0.0
+        case 10:  # real weights beside a few big-Ms, of either sign
+            big = rng.choice([-1, 1], shape) * 10.0 ** rng.choice([6, 9, 12, 20])
+            matrix, step = np.where(rng.random(shape) < 1.5 / n, big, rng.normal(size=shape)), 0.0
+        case 11:  # far outliers
+            points = rng.random((n, 2))
+            points[: rng.integers(1, 3), 0] += 10.0 ** rng.integers(4, 13)
+            matrix, step = distances(rng.permutation(points)) - 0.4 * signed, 0.0
+        case 12:  # real weights on a large offset
+            matrix, step = 10.0 ** rng.integers(3, 13) + rng.normal(size=shape), 0.0
+        case 13:  # whole numbers past the limits of exactness
+            matrix = 10.0 ** rng.integers(13, 16) + rng.integers(-9, 10, shape)
         case _:
             matrix = rng.integers(-100, 100, shape) * 1.0
     matrix = np.triu(matrix if signed else np.abs(matrix), 1)
-    factor = rng.choice([1, 1, 1e-9, 1e9])
+    factor = (
+        rng.choice([1, 1, 1e-9, 1e9])
+        if step and matrix.max() < 1e12
+        else 2.0 ** rng.choice([0, 0, -30, 0 if step else 30])
+    )
     return (matrix + matrix.T) * factor, step * factor
 
 
@@ -80,7 +95,7 @@ def random_rules(rng, n):
 
     weights = np.ones(n, int)
     if sometimes():
-        rules["item_weights"] = (weights := rng.integers(1, 4, n)).tolist()
+        rules |= {"item_weights": (weights := rng.integers(1, 4, n)).tolist(), "min_size": 1}
     if sometimes():
         rules["min_size"] = int(rng.integers(2, 5))
     if sometimes():
@@ -110,36 +125,15 @@ def random_problem(seed, sizes=(2, 8), rules=random_rules, criteria=("clique",),
         options["maximize"] = bool(rng.random() < 0.4)
         if rng.random() < 0.15:
             options["threshold"] = float(matrix[0, 1])
+    if criterion == "k-means" and rng.random() < 0.25:
+        options["maximize"] = True
+    if criterion == "dispersion":
+        options["min_size"] = max(
+            options.get("min_size", 1), max(options.get("item_weights", [1])) + 1
+        )
     if rng.random() < worst:
         options["aggregate"] = "worst"
     return matrix, step * (criterion not in ("k-means", "variance", "normalized-cut")), options
-
-
-def check(result, matrix, step, options, optimum):
-    """Whatever the result claims must be true."""
-    if optimum is None:
-        assert result.status in ("infeasible", "unknown")
-        return
-    assert result.status != "infeasible"
-    power = 2 if options.get("criterion") in ("k-means", "variance") else 1
-    weights = np.abs(matrix - options.get("threshold", 0))[np.triu_indices(len(matrix), 1)]
-    scale = max(abs(optimum), weights.max(initial=0) ** power)
-    tolerance = step / 2 if step else 1e-7 * scale
-    # Past the limits that docs/reference.md states, doubles cannot count the steps.
-    digits = 1e13 if step >= 1 else 1e10
-    if step and (
-        abs(optimum) > 2**50 * step or min(weights[weights > 0], default=0) > digits * step
-    ):
-        tolerance = max(tolerance, 1e-7 * abs(optimum))
-    for bounds in (*result.history, result):
-        assert bounds.lower_bound - tolerance <= optimum <= bounds.upper_bound + tolerance
-    if result.status != "unknown":
-        assert brute_force.is_valid(result.clusters, options)
-        value = brute_force.scorer(matrix, options)(result.clusters)
-        assert abs(value - result.objective) <= 1e-12 * scale + 1e-12 * abs(value)
-    if result.status == "optimal":
-        assert abs(result.objective - optimum) <= tolerance
-        assert result.gap == 0
 
 
 @contextmanager
@@ -155,12 +149,6 @@ def stopping_at_poll(last):
         yield
 
 
-@contextmanager
 def without_local_search():
     """Local search finds the optimum of a small problem, which would hide a bound that is false."""
-    from cpp_solver.heuristics.local_search import LocalSearch
-
-    with mock.patch.multiple(
-        LocalSearch, improve=mock.DEFAULT, complete=mock.DEFAULT, persist=mock.DEFAULT
-    ):
-        yield
+    return switched_off(["local search"])

@@ -107,7 +107,7 @@ def test_shortcuts_keep_to_their_conditions(places, options, value, method):
 )
 def test_the_nine_criteria_on_a_line(aggregate, values):
     matrix = line(0, 1, 3, 7, 8, 10, 20)
-    for criterion, value in zip(CRITERIA, values, strict=True):
+    for criterion, value in zip(CRITERIA[:9], values, strict=True):
         result = cpp.solve(
             matrix, criterion=criterion, aggregate=aggregate, n_clusters=3, min_size=2
         )
@@ -142,9 +142,9 @@ def test_components_are_solved_without_a_full_matrix():
         ({"time_limit": math.nan}, "time_limit"),
         ({"minsize": 2}, "the nearest is 'min_size'"),
         ({"balanced": True}, "balanced needs n_clusters"),
-        ({"criterion": "diameter", "maximize": True}, "maximize is for clique only"),
+        ({"criterion": "diameter", "maximize": True}, "maximize is for clique and k-means only"),
         ({"criterion": "k-means", "threshold": 900}, "needs distances"),
-        ({"item_weights": [1, 2]}, "2 values for 10 items"),
+        ({"item_weights": [1, 2], "min_size": 2}, "2 values for 10 items"),
         ({"initial": {"A": 0}}, "nothing for the item 'B'"),
         ({"missing": 0}, "missing is for pair lists"),
         (

@@ -8,5 +8,11 @@ from tests import hunt
 def test_the_hunt_reaches_every_technique_and_finds_no_fault():
     reached = Counter()
     assert not list(hunt.hunt(hunt.small, range(600), reached))
-    assert not list(hunt.hunt(hunt.medium, range(60), reached))
+    for kind, count in (
+        (hunt.classic, 20),
+        (hunt.modularity, 30),
+        (hunt.medium, 50),
+        (hunt.large, 2),
+    ):
+        assert not list(hunt.hunt(kind, range(count), reached))
     assert not [technique for technique in hunt.TECHNIQUES if not reached[technique]]

@@ -1,6 +1,7 @@
 """`bounds`: what each relaxation proves and each heuristic finds, beside the optimum."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -8,36 +9,36 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cpp_solver.analysis.items import Items, refuse_options
-from cpp_solver.analysis.wording import LP_DIGITS, finite, number, percent, table
+from cpp_solver.analysis.wording import LP_DIGITS
 from cpp_solver.core.budget import Budget
+from cpp_solver.core.effort import ROOT_SHARE
 from cpp_solver.core.errors import Infeasible
+from cpp_solver.core.techniques import counting
+from cpp_solver.core.text import finite, html_table, number, percent, table
 from cpp_solver.heuristics.greedy import farthest_pair_greedy
-from cpp_solver.io.instance import require_dense_limit
-from cpp_solver.methods.table import METHODS, run_method
+from cpp_solver.methods.table import METHODS
 from cpp_solver.model.building import build
-from cpp_solver.model.problem import Problem
 from cpp_solver.model.reporting import Watcher, make_result, without_partition
 from cpp_solver.model.result import Result, Status, relative_gap
 from cpp_solver.model.run import Run
-from cpp_solver.model.sparse import SparseProblem, apart_matrix, to_matrix
-from cpp_solver.relaxations.clusters.relaxation import pricer_for, root_bound
+from cpp_solver.relaxations.clusters.relaxation import ClusterRelaxation
 from cpp_solver.relaxations.edges.cutting_planes import tighten
 from cpp_solver.relaxations.edges.engines.simplex import Simplex
 from cpp_solver.relaxations.edges.inequalities.family import Family
 from cpp_solver.relaxations.edges.inequalities.sizes import size_rows
 from cpp_solver.relaxations.edges.inequalities.stars import stars
 from cpp_solver.relaxations.edges.model import EdgeLP
-from cpp_solver.relaxations.edges.relaxation import all_families, fits_edges
+from cpp_solver.relaxations.edges.relaxation import EdgeRelaxation, all_families
+from cpp_solver.tree.pairs import ROOT, subproblem_of
 
 HEURISTICS = ("greedy", "local search")
 RELAXATIONS = ("size rows", "triangles", "2-partitions", "all cuts", "cluster LP")
-SHARE_BEFORE_OPTIMUM = 0.6  # of the time limit; what they leave goes to the exact search too
 
 # Gives a bound in the problem's units, and whether it got to its end.
 Stage = Callable[[], tuple[float, bool]]
 
 
-class Bound(NamedTuple):
+class BoundRow(NamedTuple):
     name: str
     side: str  # "lower" or "upper", or "optimum" once that is proved
     value: float | None
@@ -50,10 +51,10 @@ class Bound(NamedTuple):
 class Bounds:
     """The relaxations, then the optimum, then the heuristics. `bounds["greedy"]` finds a row."""
 
-    rows: list[Bound]
+    rows: list[BoundRow]
     result: Result  # of the exact search
 
-    def __getitem__(self, name: str) -> Bound:
+    def __getitem__(self, name: str) -> BoundRow:
         return {row.name: row for row in self.rows}[name]
 
     def to_dict(self) -> dict[str, Any]:
@@ -61,13 +62,18 @@ class Bounds:
 
     def summary(self) -> str:
         status = f"{self.result.status}: {self.result.message}"
+        return f"{table(self._cells())}\n\n{status}" if self.rows else status
+
+    def _cells(self) -> list[list[str]]:
         lines = [
             [row.name, row.side, number(row.value, LP_DIGITS), percent(row.gap)]
             + [f"{row.seconds:.3f}", "" if row.complete else "stopped early"]
             for row in self.rows
         ]
-        header = ["", "bound", "value", "gap", "seconds", ""]
-        return f"{table([header, *lines])}\n\n{status}" if lines else status
+        return [["", "bound", "value", "gap", "seconds", ""], *lines]
+
+    def _repr_html_(self) -> str:
+        return html_table(self._cells()) + self.result._repr_html_()
 
     def __repr__(self) -> str:
         return self.summary()
@@ -103,27 +109,30 @@ def bounds(data: Any, **options: Any) -> Bounds:
         problem, unit = build(request)
     except Infeasible as reason:
         return Bounds([], without_partition(request, budget, Status.INFEASIBLE, str(reason)))
-    rng, watcher = np.random.default_rng(request.options.seed), Watcher(request, unit)
-    exact, trial = Run(problem, budget, rng, watcher), Run(_dense(problem), budget, rng)
+    exact = Run(problem, budget, np.random.default_rng(request.options.seed))
+    exact.on_change = watcher = Watcher(request, unit)
+    trial, began = exact.beside(problem), 0.0
     found: dict[str, tuple[float, bool, float]] = {}
-    began = 0.0
+    counts: Counter[str] = Counter()
     with budget.catching_interrupts():
         stages = list(_stages(trial))
-        trial.problem.value(np.arange(problem.n))  # so that no row pays for loading the kernels
+        problem.value(np.arange(problem.n))  # so that no row pays for loading the kernels
         began = budget.elapsed()
-        with budget.share(SHARE_BEFORE_OPTIMUM):
+        with budget.share(ROOT_SHARE):  # what they leave goes to the exact search too
             for done, (name, stage) in enumerate(stages):
                 with budget.share(1 / (len(stages) - done)):
                     value, complete = stage() if budget.remains() else (math.nan, False)
                 found[name] = float(value), bool(complete), budget.elapsed() - began
                 began = budget.elapsed()
         if budget.remains():
-            run_method("auto", exact)
+            with counting() as counts:
+                METHODS["auto"].run(exact)
     # The search began with nothing, so that its time is fair. Now it may use what is known.
-    if trial.labels is not None:
-        exact.offer(trial.labels)
-    exact.raise_lower(trial.lower)
-    result = make_result(request, exact, watcher, [])
+    if not exact.finished:
+        if trial.labels is not None:
+            exact.offer(trial.labels)
+        exact.raise_lower(trial.lower, trial.bound.reason, for_all=True)
+    result = make_result(request, exact, watcher, counts)
     return Bounds(_rows(found, result, unit, budget.elapsed() - began), result)
 
 
@@ -132,33 +141,33 @@ def _stages(trial: Run) -> Iterator[tuple[str, Stage]]:
     problem = trial.problem
     if not METHODS["greedy"].objection(problem):
         yield "greedy", lambda: _heuristic(trial, farthest_pair_greedy)
-    yield "local search", lambda: _heuristic(trial, lambda run: run_method("heuristic", run))
-    if problem.is_clique and fits_edges(trial):
+    yield "local search", lambda: _heuristic(trial, METHODS["heuristic"].run)
+    if EdgeRelaxation.serves(problem):
         ladder = _Ladder(trial)
-        triangles, *others = all_families(trial)
+        triangles, *others = all_families(problem, trial.rng)
         yield "size rows", lambda: ladder.climb([])
         yield "triangles", lambda: ladder.climb([triangles])
         yield "2-partitions", lambda: ladder.climb([triangles, stars([])])
         yield "all cuts", lambda: ladder.climb([triangles, *others, stars([])])
-    if pricer_for(trial) is not None:
+    if ClusterRelaxation.serves(problem):
         yield "cluster LP", lambda: _cluster_lp(trial)
 
 
 def _heuristic(trial: Run, search: Callable[[Run], None]) -> tuple[float, bool]:
-    run = Run(trial.problem, trial.budget, trial.rng)
-    search(run)
+    search(run := Run(trial.problem, trial.budget, trial.rng))
     if run.labels is not None:
         trial.offer(run.labels)
     return run.upper, run.finished or run.budget.remains()
 
 
 def _cluster_lp(trial: Run) -> tuple[float, bool]:
-    run = Run(trial.problem, trial.budget, trial.rng)
-    if trial.labels is not None:
-        run.offer(trial.labels)
-    bound, converged = root_bound(run)
-    trial.raise_lower(bound)
-    return bound, converged
+    # With no partition to beat, the loop runs to the LP's own optimum.
+    run, clusters = trial.beside(trial.problem), ClusterRelaxation(trial.problem, trial.labels)
+    if (root := subproblem_of(trial.problem, ROOT)) is None:
+        return math.inf, True
+    complete = clusters.converge(clusters.enter(root), run) is not None or run.finished
+    trial.raise_lower(*run.bound, for_all=True)
+    return run.bound.value, complete
 
 
 class _Ladder:
@@ -174,49 +183,38 @@ class _Ladder:
         budget, complete = self.trial.budget, False
         for point, _, cuts in tighten(self.lp, families, budget):
             self.bound = max(self.bound, point.bound)
+            self.trial.raise_lower(point.bound, point.reason, for_all=True)
             complete = self.bound == math.inf or (point.converged and not cuts and budget.remains())
             if not point.converged:
                 break
-        self.trial.raise_lower(self.bound)
         return self.bound, complete
-
-
-def _dense(problem: Problem) -> Problem:
-    """A pair list as one matrix, since the bounds are those of the whole problem."""
-    if not isinstance(problem, SparseProblem):
-        return problem
-    require_dense_limit(problem.n)
-    listed = problem.pairs if problem.missing is None else None
-    return Problem(
-        to_matrix(problem.n, problem.pairs, problem.missing or 0.0),
-        problem.size,
-        apart_matrix(problem.n, problem.apart_pairs, listed),
-        problem.group_of,
-        problem.rules,
-        problem.criterion,
-        integral=problem.integral,
-    )
 
 
 def _rows(
     found: dict[str, tuple[float, bool, float]], result: Result, unit: float, seconds: float
-) -> list[Bound]:
+) -> list[BoundRow]:
     best = result.objective
     proving, finding = ("upper", "lower") if result.maximize else ("lower", "upper")
 
-    def row(name: str, side: str) -> Bound:
+    def row(name: str, side: str) -> BoundRow:
         inner, complete, spent = found[name]
-        value = finite(float(round(inner, 8) * unit + 0.0))  # the rounding hides the safety margin
+        value = finite(float(_tidied(inner) * unit + 0.0))
         gap = None if value is None or best is None else relative_gap(*sorted((value, best)))
-        return Bound(name, side, value, gap and round(gap, 9), spent, complete)
+        return BoundRow(name, side, value, gap and round(gap, 9), spent, complete)
 
     if result.status is Status.OPTIMAL:
-        middle = Bound("optimum", "optimum", best, 0.0, seconds, True)
+        middle = BoundRow("optimum", "optimum", best, 0.0, seconds, True)
     else:
         settled = result.status is Status.INFEASIBLE
-        middle = Bound("best found", finding, best, None, seconds, settled)
+        middle = BoundRow("best found", finding, best, None, seconds, settled)
     return [
         *(row(name, proving) for name in RELAXATIONS if name in found),
         middle,
         *(row(name, finding) for name in reversed(HEURISTICS) if name in found),
     ]
+
+
+def _tidied(value: float) -> float:
+    """Without the last digits, where a bound's safety margin shows."""
+    tidy = round(value, 8)
+    return tidy if abs(tidy - value) <= 1e-10 * abs(value) or abs(value) < 1e-11 else value

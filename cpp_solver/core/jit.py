@@ -1,10 +1,12 @@
 """How kernels are compiled, and how long each thread has waited for the compiler."""
 
 import hashlib
+import logging
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -26,7 +28,8 @@ PACKAGE_STAMP = _fingerprint()
 def _cached(compiled: Any) -> Any:
     with suppress(RuntimeError):  # no folder for the cache is writable
         compiled.enable_caching()
-        compiled._cache._cache_file._source_stamp = PACKAGE_STAMP
+        # Numba compares its version before it unpickles types, which an upgrade may have renamed.
+        compiled._cache._cache_file._version += PACKAGE_STAMP
     return compiled
 
 
@@ -45,24 +48,43 @@ vector_kernel = _compiler(fastmath={"reassoc", "contract", "nsz", "arcp"})
 inner_kernel = _compiler(fastmath={"reassoc", "contract", "nsz"}, _nrt=False, forceinline=True)
 
 
+def compiled_to_call(signature: str, function: Callable[..., Any]) -> Any:
+    """A function that kernels call by its `address`, so that they need not know which it is."""
+    from numba.core.ccallback import CFunc
+    from numba.core.sigutils import normalize_signature
+
+    options = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "_nrt": False}
+    callback = _cached(CFunc(function, normalize_signature(signature), {}, options))
+    with event.trigger_event("numba:compile", {"dispatcher": None}):
+        callback.compile()
+    return callback
+
+
 class Compilation(threading.local):
     """This thread's time in the compiler, which no time limit is charged for."""
 
     depth = 0
     began = 0.0
     seconds = 0.0
-    announce: Callable[[], None] | None = None
 
 
 compilation = Compilation()
 
 
+@cache
+def _announce() -> None:
+    logging.getLogger("cpp_solver").warning(
+        "Compiling. This happens once for each kind of problem, and is not charged to the limit."
+    )
+
+
 class _Stopwatch(event.Listener):
-    def on_start(self, _: object) -> None:
+    def on_start(self, started: Any) -> None:
         if compilation.depth == 0:
             compilation.began = time.perf_counter()
-            if compilation.announce:
-                compilation.announce()
+            function = getattr(started.data["dispatcher"], "py_func", None)
+            if function and function.__module__.startswith("cpp_solver"):
+                _announce()
         compilation.depth += 1
 
     def on_end(self, _: object) -> None:

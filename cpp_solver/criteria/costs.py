@@ -1,79 +1,68 @@
-"""The nine criteria, each defined once. A cost is always minimised."""
+"""How kernels evaluate any criterion's cost."""
+
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.jit import inner_kernel, kernel
 
-CLIQUE, K_MEANS, VARIANCE, CUT, NORMALIZED_CUT, P_MEDIAN, RADIUS, DIAMETER, SPLIT = range(9)
+MEMBERS_SIGNATURE = "float64(float64[:, ::1], int64[::1])"
 
 
-@inner_kernel
-def additive_cost(code: int, within: float, degree: float, count: int, n: int) -> float:
-    """The cost of `count` of the `n` items, whose pairs weigh `within` and whose rows `degree`.
+class Cost(NamedTuple):
+    """A cluster of m of the n items, whose pairs weigh W and whose rows D, costs
 
-    For a given count it is linear in both sums. Pricers and bounds rely on that.
+        (within * W + degree * D) / (m ** per_member * (n - m) ** per_outsider)
+
+    For a given m that is linear in both sums, which pricers and bounds rely on. A cost of any
+    other kind has the `address` of its function instead.
     """
-    if code == CLIQUE:
-        return within
-    if count == 0:
-        return 0.0
-    if code == K_MEANS:
-        return within / count
-    if code == VARIANCE:
-        return within / (count * count)
-    if count == n:
-        return 0.0
-    cut = degree - 2 * within
-    return -cut if code == CUT else -cut / (count * (n - count))
+
+    within: float = 0.0
+    degree: float = 0.0
+    per_member: int = 0  # up to 2
+    per_outsider: int = 0  # up to 1, and only with `per_member`
+    address: int = 0
 
 
 @inner_kernel
-def best_center(code: int, weights: Floats, members: Ints) -> tuple[int, float]:
-    """The member with the least sum (p-median) or maximum (radius) of distances, and that."""
-    best, least = members[0], np.inf
-    for center in members:
-        reach = 0.0
-        for item in members:
-            distance = weights[center, item]
-            reach = reach + distance if code == P_MEDIAN else max(reach, distance)
-            if reach >= least:
-                break
-        if reach < least:
-            best, least = center, reach
-    return best, least
+def additive_cost(cost: Cost, within: float, degree: float, count: int, n: int) -> float:
+    total = cost.within * within + cost.degree * degree
+    if cost.per_member == 0:
+        return total
+    divisor = (
+        count * (count if cost.per_member > 1 else 1) * (n - count if cost.per_outsider else 1)
+    )
+    return total / divisor if divisor else 0.0
+
+
+@intrinsic
+def _call(_: Any, address: Any, weights: Any, members: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        function = ir.FunctionType(ir.DoubleType(), [argument.type for argument in arguments[1:]])
+        return builder.call(builder.inttoptr(arguments[0], function.as_pointer()), arguments[1:])
+
+    return types.float64(types.int64, types.float64[:, ::1], types.int64[::1]), emit
 
 
 @inner_kernel
-def cluster_cost(code: int, weights: Floats, members: Ints) -> float:
+def cluster_cost(cost: Cost, weights: Floats, members: Ints) -> float:
     """The cost of the cluster of these members, which are in ascending order."""
-    n, count = len(weights), len(members)
-    if count == 0:
-        return 0.0
-    if code in (P_MEDIAN, RADIUS):
-        return best_center(code, weights, members)[1]
-    if code == SPLIT:
-        nearest = np.inf
-        for item in members:
-            start = 0
-            for position in range(count + 1):  # the outsiders lie between the members
-                stop = members[position] if position < count else n
-                for outsider in range(start, stop):
-                    nearest = min(nearest, weights[item, outsider])
-                start = stop + 1
-        return -nearest if count < n else 0.0
-    within = degree = widest = 0.0
+    if cost.address:
+        return _call(cost.address, weights, members) if len(members) else 0.0
+    within = degree = 0.0
     for position, item in enumerate(members):
         row = 0.0
         for earlier in range(position):
             row += weights[item, members[earlier]]
-            if code == DIAMETER:
-                widest = max(widest, weights[item, members[earlier]])
         within += row
-        if code in (CUT, NORMALIZED_CUT):
-            for other in range(n):
-                degree += weights[item, other]
-    return widest if code == DIAMETER else additive_cost(code, within, degree, count, n)
+        for other in range(len(weights) if cost.degree else 0):
+            degree += weights[item, other]
+    return additive_cost(cost, within, degree, len(members), len(weights))
 
 
 @kernel
@@ -94,23 +83,9 @@ def members_by_cluster(labels: Ints) -> tuple[Ints, Ints]:
 
 
 @kernel
-def cluster_costs(code: int, weights: Floats, labels: Ints) -> Floats:
+def cluster_costs(cost: Cost, weights: Floats, labels: Ints) -> Floats:
     start, members = members_by_cluster(labels)
     costs = np.empty(len(start) - 1, np.float64)
     for label in range(len(costs)):
-        costs[label] = cluster_cost(code, weights, members[start[label] : start[label + 1]])
-    return costs
-
-
-@kernel
-def costs_of_squares(code: int, distances: Floats, labels: Ints) -> Floats:
-    """What `cluster_costs` gives for the squared distances, without a matrix of those."""
-    start, members = members_by_cluster(labels)
-    costs = np.empty(len(start) - 1, np.float64)
-    for label in range(len(costs)):
-        within, count = 0.0, start[label + 1] - start[label]
-        for position in range(start[label], start[label + 1]):
-            for earlier in members[start[label] : position]:
-                within += distances[members[position], earlier] ** 2
-        costs[label] = additive_cost(code, within, 0.0, count, len(labels))
+        costs[label] = cluster_cost(cost, weights, members[start[label] : start[label + 1]])
     return costs

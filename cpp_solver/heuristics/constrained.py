@@ -8,13 +8,15 @@ from itertools import count
 import numpy as np
 
 from cpp_solver.core.arrays import Ints
+from cpp_solver.core.effort import BLOCK_CELLS, WORK_PER_POLL
 from cpp_solver.core.random import new_seed
-from cpp_solver.criteria.costs import SPLIT, additive_cost
+from cpp_solver.criteria.costs import additive_cost
 from cpp_solver.heuristics import swaps
 from cpp_solver.heuristics.cooling import SLOW_TO_COOL, Thermometer, anneal, quench
 from cpp_solver.heuristics.cycles import pass_round
 from cpp_solver.model.groups import degrees, merge
 from cpp_solver.model.problem import renumbered
+from cpp_solver.model.rules import SIZE
 from cpp_solver.model.run import Run
 
 # Each is the lower of two temperatures: that at which this share of the uphill moves of a molten
@@ -25,8 +27,6 @@ LENIENCY = (0.02, 0.2)  # the violation put up with at the start, for each group
 GENTLE = (0.25, 0.03)  # temperatures that keep a start's outline, in an item's share of the cost
 MAX_SWEEPS = 64_000
 SMALL_CLUSTER = 16  # up to here, adding up a cluster's weights beats keeping a table
-WORK_PER_POLL = 20_000_000
-BLOCK_CELLS = 2_000_000
 
 
 class SwapWalker:
@@ -34,14 +34,17 @@ class SwapWalker:
         problem, rules = run.problem, run.problem.rules
         self.run, self.groups = run, merge(problem, problem.group_of)
         self.n = n = len(self.groups.size)
-        slots, criterion = min(rules.max_clusters, n), problem.criterion
-        low = np.array(rules.sizes or (rules.min_size,) * slots)
-        high = np.array(rules.sizes or (rules.max_size,) * slots)
+        types, required = rules.slot_types()
+        types, criterion = (
+            types[: n if rules.typed else min(n, rules.max_clusters)],
+            problem.criterion,
+        )
+        slots, low, high = len(types), rules.low[types, SIZE], rules.high[types, SIZE]
         typical = n / slots if rules.min_size > 1 else n / rules.min_clusters
-        self.tabled = typical > SMALL_CLUSTER and slots * n <= 25 * BLOCK_CELLS
+        self.tabled = typical > SMALL_CLUSTER and slots * n <= 50 * BLOCK_CELLS
         owner, foes = self.groups.apart.nonzero() if problem.has_apart else (np.empty(0, int),) * 2
         self.setting = swaps.Setting(
-            criterion.code,
+            criterion.cost,
             criterion.additive,
             problem.worst,
             problem.weights,
@@ -53,12 +56,12 @@ class SwapWalker:
             np.empty((n, 0), np.int64),
             low,
             high,
-            rules.min_clusters,
+            required,
         )
         self.reach = min(n - 1, 6 + min(2 * n // slots, 14))
         work = n if self.tabled or len(foes) > n * n / 8 else 50 + min(typical, rules.max_size)
         if not criterion.additive:
-            work = problem.n * (2 + problem.n / slots / (1 if criterion.code == SPLIT else slots))
+            work = problem.n * (2 + problem.n / slots / (1 if criterion.looks_outside else slots))
         self.stride = 1 + int(WORK_PER_POLL / work)
         self.members = np.empty((len(low), min(n, 3 * rules.max_size + 8) + 1), np.int32)
         largest = problem.largest_weight or 1.0
@@ -66,7 +69,7 @@ class SwapWalker:
         self.molten, self.leniency = largest, 0.0
         if criterion.additive:
             mates = max(2, problem.n // slots)
-            unit = additive_cost(criterion.code, 1.0, 0.0, min(mates, problem.n - 1), problem.n)
+            unit = additive_cost(criterion.cost, 1.0, 0.0, min(mates, problem.n - 1), problem.n)
             self.molten *= (unit or 1.0) * mates
 
     def find_neighbours(self) -> bool:
@@ -93,8 +96,13 @@ class SwapWalker:
         return slot_of
 
     def slots_of(self, labels: Ints) -> Ints:
-        """A valid partition, with its clusters in slots of their sizes."""
-        rank = np.bincount(labels, self.run.problem.size).argsort(kind="stable").argsort()
+        """A valid partition, with its clusters in slots of their types."""
+        rules = self.run.problem.rules
+        types, slots = rules.types_of(labels), rules.slot_types()[0]
+        assert types is not None
+        rank = np.empty(len(types), np.int64)
+        for each in np.unique(types):
+            rank[types == each] = np.flatnonzero(slots == each)[: np.count_nonzero(types == each)]
         slot_of = np.empty(self.n, np.int64)
         slot_of[self.run.problem.group_of] = rank[labels]
         return slot_of
@@ -129,7 +137,7 @@ class SwapWalker:
     def harvest(self) -> float:
         problem, size = self.run.problem, self.groups.size
         plain = problem.is_clique and not problem.has_apart and size.min() == size.max()
-        if self.tabled and plain and problem.has_size_rules and self.run.budget.remains():
+        if self.tabled and plain and problem.rules.bind_clusters and self.run.budget.remains():
             pass_round(self.setting, self.slots)
             self.walk(0.0, 0, 1.0)  # which takes stock
         value = float(self.slots.gauges[swaps.BEST])
@@ -188,7 +196,7 @@ def complete(run: Run, labels: Ints) -> None:
     """Deal the items labelled -1 to the spare slots, and anneal gently."""
     walker, problem = SwapWalker(run), run.problem
     slots, taken = len(walker.setting.low), int(labels.max()) + 1
-    if run.labels is None or problem.rules.sizes or taken >= slots or not walker.find_neighbours():
+    if run.labels is None or problem.rules.typed or taken >= slots or not walker.find_neighbours():
         return
     slot_of = np.empty(walker.n, np.int64)
     slot_of[problem.group_of] = labels
@@ -199,7 +207,7 @@ def complete(run: Run, labels: Ints) -> None:
     slot_of[loose] = taken + np.arange(len(loose)) % spare
     if np.bincount(slot_of).max() >= walker.members.shape[1]:
         return
-    share = abs(run.upper - problem.offset) / problem.n or 1.0
+    share = abs(run.upper) / problem.n or 1.0
     walker.leniency = LENIENCY[0] * walker.n
     walker.start(slot_of)
     anneal(walker, GENTLE[0] * share, GENTLE[1] * share, 2 * FIRST_SWEEPS, run.budget)

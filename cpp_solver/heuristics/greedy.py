@@ -33,7 +33,7 @@ def farthest_pair_greedy(run: Run) -> None:
     if problem.allows(labels):
         run.offer(labels)
         seconds = run.budget.elapsed() - began
-        run.trace.append(Greedy(pairs, rest, joins, labels, problem.value(labels), seconds))
+        run.journal.trace.append(Greedy(pairs, rest, joins, labels, problem.value(labels), seconds))
 
 
 def _farthest_pair(weights: Floats, free: Flags, reach: Floats) -> tuple[int, int]:

@@ -6,7 +6,8 @@ from dataclasses import replace
 from itertools import count
 
 from cpp_solver.core.arrays import Ints
-from cpp_solver.criteria.table import CRITERIA
+from cpp_solver.core.techniques import is_on
+from cpp_solver.criteria import criterion_named
 from cpp_solver.model.run import Run
 
 # It has settled once this many attempts, each longer than the last, reach the same best value,
@@ -14,6 +15,7 @@ from cpp_solver.model.run import Run
 AGREEMENTS = 3
 PATIENCE = 30
 SLOW_TO_SCORE = 100  # items
+NAME = "local search"
 
 
 class LocalSearch:
@@ -26,7 +28,7 @@ class LocalSearch:
 
     def improve(self, attempts: int = 1) -> None:
         """Make more attempts. The first is quick, and always made."""
-        for _ in range(attempts):
+        for _ in range(attempts if is_on(NAME) else 0):
             if self.attempts and not self.run.goes_on():
                 return
             value = next(self._search)
@@ -37,16 +39,9 @@ class LocalSearch:
                 self._best, self._agreements, self._failures = value, 1, 0
             self._failures += 1
 
-    def complete(self, labels: Ints) -> None:
-        """Start from these clusters, and place the items whose label is -1."""
-        if self.run.problem.has_size_rules:
-            from cpp_solver.heuristics.constrained import complete
-
-            complete(self.run, labels)
-
     @property
     def settled(self) -> bool:
-        return self._agreements > AGREEMENTS or self._failures > PATIENCE
+        return self._agreements > AGREEMENTS or self._failures > PATIENCE or not is_on(NAME)
 
     def settle(self) -> None:
         self.improve()
@@ -56,22 +51,29 @@ class LocalSearch:
     def persist(self) -> None:
         """Use what time is left. With no limit, stop once settled."""
         self.settle()
-        while self.run.goes_on() and math.isfinite(self.run.budget.seconds):
+        while self.run.goes_on() and math.isfinite(self.run.budget.seconds) and is_on(NAME):
             self.improve()
+
+
+def complete(run: Run, labels: Ints) -> None:
+    """Start from these clusters, and place the items whose label is -1."""
+    if run.problem.rules.bind_clusters and is_on(NAME):
+        from cpp_solver.heuristics.constrained import complete
+
+        complete(run, labels)
 
 
 def _choose(run: Run) -> Iterator[float]:
     # Each is imported only when chosen, since setting up a module's kernels takes time.
     problem = run.problem
-    linked = problem.has_groups or problem.has_apart
-    if problem.is_clique and problem.is_free:
+    if problem.is_clique and problem.rules.are_void:
         from cpp_solver.heuristics.memetic import evolve
 
         yield from evolve(run)
     elif (
-        problem.criterion.name == "k-means"
+        problem.is_k_means
         and problem.points is not None
-        and not (problem.worst or problem.has_size_rules or linked)
+        and not (problem.rules.bind_clusters or problem.has_links)
     ):
         from cpp_solver.heuristics import k_means
 
@@ -83,7 +85,7 @@ def _choose(run: Run) -> Iterator[float]:
 
         if problem.n > SLOW_TO_SCORE and (problem.worst or not problem.criterion.additive):
             # Compact clusters suit every criterion, and the summed clique is far quicker to anneal.
-            compact = replace(problem, criterion=CRITERIA["clique"], worst=False)
+            compact = replace(problem, criterion=criterion_named("clique"), worst=False)
             proxy = Run(compact, run.budget, run.rng)
             with run.budget.share(0.4):
                 LocalSearch(proxy).improve(3)

@@ -45,7 +45,7 @@ def evolve(run: Run) -> Iterator[float]:
             run.offer(labels[problem.group_of])
         return value, labels
 
-    offset = problem.offset + float(groups.inner.sum())
+    offset = float(groups.inner.sum())
     walker.start(np.zeros(n, np.int64))
     if n > SLOW_TO_COOL:
         run.offer(problem.group_of)

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cpp_solver.core.arrays import Floats, Ints
+from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.core.jit import inner_kernel, vector_kernel
 from cpp_solver.core.random import advance, below, new_seed
 
-WORK_PER_POLL = 40_000_000
 # An uphill move is taken if it costs less than the temperature times one of these.
 THRESHOLDS = -np.log((np.arange(1024) + 0.5) / 1024)
 
@@ -27,7 +27,7 @@ class MoveWalker:
     def __init__(self, weights: Any, rng: np.random.Generator) -> None:
         self.weights, self.rng = weights, rng
         self.n = n = len(weights)
-        self.stride = 1 + WORK_PER_POLL // n
+        self.stride = 1 + 2 * WORK_PER_POLL // n
         pull = np.empty((n + 1, n), np.float32)  # only the rows in use take memory
         labels = np.empty((3, n + 1), np.int64)
         self.table = Table(labels[0, :n], labels[1], pull, labels[2, :n], np.empty(2))

@@ -10,7 +10,7 @@ import numpy as np
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.jit import inner_kernel, vector_kernel
 from cpp_solver.core.random import advance, below, fraction
-from cpp_solver.criteria.costs import additive_cost, cluster_cost
+from cpp_solver.criteria.costs import Cost, additive_cost, cluster_cost
 from cpp_solver.model.groups import Groups
 
 NOBODY = -1
@@ -22,7 +22,7 @@ BEST, PRICE, VIOLATION, CEILING = range(4)  # the entries of `Slots.gauges`
 
 
 class Setting(NamedTuple):
-    code: int
+    cost: Cost
     additive: bool
     worst: bool
     weights: Floats  # between items
@@ -102,7 +102,7 @@ def _trial(
     if setting.worst and items == 0:
         return -np.inf, violation
     if setting.additive:
-        return additive_cost(setting.code, within, degree, items, len(setting.weights)), violation
+        return additive_cost(setting.cost, within, degree, items, len(setting.weights)), violation
     return _listed_cost(setting, slots, slot, leaving, joining), violation
 
 
@@ -113,7 +113,7 @@ def _listed_cost(setting: Setting, slots: Slots, slot: int, leaving: int, joinin
         if group == joining or (slots.slot_of[group] == slot and group != leaving):
             slots.scratch[count] = item
             count += 1
-    return cluster_cost(setting.code, setting.weights, slots.scratch[:count])
+    return cluster_cost(setting.cost, setting.weights, slots.scratch[:count])
 
 
 @vector_kernel

@@ -1,23 +1,24 @@
-"""Branch-and-price on the LP on clusters."""
+"""Branch-and-price on the LP on clusters (Mehrotra and Trick, 1998)."""
 
-from cpp_solver.heuristics.local_search import LocalSearch
-from cpp_solver.model.run import Run
-from cpp_solver.relaxations.clusters.relaxation import ClusterBounds, pricer_for
-from cpp_solver.relaxations.combinatorial import raise_profile_bound
+from cpp_solver.core.effort import SETUP_SHARE
+from cpp_solver.heuristics.local_search import LocalSearch, complete
+from cpp_solver.model.run import NO_BOUND, Run
+from cpp_solver.relaxations.clusters.relaxation import ClusterRelaxation
+from cpp_solver.relaxations.combinatorial import raise_combinatorial_bound
+from cpp_solver.tree.pairs import ROOT, RyanFoster
 from cpp_solver.tree.search import explore
 
 ITEMS_PER_ATTEMPT = 120  # the longer the proof will take, the more a good partition is worth
 
-
-def solve(run: Run) -> None:
-    raise_profile_bound(run)
-    finish(run, LocalSearch(run))
+serves = ClusterRelaxation.serves
 
 
-def finish(run: Run, search: LocalSearch) -> None:
-    run.methods.append("branch-and-price")
-    with run.budget.share(0.35):
+def solve(run: Run, search: LocalSearch) -> None:
+    run.journal.methods.append("branch-and-price")
+    if run.bound is NO_BOUND:
+        raise_combinatorial_bound(run)
+    with run.budget.share(SETUP_SHARE):
         search.improve(2 + run.problem.n // ITEMS_PER_ATTEMPT)
-    if run.goes_on() and (pricer := pricer_for(run)) is not None:
-        explore(run, ClusterBounds(run, pricer, search.complete), search.improve)
-    search.persist()
+    if run.goes_on() and serves(run.problem):
+        clusters = ClusterRelaxation(run.problem, run.labels, complete)
+        explore(run, RyanFoster(clusters), ROOT, search.improve)

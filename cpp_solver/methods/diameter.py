@@ -2,11 +2,16 @@
 
 import math
 
+from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.relaxations.location.centers import serve, spread_centers
 from cpp_solver.relaxations.location.diameter import DiameterQuestion, linked_spans
 from cpp_solver.relaxations.location.relaxation import relax
 from cpp_solver.relaxations.location.thresholds import MAX_CELLS, bisect
+
+
+def serves(problem: Problem) -> bool:
+    return problem.criterion.one_pair == "inside" and not problem.criterion.maximised
 
 
 def solve(run: Run) -> None:
@@ -15,12 +20,12 @@ def solve(run: Run) -> None:
     problem, spans = run.problem, linked_spans(run.problem)
     k = min(problem.rules.max_clusters, len(spans))  # splitting a cluster never widens it
     if k < problem.rules.min_clusters:
-        run.raise_lower(math.inf)
+        run.raise_lower(math.inf, "too few groups")
         return
-    run.raise_lower(float(spans.diagonal().max()))
+    run.raise_lower(float(spans.diagonal().max()), "the widest group", for_all=True)
     centers = spread_centers(spans, k, run.rng)
     service = serve(spans, centers)
     run.offer(service.nearest.clip(0)[problem.group_of])
     # The centres and the group farthest from them are at least that far apart, and two must meet.
-    run.raise_lower(float(service.distance.max()))
+    run.raise_lower(float(service.distance.max()), "k + 1 scattered items", for_all=True)
     bisect(run, DiameterQuestion(run, spans, centers).settles)

@@ -1,10 +1,11 @@
-"""The farthest-pair greedy alone, with the cheap bound."""
+"""The farthest-pair greedy alone, with the combinatorial bound."""
 
 from cpp_solver.heuristics.greedy import farthest_pair_greedy
+from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.model.run import Run
-from cpp_solver.relaxations.combinatorial import raise_profile_bound
+from cpp_solver.relaxations.combinatorial import raise_combinatorial_bound
 
 
-def solve(run: Run) -> None:
+def solve(run: Run, search: LocalSearch) -> None:
     farthest_pair_greedy(run)
-    raise_profile_bound(run)
+    raise_combinatorial_bound(run)

@@ -1,12 +1,18 @@
-"""Local search until it settles, with the cheap bound."""
+"""Local search until it settles, with the combinatorial bound."""
 
+from cpp_solver.core.effort import SETUP_SHARE
 from cpp_solver.heuristics.local_search import LocalSearch
+from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
-from cpp_solver.relaxations.combinatorial import raise_profile_bound
+from cpp_solver.relaxations.combinatorial import raise_combinatorial_bound
 
 
-def solve(run: Run) -> None:
-    search = LocalSearch(run)
-    with run.budget.share(0.3):
-        raise_profile_bound(run)
+def serves(problem: Problem) -> bool:
+    return True
+
+
+def solve(run: Run, search: LocalSearch) -> None:
+    run.journal.methods.append("heuristic")
+    with run.budget.share(SETUP_SHARE):
+        raise_combinatorial_bound(run)
     search.settle()

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.relaxations.location.centers import serve, spread_centers
 from cpp_solver.relaxations.location.radius import RadiusQuestion
@@ -9,12 +10,16 @@ from cpp_solver.relaxations.location.relaxation import relax
 from cpp_solver.relaxations.location.thresholds import bisect
 
 
+def serves(problem: Problem) -> bool:
+    return problem.criterion.center is np.maximum
+
+
 def solve(run: Run) -> None:
     """Solve for the worst radius without size rules and links, which bounds the sum too."""
     weights, n = run.problem.weights, run.problem.n
     k = min(run.problem.rules.max_clusters, n)  # one more centre never costs more
     run = relax(run, worst=True)
-    run.raise_lower(0.0)
+    run.raise_lower(0.0, "no distance is negative", for_all=True)
     centers = spread_centers(weights, k, run.rng)
     service = serve(weights, centers)
     run.offer(service.nearest)
@@ -23,5 +28,9 @@ def solve(run: Run) -> None:
     # Of k + 1 items two share a centre, whose radius is at least the second nearest of them.
     if run.goes_on():
         scattered = np.append(centers, service.distance.argmax())
-        run.raise_lower(float(serve(weights, scattered).second_distance.min()))
+        run.raise_lower(
+            float(serve(weights, scattered).second_distance.min()),
+            "k + 1 scattered items",
+            for_all=True,
+        )
     bisect(run, RadiusQuestion(run, centers).settles)

@@ -2,11 +2,16 @@
 
 import numpy as np
 
+from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.relaxations.location.centers import serve, spread_centers
 from cpp_solver.relaxations.location.median_swaps import swap_centers
 from cpp_solver.relaxations.location.median_tree import MedianTree
 from cpp_solver.relaxations.location.relaxation import relax
+
+
+def serves(problem: Problem) -> bool:
+    return problem.criterion.center is np.add
 
 
 def solve(run: Run) -> None:
@@ -15,7 +20,7 @@ def solve(run: Run) -> None:
     k = min(run.problem.rules.max_clusters, n)  # one more centre never costs more
     # The worst of at most k clusters costs at least a k-th of their sum.
     run = relax(run, worst=False, divisor=k if run.problem.worst else 1)
-    run.raise_lower(0.0)
+    run.raise_lower(0.0, "no distance is negative", for_all=True)
     centers = spread_centers(weights, k, run.rng)
     run.offer(serve(weights, centers).nearest)
     if run.labels is None:  # the rules ask for more clusters than there can be

@@ -9,8 +9,14 @@ import math
 import numpy as np
 
 from cpp_solver.core.arrays import Ints
-from cpp_solver.model.run import ROUNDING, Run
+from cpp_solver.core.tolerances import ROUNDING
+from cpp_solver.model.problem import Problem
+from cpp_solver.model.run import Run
 from cpp_solver.relaxations.location.spanning_tree import Tree, spanning_tree
+
+
+def serves(problem: Problem) -> bool:
+    return problem.criterion.one_pair == "outside"
 
 
 def solve(run: Run) -> None:
@@ -18,13 +24,13 @@ def solve(run: Run) -> None:
     problem, rules = run.problem, run.problem.rules
     most = min(rules.max_clusters, int(problem.group_of.max()) + 1)
     if most < rules.min_clusters:
-        run.raise_lower(math.inf)
+        run.raise_lower(math.inf, "too few groups")
     elif (tree := spanning_tree(run)) is None:
         return
     elif problem.worst:
         # The shortest of k - 1 edges is at most the (k - 1)-th longest of all.
         run.offer(tree.clusters(rules.min_clusters))
-        run.raise_lower(problem.offset - float(tree.length[rules.min_clusters - 2]))
+        run.raise_lower(-float(tree.length[rules.min_clusters - 2]), "spanning tree", for_all=True)
     else:
         _bound_the_sum(run, tree, np.arange(rules.min_clusters, most + 1))
 
@@ -33,7 +39,7 @@ def _bound_the_sum(run: Run, tree: Tree, counts: Ints) -> None:
     # Root the clusters' tree at an end of its shortest edge. The root's split is at most that
     # edge, and every other cluster's at most the edge to its parent.
     ceilings = (np.cumsum(tree.length) + tree.length)[counts - 2]
-    run.raise_lower(run.problem.offset - float(ceilings.max()) * (1 + ROUNDING))
+    run.raise_lower(-float(ceilings.max()) * (1 + ROUNDING), "spanning tree", for_all=True)
     best, best_count = -math.inf, counts[0]
     for index in np.argsort(-ceilings, kind="stable"):
         if ceilings[index] <= best or not run.goes_on():

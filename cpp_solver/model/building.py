@@ -5,29 +5,30 @@ import numpy as np
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.instance import PairList, require_dense_limit
-from cpp_solver.methods.table import METHODS
 from cpp_solver.model.links import chain_conflict, make_groups, require_room_for_apart
-from cpp_solver.model.problem import Problem, Rules
+from cpp_solver.model.problem import Problem
 from cpp_solver.model.request import Request
 from cpp_solver.model.rule_building import make_rules
+from cpp_solver.model.rules import Rules
 from cpp_solver.model.scaling import Scale, choose_scale, scaled
 from cpp_solver.model.sparse import SparseProblem, apart_matrix, to_matrix
 
 LARGEST_WEIGHT = 1e140  # sums of squares of these still fit in a double
 
 
-def build(request: Request) -> tuple[Problem, float]:
-    """The problem, and what one unit of its objective is to the user."""
+def build(request: Request, keeps_pairs: bool = False) -> tuple[Problem, float]:
+    """The problem, and what one unit of its objective is to the user.
+
+    A caller that `keeps_pairs` can take a pair list that falls into components.
+    """
     options, criterion = request.options, request.criterion
     require_missing(request)
-    method = METHODS[options.method]
     rules = make_rules(request)
     group_of = make_groups(request, rules)
     if options.missing == "forbid":
         _require_listed_groups(request, group_of)
-    if method.by_components and _falls_apart(request, rules):
+    if keeps_pairs and _falls_apart(request, rules):
         return _sparse(request, rules, group_of)
-    method.require_room(request.n if not method.counts_groups else int(group_of.max()) + 1)
     matrix = given_matrix(request)
     scale = _scale(request, matrix)
     weights = scaled(matrix, options.threshold, scale)
@@ -37,21 +38,14 @@ def build(request: Request) -> tuple[Problem, float]:
     if criterion.squares:
         np.square(weights, out=weights)
         unit *= scale.unit
-        if (given := request.instance.points) is not None and options.threshold == 0:
-            points = np.ascontiguousarray((given - given.mean(axis=0)) / scale.unit)
+        if request.maximize:
+            weights, unit = np.negative(weights, out=weights), -unit
+        elif (given := request.instance.points) is not None and options.threshold == 0:
+            points = np.ascontiguousarray(given / scale.unit)
     listed = request.instance.pairs if options.missing == "forbid" else None
-    problem = Problem(
-        weights,
-        request.item_weights,
-        apart_matrix(request.n, request.apart, listed),
-        group_of,
-        rules,
-        criterion,
-        worst=options.aggregate == "worst",
-        integral=scale.integral,
-        points=points,
-    )
-    method.require_served(problem)
+    apart = apart_matrix(request.n, request.apart, listed)
+    worst = options.aggregate == "worst"
+    problem = Problem(weights, apart, group_of, rules, criterion, worst, scale.integral, points)
     require_room_for_apart(request, problem)
     return problem, unit
 
@@ -70,7 +64,7 @@ def require_missing(request: Request) -> None:
             f"{omitted:,} of the {request.n * (request.n - 1) // 2:,} pairs are omitted. Set "
             "missing (--missing) to their weight, or to 'forbid' to keep such pairs apart"
         )
-    if omitted and missing == "forbid" and request.criterion.sign < 0:
+    if omitted and missing == "forbid" and request.criterion.looks_outside:
         raise InputError(
             f"{request.criterion.name} counts the pairs between clusters, so the {omitted:,} "
             "omitted pairs need a weight: set missing (--missing) to a number"
@@ -101,7 +95,7 @@ def _scale(request: Request, values: Floats) -> Scale:
     unit, integral = choose_scale(values, request.options.threshold, exact)
     if not 1 / LARGEST_WEIGHT < unit < LARGEST_WEIGHT:
         raise InputError("the weights are too large or too small to compute with: rescale them")
-    return Scale(-unit if request.maximize and request.criterion.sign > 0 else unit, integral)
+    return Scale(-unit if request.maximize and request.criterion.sums_pairs else unit, integral)
 
 
 def _require_distances(request: Request, weights: Floats) -> None:
@@ -130,14 +124,15 @@ def _require_listed_groups(request: Request, group_of: Ints) -> None:
 def _falls_apart(request: Request, rules: Rules) -> bool:
     """Whether the components of a pair list can be solved one by one."""
     options = request.options
-    if request.instance.pairs is None or (options.criterion, options.aggregate) != (
-        "clique",
-        "sum",
+    if (
+        request.instance.pairs is None
+        or not request.criterion.sums_pairs
+        or options.aggregate == "worst"
     ):
         return False
     omitted = missing_weight(request) - options.threshold
     attracts = omitted > 0 if request.maximize else omitted < 0
-    return not attracts and rules.are_local(request.item_weights)
+    return not attracts and rules.are_local
 
 
 def _sparse(request: Request, rules: Rules, group_of: Ints) -> tuple[Problem, float]:
@@ -148,7 +143,6 @@ def _sparse(request: Request, rules: Rules, group_of: Ints) -> tuple[Problem, fl
     weights = scaled(values[0], options.threshold, scale)
     problem = SparseProblem(
         np.empty((0, 0)),
-        request.item_weights,
         np.empty((0, 0), np.bool_),
         group_of,
         rules,
@@ -158,7 +152,5 @@ def _sparse(request: Request, rules: Rules, group_of: Ints) -> tuple[Problem, fl
         apart_pairs=request.apart,
         missing=None if options.missing == "forbid" else abs(float(weights[-1])),
     )
-    largest = int(np.bincount(problem.component_of).max())
-    require_dense_limit(largest)
-    METHODS[options.method].require_room(largest)
+    require_dense_limit(int(np.bincount(problem.component_of).max()))
     return problem, scale.unit

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from cpp_solver.core.arrays import Floats, Ints
-from cpp_solver.criteria.table import CRITERIA, partition_value
+from cpp_solver.criteria import CRITERION_NAMES, criterion_named
+from cpp_solver.criteria.partition import Partition
+from cpp_solver.io.instance import MAX_DENSE_ITEMS
 from cpp_solver.model.building import given_matrix, missing_weight, omitted_pairs
-from cpp_solver.model.request import Request
+from cpp_solver.model.request import Request, is_maximised
 from cpp_solver.model.sparse import pairs_inside
-
-BLOCK_CELLS = 1_000_000
 
 
 def broken_rules(request: Request, labels: Ints) -> list[str]:
@@ -24,7 +24,7 @@ def broken_rules(request: Request, labels: Ints) -> list[str]:
         broken.append(f"there are {k} clusters, not {options.n_clusters}")
     if options.max_clusters is not None and k > options.max_clusters:
         broken.append(f"there are {k} clusters, more than {options.max_clusters}")
-    if request.criterion.sign < 0 and k < 2:
+    if request.criterion.looks_outside and k < 2:
         broken.append(f"{request.criterion.name} needs at least two clusters")
     for label in np.flatnonzero(sizes < options.min_size):
         broken.append(f"cluster {label} has size {sizes[label]}, below {options.min_size}")
@@ -56,43 +56,54 @@ def net_matrix(request: Request) -> Floats:
 
 
 def objective(request: Request, labels: Ints) -> float:
-    options, pairs = request.options, request.instance.pairs
-    worst = options.aggregate == "worst"
-    if request.criterion.name != "clique":
-        return partition_value(request.criterion, net_matrix(request), labels, worst)
-    if pairs is not None and not worst:
-        inside, omitted = pairs_inside(pairs, labels)
-        rest = omitted * (missing_weight(request) - options.threshold)
-        return math.fsum(inside - options.threshold) + rest
-    matrix, items = given_matrix(request), np.arange(request.n)
-    shares = np.zeros(request.n)
-    height = 1 + BLOCK_CELLS // request.n
-    for top in range(0, request.n, height):
-        block = slice(top, top + height)
-        row, column = np.nonzero(labels[block, None] == labels[: top + height])
-        row, column = row[column < row + top], column[column < row + top]
-        weights = matrix[block][row, column] - options.threshold
-        shares[block] = np.bincount(row, weights, len(items[block]))
-    if not worst:
-        return math.fsum(shares) + 0.0
-    values = np.bincount(labels, shares)
-    return float(values.min() if request.maximize else values.max())
+    if request.criterion.sums_pairs and request.instance.pairs is not None:
+        values = _listed_values(request, labels)
+    else:
+        values = request.criterion.values(_partition(request, labels))
+    if request.options.aggregate == "sum":
+        return math.fsum(values.tolist()) + 0.0
+    return float(values.min() if request.maximize else values.max()) + 0.0
+
+
+def centers(request: Request, labels: Ints) -> Ints | None:
+    """Each cluster's medoid or centre, for the criteria that have one."""
+    combine = request.criterion.center
+    return None if combine is None else _partition(request, labels).centers(combine)
 
 
 def all_values(request: Request, labels: Ints) -> dict[str, float]:
-    """Each criterion's value, or NaN where it is not defined."""
-    options, matrix = request.options, net_matrix(request)
-    signed = matrix.min() < 0
+    """Each criterion's value, or NaN where it is not defined or needs too large a matrix."""
+    options, count = request.options, np.bincount(labels)
+    has_matrix = request.n <= MAX_DENSE_ITEMS
+    signed = has_matrix and net_matrix(request).min() < 0
     unknown_between = options.missing == "forbid" and omitted_pairs(request) > 0
-    maximize = request.instance.maximize if options.maximize is None else options.maximize
-    values = dict.fromkeys(CRITERIA, math.nan)
-    for name, criterion in CRITERIA.items():
-        if name == "clique":
-            values[name] = objective(
+    values = dict.fromkeys(CRITERION_NAMES, math.nan)
+    for criterion in map(criterion_named, CRITERION_NAMES):
+        undefined = (
+            (signed and criterion.needs_distances)
+            or (criterion.looks_outside and (len(count) < 2 or unknown_between))
+            or count.min() < criterion.min_members
+        )
+        if criterion.sums_pairs or (has_matrix and not undefined):
+            is_own = criterion.sums_pairs or criterion is request.criterion
+            maximize = is_maximised(
+                criterion, options.maximize if is_own else None, request.instance
+            )
+            values[criterion.name] = objective(
                 replace(request, criterion=criterion, maximize=maximize), labels
             )
-        elif not (signed and criterion.needs_distances) and not (
-            criterion.sign < 0 and (labels.max() == 0 or unknown_between)
-        ):
-            values[name] = partition_value(criterion, matrix, labels, options.aggregate == "worst")
     return values
+
+
+def _partition(request: Request, labels: Ints) -> Partition:
+    return Partition(given_matrix(request), labels, request.options.threshold)
+
+
+def _listed_values(request: Request, labels: Ints) -> Floats:
+    """The sum of the weights inside each cluster, from a pair list."""
+    assert request.instance.pairs is not None
+    (first, second, weight), count = request.instance.pairs, np.bincount(labels)
+    inside, threshold = labels[first] == labels[second], request.options.threshold
+    omitted = count * (count - 1) // 2 - np.bincount(labels[first[inside]], minlength=len(count))
+    listed = np.bincount(labels[first[inside]], weight[inside] - threshold, len(count))
+    return listed + omitted * (missing_weight(request) - threshold)

@@ -1,6 +1,5 @@
 """The one mechanism behind links, reductions and branching: together merges, apart forbids."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,30 +23,18 @@ def merge(problem: Problem, group_of: Ints) -> Groups:
     """`group_of` is numbered by first appearance."""
     items = np.bincount(group_of)
     if len(items) == problem.n:
-        return Groups(problem.weights, np.zeros(problem.n), problem.size, items, problem.apart)
+        return Groups(
+            problem.weights, np.zeros(problem.n), problem.rules.size, items, problem.apart
+        )
     weights, inner, apart = _merge_pairs(problem.weights, problem.apart, group_of, len(items))
-    size = np.bincount(group_of, problem.size).astype(np.int64)
+    size = np.bincount(group_of, problem.rules.size).astype(np.int64)
     return Groups(weights, inner, size, items, apart)
 
 
 def degrees(problem: Problem, group_of: Ints) -> Floats:
     """Each group's rows of weights, summed. Only the separation criteria need them."""
-    rows = problem.weights.sum(axis=1) if problem.criterion.sign < 0 else np.zeros(problem.n)
+    rows = problem.weights.sum(axis=1) if problem.criterion.looks_outside else np.zeros(problem.n)
     return np.bincount(group_of, rows).astype(float)
-
-
-def contract(problem: Problem, group_of: Ints) -> Problem:
-    """The clique problem in which each group is one heavier item."""
-    groups = merge(problem, group_of)
-    return replace(
-        problem,
-        weights=groups.weights,
-        size=groups.size,
-        apart=groups.apart,
-        group_of=np.arange(len(groups.size)),
-        offset=problem.offset + float(groups.inner.sum()),
-        points=None,
-    )
 
 
 @kernel

@@ -7,8 +7,9 @@ import numpy as np
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.errors import Infeasible
 from cpp_solver.model.groups import connected, merge
-from cpp_solver.model.problem import Problem, Rules
+from cpp_solver.model.problem import Problem
 from cpp_solver.model.request import Request
+from cpp_solver.model.rules import Rules
 
 NAMES_SHOWN = 12
 CLIQUE_STARTS = 50

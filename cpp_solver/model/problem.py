@@ -1,128 +1,142 @@
 """The problem as the solvers see it: scaled, by index, and always to be minimised."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
-from cpp_solver.core.jit import kernel
+from cpp_solver.core.jit import kernel, vector_kernel
+from cpp_solver.core.tolerances import HUGE_RATIO
+from cpp_solver.criteria.costs import cluster_costs, members_by_cluster
+from cpp_solver.criteria.criterion import Criterion
+from cpp_solver.model.rules import Rules
+
+SAMPLE = 2000  # weights
 
 
-@dataclass(frozen=True)
-class Criterion:
-    """A row of the table of criteria."""
+class WeightScales(NamedTuple):
+    """From a sample of the weights, so that a few huge ones change nothing."""
 
-    name: str
-    code: int  # how kernels know it
-    costs: Callable[[Floats, Ints], Floats]  # weights, labels -> cost of each cluster
-    sign: int = 1  # -1 for a separation criterion, whose cost is its negated value
-    squares: bool = False  # the weights are squared distances
-    divides: bool = False  # so its values are not multiples of the weights' step
-    additive: bool = False  # a function of a cluster's count and its sums of weights
-
-    @property
-    def needs_distances(self) -> bool:
-        return self.squares or not self.additive
-
-
-@dataclass(frozen=True)
-class Rules:
-    """Bounds on the clusters' sizes, in item weights, and on their number."""
-
-    min_size: int
-    max_size: int
-    min_clusters: int
-    max_clusters: int
-    sizes: tuple[int, ...] = ()  # if given, exactly these, in ascending order
-
-    def are_local(self, size: Ints) -> bool:
-        """Whether, for items of these sizes, they say no more than `max_size` does."""
-        implied = -(-int(size.sum()) // self.max_size)
-        splittable = self.min_size <= size.min() and self.max_clusters >= len(size)
-        return bool(splittable and self.min_clusters <= implied and not self.sizes)
+    median: float
+    spread: float  # about the median, of those that differ from it
+    small: float  # one in twenty of those that are not 0 is smaller
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Minimise `offset` plus the sum, or the largest, of the clusters' costs.
+    """Minimise the sum, or the largest, of the clusters' costs.
 
     Labels number the clusters from 0 and skip no number. No code writes to these arrays.
     """
 
     weights: Floats
-    size: Ints  # each item's weight in the size rules
     apart: Flags  # symmetric: pairs that may not share a cluster
     group_of: Ints  # items of one group must share a cluster; numbered like labels
     rules: Rules
     criterion: Criterion
     worst: bool = False
-    offset: float = 0.0
-    integral: bool = False  # every partition's value is a whole number
-    points: Floats | None = None  # whose squared distances are the weights, for k-means
+    integral: bool = False  # every weight, and every partition's value, is a whole number
+    points: Floats | None = None  # whose squared distances are the weights
 
     @property
     def n(self) -> int:
-        return len(self.size)
+        return len(self.group_of)
 
     @cached_property
-    def total_size(self) -> int:
-        return int(self.size.sum())
+    def n_groups(self) -> int:
+        return int(self.group_of.max()) + 1
 
-    @cached_property
-    def largest_weight(self) -> float:
-        return float(max(self.weights.max(), -self.weights.min()))
+    @property
+    def has_groups(self) -> bool:
+        return self.n_groups < self.n
 
     @cached_property
     def has_apart(self) -> bool:
         return bool(self.apart.any())
 
-    @cached_property
-    def has_groups(self) -> bool:
-        return int(self.group_of.max()) + 1 < self.n
-
     @property
+    def has_links(self) -> bool:
+        return self.has_groups or self.has_apart
+
+    @cached_property
     def is_clique(self) -> bool:
-        return self.criterion.name == "clique" and not self.worst
+        return self.criterion.sums_pairs and not self.worst
 
     @cached_property
-    def has_size_rules(self) -> bool:
-        """Some rule on sizes says more than the bounds on the number of clusters do."""
-        rules, lightest = self.rules, int(self.size.min())
-        room = self.total_size - (rules.min_clusters - 1) * lightest
-        return bool(rules.sizes) or rules.min_size > lightest or rules.max_size < room
-
-    @property
-    def member_counts(self) -> range:
-        """The numbers of items that a cluster of an allowed size may hold."""
-        fewest = -(-self.rules.min_size // int(self.size.max()))
-        return range(fewest, min(self.n, self.rules.max_size // int(self.size.min())) + 1)
-
-    @property
-    def has_number_rules(self) -> bool:
-        """Some bound on the number of clusters says more than those on sizes do."""
-        rules, total = self.rules, self.total_size
-        fewest, most = -(-total // rules.max_size), min(self.n, total // rules.min_size)
-        return rules.min_clusters > fewest or rules.max_clusters < most
+    def is_k_means(self) -> bool:
+        """The least sum of squares, and not the greatest."""
+        return self.criterion.sums_squares and not self.worst and self.least_weight >= 0
 
     @cached_property
-    def is_free(self) -> bool:
-        """Clusters may have any size and any number."""
-        return self.rules.max_size >= self.total_size and self.rules.are_local(self.size)
+    def least_weight(self) -> float:
+        return float(self.weights.min())
+
+    @cached_property
+    def largest_weight(self) -> float:
+        """In magnitude."""
+        return max(float(self.weights.max()), -self.least_weight)
+
+    @cached_property
+    def pulls(self) -> tuple[float, float]:
+        """The attraction and the repulsion: the negative and the positive weights, in magnitude."""
+        attraction, repulsion = signed_sums(self.weights)
+        return float(attraction.sum()) / 2, float(repulsion.sum()) / 2
+
+    @cached_property
+    def scales(self) -> WeightScales:
+        sample = np.sort(self.sample_of_weights())
+        median = float(sample[len(sample) // 2]) if len(sample) else 0.0
+        deviations = np.abs(sample - median)
+        deviations = np.sort(deviations[deviations > 4e-15 * abs(median)])  # more than rounding
+        sizes = np.sort(np.abs(sample[sample != 0]))
+        small = float(sizes[len(sizes) // 20]) if len(sizes) else self.largest_weight
+        spread = 2 * float(deviations[len(deviations) // 2]) if len(deviations) else np.inf
+        return WeightScales(median, spread, small)
+
+    @property
+    def ordinary_weight(self) -> float:
+        """The size of the weights, or of their differences, that tell good partitions apart."""
+        return min(self.scales.small, self.scales.spread) or 1.0
+
+    @property
+    def has_huge_weights(self) -> bool:
+        if self.integral and self.largest_weight <= 100 * HUGE_RATIO:
+            return False
+        return self.largest_weight > HUGE_RATIO * self.ordinary_weight
+
+    def sample_of_weights(self) -> Floats:
+        cells = np.arange(0, self.n**2, (self.n**2 // SAMPLE) | 1)
+        cells = cells[(cells % (self.n + 1) > 0) & ~self.apart.ravel()[cells]]
+        sample = self.weights.ravel()[cells]
+        return sample if sample.any() else self.weights[self.weights != 0][:SAMPLE]
+
+    def median_inside(self, labels: Ints) -> tuple[float, float]:
+        """Of the pairs inside clusters that no must-link puts there: at least half their median
+        size and at most that, and their share of all pairs inside. If most of them weigh 0, the
+        others count, each as a small weight."""
+        counts = self.exponents_inside(labels)
+        exponent, sizes = (
+            int(np.searchsorted(counts.cumsum(), counts.sum() / 2)),
+            np.bincount(labels),
+        )
+        median = 2.0 ** (exponent - 1023) if exponent else self.scales.small
+        return median, 2 * counts[0 if exponent else 1 :].sum() / max(1, sizes @ (sizes - 1))
+
+    def exponents_inside(self, labels: Ints) -> Ints:
+        return _exponents_inside(self.weights.view(np.int64), self.group_of, labels)
+
+    def costs(self, labels: Ints) -> Floats:
+        return cluster_costs(self.criterion.cost, self.weights, labels)
 
     def value(self, labels: Ints) -> float:
-        costs = self.criterion.costs(self.weights, labels)
-        return self.offset + float(costs.max() if self.worst else costs.sum())
+        costs = self.costs(labels)
+        return float(costs.max() if self.worst else costs.sum())
 
     def allows(self, labels: Ints) -> bool:
-        rules = self.rules
-        sizes = np.bincount(labels, self.size).tolist()
         return (
-            rules.min_clusters <= len(sizes) <= rules.max_clusters
-            and rules.min_size <= min(sizes)
-            and max(sizes) <= rules.max_size
-            and (not rules.sizes or tuple(sorted(sizes)) == rules.sizes)
+            (self.rules.are_void or self.rules.types_of(labels) is not None)
             and not (self.has_groups and _splits_a_group(self.group_of, labels))
             and not (self.has_apart and _joins_an_apart_pair(self.apart, labels))
         )
@@ -141,6 +155,31 @@ def _joins_an_apart_pair(apart: Flags, labels: Ints) -> bool:
         for j in range(i):
             joined |= apart[i, j] & (labels[i] == labels[j])
     return joined
+
+
+@kernel
+def _exponents_inside(bits: Ints, group_of: Ints, labels: Ints) -> Ints:
+    """Count the weights by their binary exponent, which takes one pass and no memory."""
+    counts = np.zeros(2048, np.int64)
+    start, members = members_by_cluster(labels)
+    for position, item in enumerate(members):
+        for mate in members[start[labels[item]] : position]:
+            counts[(bits[item, mate] >> 52) & 2047] += group_of[item] != group_of[mate]
+    return counts
+
+
+@vector_kernel
+def signed_sums(weights: Floats) -> tuple[Floats, Floats]:
+    """Each row's negative and positive entries, summed in magnitude."""
+    negative, positive = np.empty(len(weights), np.float64), np.empty(len(weights), np.float64)
+    for item in range(len(weights)):
+        below = above = 0.0
+        for other in range(len(weights)):
+            weight = weights[item, other]
+            below -= weight if weight < 0 else 0.0
+            above += weight if weight > 0 else 0.0
+        negative[item], positive[item] = below, above
+    return negative, positive
 
 
 @kernel

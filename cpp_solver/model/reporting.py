@@ -1,15 +1,20 @@
 """From a run back to the user's sign, units and names."""
 
+import logging
 import math
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from cpp_solver.core.budget import Budget
-from cpp_solver.criteria.table import centers
-from cpp_solver.model.checking import broken_rules, net_matrix, objective
+from cpp_solver.model.checking import broken_rules, centers, objective
 from cpp_solver.model.request import Request
 from cpp_solver.model.result import Progress, Result, Status
 from cpp_solver.model.run import Run
-from cpp_solver.model.trace import Greedy, Round
+from cpp_solver.model.trace import Greedy, NodeVisit, PricingRound, Round
+
+log = logging.getLogger("cpp_solver")
 
 
 class Watcher:
@@ -25,7 +30,10 @@ class Watcher:
         ends = float(min(run.lower, run.upper)) * self.unit + 0.0, run.upper * self.unit + 0.0
         value = None if run.labels is None else ends[1]
         progress = Progress(run.budget.elapsed(), min(ends), max(ends), value)
+        if self.history and self.history[-1][1:] == progress[1:]:
+            return
         self.history.append(progress)
+        log.info("%8.2f s  bounds %.10g to %.10g", *progress[:3])
         if self.options.gap > 0 and progress.gap <= self.options.gap:
             run.budget.satisfied = True
         if self.options.on_progress is not None:
@@ -49,23 +57,22 @@ def without_partition(request: Request, budget: Budget, status: Status, message:
         criterion=request.criterion.name,
         maximize=request.maximize,
         interrupted=budget.interrupted,
+        options=request.options.asked(),
     )
 
 
-def make_result(request: Request, run: Run, watcher: Watcher, notes: list[str]) -> Result:
-    unit, labels = watcher.unit, run.labels
+def make_result(
+    request: Request, run: Run, watcher: Watcher, counts: Counter[str], notes: Sequence[str] = ()
+) -> Result:
+    unit, labels, journal = watcher.unit, run.labels, run.journal
     status, reason = _status(request, run)
     message = ". ".join([reason, *request.instance.notes, *notes, *_advice(request, run)])
     result = replace(
         without_partition(request, run.budget, status, message),
-        method=run.methods[-1] if run.methods else request.options.method,
+        method=journal.methods[-1] if journal.methods else request.options.method,
         history=tuple(watcher.history),
-        trace=tuple(
-            replace(event, value=event.value * unit + 0.0)
-            if isinstance(event, Round | Greedy)
-            else event
-            for event in run.trace
-        ),
+        trace=tuple(_in_units(event, unit) for event in journal.trace),
+        statistics=_statistics(run, counts, unit),
     )
     bound = float(run.lower) * unit + 0.0
     if labels is None:
@@ -79,11 +86,10 @@ def make_result(request: Request, run: Run, watcher: Watcher, notes: list[str]) 
     noise += 1e-14 * abs(request.options.threshold) * request.n**2
     if broken_rules(request, labels) or abs(value - run.upper * unit) > noise:
         raise RuntimeError("the partition failed the final check; please report this input")
-    if status is Status.OPTIMAL or (bound - value) * unit > 0:
+    is_exact = run.problem.integral or run.upper - run.lower <= 2 * run.pool.noise(run.upper)
+    if (status is Status.OPTIMAL and is_exact) or (bound - value) * unit > 0:
         bound = value
-    middles = None
-    if not request.criterion.additive:
-        middles = centers(request.criterion, net_matrix(request), labels)
+    middles = centers(request, labels)
     return replace(
         result,
         objective=value,
@@ -95,11 +101,42 @@ def make_result(request: Request, run: Run, watcher: Watcher, notes: list[str]) 
     )
 
 
+def _in_units(event: object, unit: float) -> object:
+    if isinstance(event, Round | Greedy):
+        return replace(event, value=event.value * unit + 0.0)
+    if isinstance(event, NodeVisit):
+        return replace(
+            event, bound=event.bound * unit + 0.0, incumbent=event.incumbent * unit + 0.0
+        )
+    if isinstance(event, PricingRound):
+        found = [(members, reduced * unit) for members, reduced in event.found]
+        numbers = event.value, event.bound, event.prices, event.cluster_price
+        value, bound, prices, cluster_price = (number * unit + 0.0 for number in numbers)
+        return PricingRound(value, bound, prices, cluster_price, event.used, found)  # type: ignore[arg-type]
+    return event
+
+
+def _statistics(run: Run, counts: Counter[str], unit: float) -> dict[str, Any]:
+    root = min(run.lower if run.root_bound == -math.inf else run.root_bound, run.upper)
+    cuts = {name.removesuffix(" cuts"): n for name, n in counts.items() if name.endswith(" cuts")}
+    return {
+        "nodes": counts["nodes"],
+        "root_bound": root * unit + 0.0 if math.isfinite(root) else None,
+        "columns": counts["columns"],
+        "cuts": cuts,
+    }
+
+
 def _status(request: Request, run: Run) -> tuple[Status, str]:
     options, budget = request.options, run.budget
     if run.finished:
         if run.labels is None:
             return Status.INFEASIBLE, "the search proved that no partition meets all constraints"
+        if not run.proved:
+            return (
+                Status.FEASIBLE,
+                "the weights differ too much in size for doubles to close the gap",
+            )
         return Status.OPTIMAL, "no partition is better"
     if budget.interrupted:
         reason = "interrupted"
@@ -123,15 +160,18 @@ def _advice(request: Request, run: Run) -> list[str]:
         return []
     if labels.max() + 1 == request.n and not options.threshold and options.max_size != 1:
         cause = (
-            "no pair attracts"
-            if request.criterion.name == "clique"
-            else "nothing is gained by grouping"
+            "no pair attracts" if request.criterion.sums_pairs else "nothing is gained by grouping"
         )
         options_named = "min_size (-s), n_clusters (-k) or max_clusters"
-        if request.criterion.name == "clique":
+        if request.criterion.sums_pairs:
             options_named += ", or a threshold"
         return [f"Every item is alone (all singletons), as {cause}: set {options_named}"]
-    if labels.max() == 0 and run.problem.is_free and not options.threshold and request.maximize:
+    if (
+        labels.max() == 0
+        and run.problem.rules.are_void
+        and not options.threshold
+        and request.maximize
+    ):
         return [
             "All items are in one cluster: to split them, set threshold, max_size or n_clusters"
         ]

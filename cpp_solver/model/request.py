@@ -9,12 +9,12 @@ import numpy as np
 
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.errors import InputError
-from cpp_solver.criteria.table import CRITERIA
+from cpp_solver.criteria import CRITERION_NAMES, criterion_named
+from cpp_solver.criteria.criterion import Criterion
 from cpp_solver.io.dataset import Dataset
 from cpp_solver.io.instance import Instance
 from cpp_solver.io.preparing import prepare
 from cpp_solver.model.options import Options, suggestion, whole_number
-from cpp_solver.model.problem import Criterion
 
 MAX_TOTAL_ITEM_WEIGHT = 10**7  # its square must stay exact in a double
 
@@ -110,7 +110,7 @@ class Request:
 
 
 def make_request(data: Any, options: Options) -> Request:
-    criterion = CRITERIA[options.criterion]
+    criterion = criterion_named(options.criterion)
     read_as = data.metric if isinstance(data, Dataset) else None
     if criterion.squares and "sqeuclidean" in (options.metric, read_as):
         raise InputError(f"{criterion.name} squares the distances itself: use the metric euclidean")
@@ -129,9 +129,6 @@ def make_request(data: Any, options: Options) -> Request:
     if not len(instance.names):
         raise InputError("there are no items to partition")
     names = Names(instance.names)
-    maximize = criterion.sign < 0
-    if criterion.name == "clique":
-        maximize = instance.maximize if options.maximize is None else bool(options.maximize)
     if column is not None:
         from cpp_solver.io.side_files import column_values
 
@@ -142,11 +139,20 @@ def make_request(data: Any, options: Options) -> Request:
         options,
         names,
         criterion,
-        maximize,
+        is_maximised(criterion, options.maximize, instance),
         _item_weights(names, given_weights),
         names.tuples(options.must_link, 2, "must_link"),
         names.tuples(options.cannot_link, 2, "cannot_link"),
     )
+
+
+def is_maximised(criterion: Criterion, asked: bool | None, instance: Instance) -> bool:
+    if asked is None:  # a file's format may say that its weights are similarities
+        return criterion.maximised or (criterion.sums_pairs and instance.maximize)
+    if asked and not (criterion.maximised or criterion.either_sense):
+        able = " and ".join(name for name in CRITERION_NAMES if criterion_named(name).either_sense)
+        raise InputError(f"maximize is for {able} only: {criterion.name} is minimised")
+    return criterion.maximised or bool(asked)
 
 
 def _item_weights(names: Names, given: Any) -> Ints:

@@ -1,8 +1,8 @@
 """The options on sizes and numbers, as tight rules or as the arithmetic that rules them out."""
 
-from cpp_solver.core.errors import Infeasible
-from cpp_solver.model.problem import Rules
+from cpp_solver.core.errors import Infeasible, InputError
 from cpp_solver.model.request import Request
+from cpp_solver.model.rules import Rules
 
 
 def make_rules(request: Request) -> Rules:
@@ -29,7 +29,7 @@ def make_rules(request: Request) -> Rules:
         if options.max_clusters < fewest:
             raise Infeasible(f"{fewest} clusters are more than the {options.max_clusters} allowed")
         most = min(most, options.max_clusters)
-    if request.criterion.sign < 0:
+    if request.criterion.looks_outside:
         if most < 2:
             raise Infeasible(f"{request.criterion.name} needs at least two clusters")
         fewest = max(fewest, 2)
@@ -55,5 +55,13 @@ def make_rules(request: Request) -> Rules:
     if options.balanced:
         low, high = total // most, -(-total // most)
     low, high = max(low, total - (most - 1) * high), min(high, total - (fewest - 1) * low)
+    size, needed = request.item_weights, request.criterion.min_members
+    if low <= (needed - 1) * size.max():
+        raise InputError(
+            f"{request.criterion.name} needs a rule that gives every cluster {needed} items or "
+            f"more, such as min_size (-s) {(needed - 1) * size.max() + 1} or balanced"
+        )
     # Sizes that differ by at most one follow from the bounds and the number.
-    return Rules(low, high, fewest, most, sizes if high > low + 1 else ())
+    if sizes and high > low + 1:
+        return Rules.of_sizes(size, sizes)
+    return Rules.on_size(size, low, high, fewest, min(most, n))

@@ -1,111 +1,167 @@
-"""One search on one problem: its best partition, its bound, and what counts as a proof."""
+"""One search on one problem: its pool of partitions, its bound, and what counts as a proof."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.budget import Budget
-from cpp_solver.model.problem import Problem, renumbered
+from cpp_solver.core.tolerances import EXACT_VALUE, VALUE_NOISE
+from cpp_solver.model.pool import Pool
+from cpp_solver.model.problem import Problem
 
-# With no common step, a partition is optimal once none can be better by this share of its
-# value, or by this share of an ordinary weight. Both are well within the promised 1e-7.
-VALUE_TOLERANCE = 4e-8
-WEIGHT_TOLERANCE = 1e-11
-ORDINARY_WEIGHT = 1024.0  # once scaled: well above the LP solvers' absolute tolerances
-EXACT_VALUE = 2.0**50  # whole numbers add up exactly below this
-# A sum of doubles is off by less than this share of the sum of its terms' magnitudes.
-ROUNDING = 1e-14
+
+class Bound(NamedTuple):
+    value: float  # with its rounding error already taken off
+    reason: object  # the multipliers behind it, as plain data, or the name of the argument
+
+
+NO_BOUND = Bound(-math.inf, "nothing is known")
 
 
 @dataclass(eq=False)
+class Journal:
+    """What a run shares with the runs inside it, for the result to tell."""
+
+    methods: list[str] = field(default_factory=list)  # those that ran; the last has the credit
+    trace: list[object] = field(default_factory=list)  # events of `model/trace.py`
+    keeps_steps: bool = False  # the trace has every node and every round of pricing too
+
+
 class Run:
     """The optimum always lies in [`lower`, `upper`]. A `lower` of infinity means infeasible."""
 
-    problem: Problem
-    budget: Budget
-    rng: np.random.Generator
-    on_change: Callable[["Run"], None] = lambda run: None
-    trace: list[object] = field(default_factory=list)
-    methods: list[str] = field(default_factory=list)  # those that ran; the last has the credit
-    tolerance: float = VALUE_TOLERANCE
-    labels: Ints | None = None
-    upper: float = math.inf
-    lower: float = -math.inf
+    def __init__(
+        self,
+        problem: Problem,
+        budget: Budget,
+        rng: np.random.Generator,
+        journal: Journal | None = None,
+        pool: Pool | None = None,
+    ) -> None:
+        self.problem, self.budget, self.rng = problem, budget, rng
+        self.journal, self.pool = journal or Journal(), pool or Pool(problem)
+        self.on_change: Callable[[Run], None] = lambda run: None
+        self.bound = NO_BOUND
+        self.root_bound = -math.inf  # as it stood when the search first branched
+        self._is_over = self._proved_inside = False
 
-    def offer(self, labels: Ints) -> bool:
-        """Keep this partition if it is valid and the best so far. It is checked here."""
-        labels = renumbered(labels)
-        if not self.problem.allows(labels):
-            return False
-        value = self.problem.value(labels)
-        if value >= self.upper:
-            return False
-        self.labels, self.upper = labels, value
-        self.on_change(self)
-        return True
+    def beside(self, problem: Problem) -> "Run":
+        """A run on the same clock, whose findings stay its own."""
+        return Run(problem, self.budget, self.rng, self.journal)
 
-    def raise_lower(self, bound: float) -> None:
-        """Record that no partition that beats the best one has a value below `bound`.
+    @property
+    def labels(self) -> Ints | None:
+        return self.pool.best[0].labels if self.pool.best else None
 
-        The caller has already taken its rounding error off. Infinity ends the proof.
-        """
-        if self.closes(bound):
-            bound = self.upper
-        elif self.problem.integral and math.isfinite(bound):
-            bound = float(math.ceil(bound))
-        if bound > self.lower:
-            self.lower = bound
-            self.on_change(self)
+    @property
+    def upper(self) -> float:
+        return self.pool.best[0].value if self.pool.best else math.inf
+
+    @property
+    def lower(self) -> float:
+        return self.pool.rounded_up(self.bound.value)
 
     @property
     def cutoff(self) -> float:
-        """Only a partition with at most this value is still of interest."""
-        problem = self.problem
-        if self.labels is None:  # no criterion can cost more than this
-            return problem.offset + problem.n**2 * problem.largest_weight * 1.01 + 1
-        if problem.integral and abs(self.upper) < EXACT_VALUE:
-            return self.upper - 1
-        floor = WEIGHT_TOLERANCE * min(problem.largest_weight or 1.0, ORDINARY_WEIGHT)
-        return self.upper - max(self.tolerance * abs(self.upper), floor)
+        return self.pool.cutoff
 
     def closes(self, bound: float) -> bool:
-        return bound > self.cutoff
+        return self.pool.closes(bound)
+
+    def offer(self, labels: Ints, wins_ties: bool = False) -> bool:
+        if kept := self.pool.offer(labels, wins_ties):
+            self.on_change(self)
+        return kept
+
+    def raise_lower(self, bound: float, reason: object, for_all: bool = False) -> None:
+        """Record that no partition within the cutoff has a value below `bound`.
+
+        Infinity says that none is left. A bound `for_all` holds past the cutoff too.
+        """
+        if bound > self.bound.value and self.closes(bound):
+            past = self.pool.past_cutoff
+            bound = max(past, bound) if for_all else past
+        if bound > self.bound.value:
+            self.bound = Bound(float(bound), reason)
+            self.on_change(self)
+
+    def conclude(self, bound: float, reason: object, proved: bool = False) -> None:
+        """End the search with a bound for all partitions, which is as good as it will get.
+
+        A search that saw finer differences than this run can may have `proved` the partition.
+        """
+        self._is_over, self._proved_inside = True, proved
+        self.bound = max(self.bound, Bound(float(bound), reason), key=lambda known: known.value)
+        self.on_change(self)
+
+    def mark_root(self) -> None:
+        if self.root_bound == -math.inf:
+            self.root_bound = self.lower
+            self.on_change(self)
 
     @property
     def finished(self) -> bool:
-        return self.closes(self.lower)
+        return self._is_over or (self.bound is not NO_BOUND and self.closes(self.bound.value))
+
+    @property
+    def proved(self) -> bool:
+        """The best partition is optimal. A run ends without that if doubles cannot show it."""
+        if not (self.finished and self.pool.best):
+            return False
+        return self._proved_inside or self.pool.proves(self.pool.best[0], self.lower)
 
     def goes_on(self) -> bool:
         return not self.finished and self.budget.remains()
 
-    def on(self, problem: Problem, stands_for: Ints | None = None) -> "Run":
+    def restated(
+        self,
+        problem: Problem,
+        stands_for: Ints | None = None,
+        offset: float = 0.0,
+        unit: float = 1.0,
+        hidden: float = 0.0,
+    ) -> "Run":
         """A run on a problem with the same optimum, whose findings reach this run.
 
-        Our item i is its item `stands_for[i]`.
+        Our item i is its item `stands_for[i]`, and its value v is our `offset + unit * v`. It
+        never sees the offset, so a huge one drowns nothing. For `hidden`, see `Pool`.
         """
         index = np.arange(self.problem.n) if stands_for is None else stands_for
+        hidden = (self.pool.hidden + hidden) / unit
+        pool = Pool(problem, 1, lambda labels: self.pool.tolerance(labels[index]) / unit, hidden)
+        inner, forwarded = Run(problem, self.budget, self.rng, self.journal, pool), None
 
-        def forward(inner: Run) -> None:
-            if inner.labels is not None and inner.upper < self.upper:
-                self.offer(inner.labels[index])
-            self.raise_lower(math.inf if inner.finished else inner.lower)
+        def doubt(value: float) -> float:
+            """The error in converting a value of about this size."""
+            size = abs(offset) + abs(value) + hidden * unit
+            whole = self.problem.integral and problem.integral and size < EXACT_VALUE
+            return 0.0 if whole or not math.isfinite(value) else VALUE_NOISE * size
 
-        inner = Run(
-            problem,
-            self.budget,
-            self.rng,
-            trace=self.trace,
-            methods=self.methods,
-            tolerance=self.tolerance,
-        )
+        def outward(bound: float) -> float:
+            return offset + unit * bound - doubt(unit * bound)
+
+        def forward(_: Run) -> None:
+            nonlocal forwarded
+            if inner.labels is not None and inner.labels is not forwarded:
+                forwarded = inner.labels
+                self.offer(inner.labels[index], wins_ties=True)
+            self.root_bound = max(self.root_bound, outward(inner.root_bound))
+            if inner.finished:
+                self.conclude(outward(inner.lower), inner.bound.reason, inner.proved)
+            else:
+                self.raise_lower(outward(inner.lower), inner.bound.reason, for_all=True)
+
         if self.labels is not None:
             start = np.empty(problem.n, np.int64)
             start[index] = self.labels
             inner.offer(start)
-        inner.raise_lower(self.lower)
+        elif math.isfinite(self.pool.past_cutoff):  # someone else holds a partition
+            pool.cap((self.cutoff - offset + doubt(self.cutoff)) / unit)
+        inner.raise_lower((self.lower - offset - doubt(self.lower)) / unit, self.bound.reason, True)
         inner.on_change = forward
         forward(inner)
         return inner

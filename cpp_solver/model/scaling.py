@@ -11,11 +11,12 @@ import numpy as np
 
 from cpp_solver.core.arrays import Floats
 from cpp_solver.core.jit import kernel, vector_kernel
-from cpp_solver.model.run import ORDINARY_WEIGHT
+from cpp_solver.core.tolerances import ORDINARY_WEIGHT
 
 MAX_STEPS = 1e18  # in the largest weight, so that single precision can still hold it
 # In the smallest weight. With more, the values are measurements and not multiples.
 MAX_WHOLE_STEPS, MAX_FRACTIONAL_STEPS = 1e13, 1e10
+ALL_WHOLE = 2.0**53  # past this a double is whole, whatever it measures
 SAMPLE = 500
 NOISE = 1e-15  # a few roundings of a double
 DIVISORS = np.arange(1.0, 1001.0)
@@ -44,6 +45,8 @@ def choose_scale(values: Floats, threshold: float, exact: bool) -> Scale:
         steps = _steps_between(np.unique(sample))
         if step := _first_that_divides(steps[steps >= finest], values, threshold):
             return Scale(step, True)
+        if smallest < ALL_WHOLE and largest <= MAX_STEPS and _are_whole(values, threshold):
+            return Scale(1.0, True)
         unit = max(min(unit, sample[len(sample) // 20]), largest / MAX_STEPS)
     return Scale(2.0 ** math.ceil(math.log2(unit)), False)
 
@@ -52,6 +55,10 @@ def scaled(values: Floats, threshold: float, scale: Scale) -> Floats:
     result = values - threshold
     result /= scale.unit
     return np.rint(result, out=result) if scale.integral else result
+
+
+def _are_whole(values: Floats, threshold: float) -> bool:
+    return threshold.is_integer() and all((row == np.rint(row)).all() for row in values)
 
 
 def _sample(values: Floats, threshold: float, smallest: float) -> Floats:

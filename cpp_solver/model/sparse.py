@@ -8,7 +8,7 @@ import numpy as np
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.io.instance import PairList
 from cpp_solver.model.groups import connected
-from cpp_solver.model.problem import Problem
+from cpp_solver.model.problem import SAMPLE, Problem
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +22,26 @@ class SparseProblem(Problem):
     @cached_property
     def largest_weight(self) -> float:
         return float(np.abs(self.pairs.weight).max(initial=self.missing or 0.0))
+
+    @cached_property
+    def least_weight(self) -> float:
+        return float(self.pairs.weight.min(initial=0.0))
+
+    @cached_property
+    def pulls(self) -> tuple[float, float]:
+        weight, omitted = self.pairs.weight, self.n * (self.n - 1) // 2 - len(self.pairs.weight)
+        repulsion = weight.sum(where=weight > 0) + omitted * (self.missing or 0.0)
+        return -float(weight.sum(where=weight < 0)), float(repulsion)
+
+    def sample_of_weights(self) -> Floats:
+        return self.pairs.weight[:: 1 + len(self.pairs.weight) // SAMPLE]
+
+    def exponents_inside(self, labels: Ints) -> Ints:
+        inside, omitted = pairs_inside(self.pairs, labels)
+        exponents = np.abs(np.append(inside, self.missing or 0.0)).view(np.int64) >> 52
+        counts = np.bincount(exponents[:-1], minlength=2048)
+        counts[exponents[-1]] += omitted
+        return counts
 
     @cached_property
     def component_of(self) -> Ints:

@@ -1,7 +1,7 @@
-"""What the seminar's methods record as they run. Items are indices; a result has user units."""
+"""What the methods record as they run. Items are indices; a result has user units."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.rows import Rows
@@ -49,3 +49,28 @@ class Greedy:
     labels: Ints
     value: float
     seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class PricingRound:
+    """One solve of the LP on clusters, and the clusters that its prices then brought in."""
+
+    value: float  # of the LP on the clusters so far, which is no bound
+    bound: float  # minus infinity unless the pricing was exact
+    prices: Floats  # of the items
+    cluster_price: float
+    used: list[tuple[list[int], float]]  # the clusters in the LP's solution, with their weights
+    found: list[tuple[list[int], float]]  # the new ones, with their reduced costs
+
+
+@dataclass(frozen=True, eq=False)
+class NodeVisit:
+    """A node of the tree, once it is processed. The events since the last visit are its own."""
+
+    number: int  # in order of creation; the root is 0
+    parent: int | None
+    decisions: Any
+    bound: float
+    incumbent: float  # the best value known by then
+    children: list[Any]  # their decisions; none if the node was closed
+    reason: object  # of the bound

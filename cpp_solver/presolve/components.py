@@ -7,14 +7,25 @@ from typing import NamedTuple
 import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
+from cpp_solver.core.techniques import is_on, tally
+from cpp_solver.core.tolerances import ROUNDING
 from cpp_solver.criteria.costs import members_by_cluster
 from cpp_solver.io.instance import PairList
-from cpp_solver.model.problem import Problem, Rules
-from cpp_solver.model.run import ROUNDING, Run
+from cpp_solver.model.groups import components
+from cpp_solver.model.pool import Pool
+from cpp_solver.model.precision import tolerance
+from cpp_solver.model.problem import Problem
+from cpp_solver.model.rules import Rules
+from cpp_solver.model.run import Run
 from cpp_solver.model.sparse import SparseProblem, apart_matrix, to_matrix
+from cpp_solver.presolve.step import LARGE
 
 MIN_SECONDS = 0.05  # for a component's first turn
 REPORT_SECONDS = 0.1
+# The share of its own tolerance that a component may use: at first, and if those add up to more
+# than the whole may.
+TOLERANCE_SHARES = (1 / 8, 1e-4)
+NAME = "components"
 
 
 class Parts(NamedTuple):
@@ -24,13 +35,29 @@ class Parts(NamedTuple):
     matrices: Callable[[int, Ints], tuple[Floats, Flags]]  # weights and apart, given its members
 
 
+def parts_of(problem: Problem) -> Parts | None:
+    """Splitting a cluster between the components of the attracting pairs costs nothing."""
+    if isinstance(problem, SparseProblem):
+        return sparse_parts(problem)
+    if not (problem.is_clique and problem.rules.are_local and is_on(NAME)):
+        return None
+    linked = (problem.weights < 0) & ~problem.apart
+    if problem.has_groups:
+        linked |= np.equal.outer(problem.group_of, problem.group_of)
+    component_of = components(linked)
+    if np.bincount(component_of).max() > min(problem.n - 1, max(LARGE, problem.n // 2)):
+        return None
+    return dense_parts(problem, component_of)
+
+
 def dense_parts(problem: Problem, component_of: Ints) -> Parts:
     def matrices(_: int, members: Ints) -> tuple[Floats, Flags]:
         block = members[:, None], members
         return problem.weights[block], problem.apart[block]
 
     single = np.bincount(component_of) == 1
-    floor = np.bincount(component_of, problem.weights.sum(axis=1, where=problem.weights < 0) / 2)
+    attracts = (problem.weights < 0) & ~problem.apart
+    floor = np.bincount(component_of, problem.weights.sum(axis=1, where=attracts) / 2)
     return Parts(component_of, np.where(single, 0.0, floor), single, matrices)
 
 
@@ -70,74 +97,109 @@ def sparse_parts(problem: SparseProblem) -> Parts:
 
 def solve_parts(run: Run, parts: Parts, solve: Callable[[Run], None]) -> None:
     """Smallest first, each with its share of the time. Those that ran out get another turn."""
-    problem, budget, component_of = run.problem, run.budget, parts.component_of
-    start, members = members_by_cluster(component_of)
-    counts = np.diff(start)
-    proved = parts.whole & (np.bincount(component_of, problem.size) <= problem.rules.max_size)
-    # A component numbers its clusters from the place of its first member.
-    fallback = problem.group_of if run.labels is None else run.labels
-    labels = np.where(proved[component_of], 0, fallback + 1) + component_of * (problem.n + 1)
-    labels = np.unique(labels, return_inverse=True)[1] + problem.n
-    lower, upper = parts.floor.copy(), np.where(proved, parts.floor, np.inf)
-    seed, reported = int(run.rng.integers(2**62)), -math.inf
-    # If the parts' values cancel against the rest, they must be that much more precise.
-    scale = problem.largest_weight if problem.offset or problem.has_groups else math.inf
-    tolerance = run.tolerance * min(1.0, scale / (-parts.floor.sum() or 1.0))
-
-    def report() -> None:
-        nonlocal reported
-        run.offer(labels)
-        doubt = ROUNDING * (abs(problem.offset) + float(np.abs(lower).sum()))
-        run.raise_lower(math.inf if proved.all() else problem.offset + float(lower.sum()) - doubt)
-        reported = budget.elapsed()
-
-    def take_turn(component: int) -> None:
-        own = members[start[component] : start[component + 1]]
-
-        def record(part: Run) -> None:
-            # A turn that ends in a proof decides ties too, so that a finished run repeats.
-            if part.labels is not None and (part.upper < upper[component] or part.finished):
-                labels[own], upper[component] = start[component] + part.labels, part.upper
-            lower[component] = max(lower[component], min(part.lower, part.upper))
-            proved[component] = part.finished
-            if budget.elapsed() > reported + REPORT_SECONDS:
-                report()
-
-        weights, apart = parts.matrices(component, own)
-        size, group_of = problem.size[own], _restricted(problem.group_of, own)
-        rules = Rules(1, min(problem.rules.max_size, int(size.sum())), 1, len(own))
-        piece = Problem(
-            weights, size, apart, group_of, rules, problem.criterion, integral=problem.integral
-        )
-        part = Run(
-            piece,
-            budget,
-            np.random.default_rng(seed + component),
-            methods=run.methods,
-            tolerance=tolerance,
-        )
-        part.offer(_restricted(fallback, own))
-        part.on_change = record
-        record(part)
-        solve(part)
-
-    waiting = sorted(np.flatnonzero(~proved).tolist(), key=counts.__getitem__)
+    tally(NAME)
+    ledger = Ledger(run, parts)
     try:
-        report()
-        while waiting and run.goes_on():
-            items_left, again = int(counts[waiting].sum()), []
-            for component in waiting:
-                if not run.goes_on():
-                    break
-                share = max(counts[component] / items_left, MIN_SECONDS / (budget.left() + 1e-9))
-                items_left -= counts[component]
-                with budget.share(share):
-                    take_turn(component)
-                    if not proved[component] and not budget.remains():
-                        again.append(component)
-            waiting = again
+        ledger.report()
+        for tolerance_share in TOLERANCE_SHARES:
+            waiting = sorted(ledger.open_parts(), key=ledger.counts.__getitem__)
+            while waiting and run.goes_on():
+                waiting = _take_turns(ledger, waiting, tolerance_share, solve)
     finally:
-        report()
+        ledger.report()
+    if ledger.finished.all():
+        run.conclude(ledger.bound, NAME, ledger.is_proved)
+
+
+class Ledger:
+    """What is known of each component, and so of the whole."""
+
+    def __init__(self, run: Run, parts: Parts) -> None:
+        problem, component_of = run.problem, parts.component_of
+        self.run, self.parts, self._reported = run, parts, -math.inf
+        self._start, self._members = members_by_cluster(component_of)
+        self.counts, self._seed = np.diff(self._start), int(run.rng.integers(2**62))
+        fits = np.bincount(component_of, problem.rules.size) <= problem.rules.max_size
+        self.finished = parts.whole & fits
+        self._lower, self._upper = parts.floor.copy(), np.where(self.finished, parts.floor, np.inf)
+        self._slack = np.where(self.finished, 0.0, np.inf)  # by how much each may be beaten
+        self._fallback = problem.group_of if run.labels is None else run.labels
+        labels = np.where(self.finished[component_of], 0, self._fallback + 1)
+        # A solved component numbers its clusters from the place of its first member.
+        self._labels = np.unique(labels + component_of * (problem.n + 1), return_inverse=True)[1]
+        self._labels += problem.n
+
+    @property
+    def bound(self) -> float:
+        size, total = float(np.abs(self._lower).sum()), float(self._lower.sum())
+        return (
+            total if total == math.inf or self.run.pool.is_exact(size) else total - ROUNDING * size
+        )
+
+    @property
+    def is_proved(self) -> bool:
+        labels, slack = self.run.labels, self._slack.sum()
+        return labels is not None and (slack == 0 or slack <= self.run.pool.tolerance(labels))
+
+    def open_parts(self) -> list[int]:
+        if self.finished.all() and self.is_proved:
+            return []
+        return np.flatnonzero(self._slack > 0).tolist()
+
+    def report(self) -> None:
+        self.run.offer(self._labels, wins_ties=bool(self.finished.all()))
+        self.run.raise_lower(self.bound, NAME, for_all=True)
+        self._reported = self.run.budget.elapsed()
+
+    def run_on(self, component: int, tolerance_share: float) -> Run:
+        """A run on one component, whose findings are entered here."""
+        whole, first = self.run, self._start[component]
+        own, problem = self._members[first : self._start[component + 1]], whole.problem
+        size = problem.rules.size[own]
+        rules = Rules.on_size(size, 1, min(problem.rules.max_size, int(size.sum())), 1, len(own))
+        weights, apart = self.parts.matrices(component, own)
+        group_of = _restricted(problem.group_of, own)
+        piece = Problem(weights, apart, group_of, rules, problem.criterion, False, problem.integral)
+        pool = Pool(
+            piece, 1, lambda labels: tolerance_share * tolerance(piece, labels), whole.pool.hidden
+        )
+        rng = np.random.default_rng(self._seed + component)
+        part = Run(piece, whole.budget, rng, whole.journal, pool)
+
+        def enter(_: Run) -> None:
+            # A turn that ends in a proof decides ties too, so that a finished run repeats.
+            if part.labels is not None and (part.upper < self._upper[component] or part.finished):
+                self._labels[own], self._upper[component] = first + part.labels, part.upper
+            self._lower[component] = max(self._lower[component], part.lower)
+            self.finished[component] = part.finished
+            if part.labels is not None and part.proved:
+                self._slack[component] = 0.0 if piece.integral else pool.tolerance(part.labels)
+            if whole.budget.elapsed() > self._reported + REPORT_SECONDS:
+                self.report()
+
+        part.offer(_restricted(self._fallback, own))
+        part.on_change = enter
+        enter(part)
+        return part
+
+
+def _take_turns(
+    ledger: Ledger, waiting: list[int], tolerance_share: float, solve: Callable[[Run], None]
+) -> list[int]:
+    """Give each component one turn, and return those that ran out of time."""
+    run, counts = ledger.run, ledger.counts
+    items_left, again = int(counts[waiting].sum()), []
+    for component in waiting:
+        if not run.goes_on():
+            break
+        share = max(counts[component] / items_left, MIN_SECONDS / (run.budget.left() + 1e-9))
+        items_left -= counts[component]
+        with run.budget.share(share):
+            solve(part := ledger.run_on(component, tolerance_share))
+            if not part.finished and not run.budget.remains():
+                again.append(component)
+    ledger.report()
+    return again
 
 
 def _restricted(labels: Ints, members: Ints) -> Ints:

@@ -1,4 +1,4 @@
-"""A cheap bound at any size: each item is with its nearest items, as if the others agreed.
+"""The combinatorial bound: each item is with its nearest items, as if the others agreed.
 
 An additive cost splits into its members' shares. In a cluster of m, an item's share is at least
 what its m - 1 lightest weights give. And 1/m, summed over the items, is the number of clusters,
@@ -8,15 +8,18 @@ so that the rule on that number can be priced in.
 import numpy as np
 
 from cpp_solver.core.arrays import Floats
+from cpp_solver.core.effort import BLOCK_CELLS
 from cpp_solver.core.jit import vector_kernel
-from cpp_solver.criteria.costs import additive_cost
-from cpp_solver.model.run import ROUNDING, Run
+from cpp_solver.core.tolerances import ROUNDING
+from cpp_solver.criteria.costs import Cost, additive_cost
+from cpp_solver.model.problem import Problem, signed_sums
+from cpp_solver.model.run import Run
 
-BLOCK_CELLS = 1_000_000
 BISECTIONS = 12
+NAME = "combinatorial bound"
 
 
-def raise_profile_bound(run: Run) -> None:
+def raise_combinatorial_bound(run: Run) -> None:
     problem, rules, n = run.problem, run.problem.rules, run.problem.n
     criterion = problem.criterion
 
@@ -24,19 +27,17 @@ def raise_profile_bound(run: Run) -> None:
         total = float(terms.sum()) - 100 * ROUNDING * float(np.abs(terms).sum())
         if problem.worst:  # the worst cluster costs at least the mean
             total /= rules.max_clusters if total > 0 else rules.min_clusters
-        run.raise_lower(problem.offset + total - ROUNDING * abs(problem.offset))
+        run.raise_lower(total, NAME, for_all=True)
 
     if not criterion.additive:
-        if criterion.sign > 0:
-            run.raise_lower(problem.offset)
-        else:
-            run.raise_lower(-problem.largest_weight * (1 if problem.worst else rules.max_clusters))
+        run.raise_lower(_least_cost(problem), NAME, for_all=True)
         return
-    record(_favourable_sums(problem.weights, criterion.sign) / (2 if criterion.sign > 0 else 1))
-    if problem.is_free and criterion.name == "clique":
+    attraction, repulsion = signed_sums(problem.weights)
+    record(-repulsion if criterion.looks_outside else -attraction / 2)
+    if rules.are_void and criterion.sums_pairs:
         return
-    if not (counts := problem.member_counts):
-        run.raise_lower(np.inf)
+    if not (counts := problem.rules.member_counts):
+        run.raise_lower(np.inf, "no cluster has an allowed size")
         return
     fewest, most = counts[0], counts[-1]
     height, price, terms = 1 + BLOCK_CELLS // n, None, []
@@ -51,7 +52,7 @@ def raise_profile_bound(run: Run) -> None:
         if most < n:
             rows = np.partition(rows, most - 1)[:, :most].copy()
         rows.sort()
-        shares = _shares(criterion.code, rows, degree, fewest, most, n)
+        shares = _shares(criterion.cost, rows, degree, fewest, most, n)
         if price is None:
             price = _price_of_a_cluster(
                 shares, fewest, rules.min_clusters / n, rules.max_clusters / n
@@ -60,6 +61,15 @@ def raise_profile_bound(run: Run) -> None:
     assert price is not None
     terms.append(np.array([-price * (rules.max_clusters if price > 0 else rules.min_clusters)]))
     record(np.concatenate(terms))
+
+
+def _least_cost(problem: Problem) -> float:
+    criterion, rules = problem.criterion, problem.rules
+    if criterion.least_cost is not None and rules.member_counts:
+        counts = rules.member_counts, rules.cluster_counts
+        return criterion.least_cost(problem.weights, *counts, problem.worst)
+    clusters = 1 if problem.worst else rules.max_clusters
+    return -problem.largest_weight * clusters if criterion.maximised else 0.0
 
 
 def _price_of_a_cluster(shares: Floats, fewest: int, low: float, high: float) -> float:
@@ -78,24 +88,13 @@ def _price_of_a_cluster(shares: Floats, fewest: int, low: float, high: float) ->
 
 
 @vector_kernel
-def _favourable_sums(weights: Floats, sign: int) -> Floats:
-    sums = np.empty(len(weights), np.float64)
-    for item in range(len(weights)):
-        total = 0.0
-        for other in range(len(weights)):
-            total += min(0.0, sign * weights[item, other])
-        sums[item] = total
-    return sums
-
-
-@vector_kernel
-def _shares(code: int, rows: Floats, degree: Floats, fewest: int, most: int, n: int) -> Floats:
+def _shares(cost: Cost, rows: Floats, degree: Floats, fewest: int, most: int, n: int) -> Floats:
     shares = np.empty((len(rows), most - fewest + 1), np.float64)
     for item in range(len(rows)):
         lightest = 0.0
         for count in range(1, most + 1):
             if count >= fewest:
-                share = additive_cost(code, lightest / 2, degree[item], count, n)
+                share = additive_cost(cost, lightest / 2, degree[item], count, n)
                 shares[item, count - fewest] = share
             lightest += rows[item, count - 1]
     return shares

@@ -7,7 +7,7 @@ import pytest
 from sklearn.datasets import load_iris
 
 from cpp_solver.heuristics.k_means import improve
-from tests.criteria.cases import new_run, optimum, problem_of, squared_distances
+from tests.runs import new_run, optimum, problem_of, squared_distances
 
 
 def k_means_run(points, k, polls=math.inf):

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from cpp_solver.core.arrays import Bits, Flags, Floats, Ints
-from cpp_solver.core.bits import add_bit, has_bit, list_bits, words_for
+from cpp_solver.core.bits import add_bit, has_bit, list_bits, unpack, words_for
+from cpp_solver.core.effort import BLOCK_CELLS
 from cpp_solver.core.jit import kernel, vector_kernel
-from cpp_solver.criteria.costs import cluster_cost
+from cpp_solver.criteria.costs import Cost, cluster_cost
 from cpp_solver.model.problem import Problem
 from cpp_solver.relaxations.clusters.pricers.protocol import Duals
 
@@ -17,23 +18,34 @@ class Columns(NamedTuple):
 
     clusters: Bits
     cost: Floats
+    type: Ints
 
-    def select(self, which: Flags | Ints) -> "Columns":
-        return Columns(self.clusters[which], self.cost[which])
+    def __bool__(self) -> bool:
+        return len(self.cost) > 0
+
+    def select(self, which: Flags | Ints | slice) -> "Columns":
+        return Columns(self.clusters[which], self.cost[which], self.type[which])
 
     def joined(self, other: "Columns") -> "Columns":
-        return Columns(np.vstack((self.clusters, other.clusters)), np.append(self.cost, other.cost))
+        return Columns._make(map(np.concatenate, zip(self, other, strict=True)))
 
 
 def make_columns(problem: Problem, clusters: Bits) -> Columns:
-    return Columns(clusters, _costs(problem.criterion.code, problem.weights, clusters))
+    """A column for each type that a cluster fits. They have the sizes that the rules allow."""
+    types = np.zeros(len(clusters), np.int64)
+    if not problem.rules.are_plain and len(clusters):
+        blocks = np.array_split(clusters, 1 + len(clusters) * problem.n // BLOCK_CELLS)
+        fits = [problem.rules.types_fitted(unpack(block, problem.n)) for block in blocks]
+        which, types = np.argwhere(np.concatenate(fits)).T.copy()
+        clusters = clusters[which]
+    return Columns(clusters, _costs(problem.criterion.cost, problem.weights, clusters), types)
 
 
 @kernel
-def _costs(code: int, weights: Floats, clusters: Bits) -> Floats:
+def _costs(cost: Cost, weights: Floats, clusters: Bits) -> Floats:
     costs, members = np.empty(len(clusters), np.float64), np.empty(len(weights), np.int64)
     for column, cluster in enumerate(clusters):
-        costs[column] = cluster_cost(code, weights, members[: list_bits(cluster, members)])
+        costs[column] = cluster_cost(cost, weights, members[: list_bits(cluster, members)])
     return costs
 
 
@@ -50,15 +62,15 @@ def reduced_costs(columns: Columns, duals: Duals, size: Ints) -> Floats:
                 cut_of[start[item + 1]] = cut
                 start[item + 1] += 1
     for column, cluster in enumerate(columns.clusters):
-        value, total = columns.cost[column] - duals.cluster, 0
+        value = columns.cost[column] - duals.cluster - duals.by_type[columns.type[column]]
         for member in members[: list_bits(cluster, members)]:
-            value, total = value - duals.item[member], total + size[member]
+            value -= duals.item[member]
             for entry in range(np.uint64(start[member]), np.uint64(start[member + 1])):
                 tally[cut_of[entry]] += size[member]
         for cut in range(cuts):
             value -= duals.cut_rewards[cut, np.uint64(min(tally[cut], last))]
             tally[cut] = 0
-        reduced[column] = value - duals.by_size[total] if len(duals.by_size) else value
+        reduced[column] = value
     return reduced
 
 

@@ -1,9 +1,10 @@
-"""Remainder cuts, for the LP on clusters: the clusters' shares of a set W add up to W.
+"""Gomory's subadditive cuts, for the LP on clusters: the clusters' shares of a set W add up to W.
 
 Let W weigh q more than a multiple of m, and give a cluster whose share of W leaves the remainder
 r the coefficient `min(r / q, (m - r) / (m - q))`. That function is subadditive modulo m and is 1
 at q, so a partition's coefficients add up to at least 1. With m the least size, this implies the
-flower and rank-1 cuts on W. With m = 2 and three items, it is the subset-row cut.
+flower and rank-1 cuts on W. With m = 2 and three items, it is the subset-row cut
+(Jepsen, Petersen, Spoorendonk and Pisinger, 2008).
 """
 
 from typing import NamedTuple
@@ -27,6 +28,9 @@ class Cuts(NamedTuple):
     coefficient: Floats
     least: Floats
 
+    def __bool__(self) -> bool:
+        return len(self.least) > 0
+
     def select(self, which: Flags | Ints) -> "Cuts":
         return Cuts(self.inside[which], self.coefficient[which], self.least[which])
 
@@ -47,7 +51,7 @@ def no_cuts(n: int, max_size: int) -> Cuts:
     return Cuts(np.empty((0, n), np.bool_), np.empty((0, max_size + 1)), np.empty(0))
 
 
-def remainder_cuts(inside: Flags, moduli: Ints, size: Ints, max_size: int) -> Cuts:
+def gomory_cuts(inside: Flags, moduli: Ints, size: Ints, max_size: int) -> Cuts:
     weight, share, m = (inside @ size)[:, None], np.arange(max_size + 1), moduli[:, None]
     q = weight % m
     coefficient = np.minimum(share % m / q, (m - share % m) / (m - q))
@@ -83,7 +87,7 @@ def separate(
     inside = np.concatenate([sets for _, sets, _ in found])
     violation = np.concatenate([violation for _, _, violation in found])
     chosen = _diverse(inside, np.argsort(-violation, kind="stable"), most)
-    return remainder_cuts(inside[chosen], moduli[chosen], size, max_size)
+    return gomory_cuts(inside[chosen], moduli[chosen], size, max_size)
 
 
 @kernel

@@ -1,20 +1,24 @@
 """The LP on clusters: choose clusters so that each item is in exactly one.
 
-Its rows are the items, the number of clusters, one for each exact size, and the cuts. Each row
+Its rows are the items, the number of clusters, one for each type of cluster, and the cuts. Each row
 may be missed at a price. That keeps the LP feasible and holds the duals in a box, which widens
 until no row is missed.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats
-from cpp_solver.core.bits import unpack
+from cpp_solver.core.bits import pack, unpack
 from cpp_solver.core.budget import Budget
+from cpp_solver.core.techniques import tally
+from cpp_solver.core.tolerances import ROUNDING
+from cpp_solver.model.precision import magnitude
 from cpp_solver.model.problem import Problem
-from cpp_solver.model.run import ROUNDING
-from cpp_solver.relaxations.clusters.columns import Columns
+from cpp_solver.model.run import Bound
+from cpp_solver.relaxations.clusters.columns import Columns, make_columns, reduced_costs
 from cpp_solver.relaxations.clusters.gomory_cuts import Cuts, no_cuts
 from cpp_solver.relaxations.clusters.pricers.protocol import Duals
 from cpp_solver.relaxations.highs import DUAL_SIMPLEX, PRIMAL_SIMPLEX, Highs, Outcome
@@ -22,7 +26,7 @@ from cpp_solver.relaxations.highs import DUAL_SIMPLEX, PRIMAL_SIMPLEX, Highs, Ou
 IN_USE = 1e-7
 
 
-class Solution(NamedTuple):
+class MasterSolution(NamedTuple):
     value: float  # of the LP on the columns at hand: an estimate, and no bound
     weight: Floats  # of each column
     duals: Duals
@@ -31,23 +35,35 @@ class Solution(NamedTuple):
     solved: bool
 
 
+class PricedDuals(NamedTuple):
+    """The reason for a bound on clusters."""
+
+    duals: Duals
+    floor: float  # under every cluster's reduced cost
+
+
 def _sparse(matrix: Floats) -> tuple[np.ndarray, np.ndarray, Floats]:
     line, index = matrix.nonzero()
     return np.searchsorted(line, np.arange(len(matrix))), index, matrix[line, index].astype(float)
+
+
+def _keys(columns: Columns) -> Iterator[tuple[bytes, int]]:
+    return zip(map(np.ndarray.tobytes, columns.clusters), columns.type.tolist(), strict=True)
 
 
 class Master:
     def __init__(self, problem: Problem, low: Floats, high: Floats, scale: float) -> None:
         """The items' duals start between `low` and `high`; a cluster costs about `scale`."""
         self.problem, n, rules = problem, problem.n, problem.rules
-        self.sizes, self.quotas = np.unique(np.array(rules.sizes, np.int64), return_counts=True)
+        self.types = np.arange(len(rules.low) if rules.typed else 0)  # those that need a row
+        self.hidden = magnitude(problem, 0.0)  # of the terms that cancel in a cluster's cost
         self.highs = Highs(scale)
         self.highs.set(dual_feasibility_tolerance=1e-9)
         self.highs.add_rows(
-            np.concatenate((np.ones(n), [rules.min_clusters], self.quotas)),
-            np.concatenate((np.ones(n), [rules.max_clusters], self.quotas)),
+            np.concatenate((np.ones(n), [rules.min_clusters], rules.fewest[self.types])),
+            np.concatenate((np.ones(n), [rules.max_clusters], rules.most[self.types])),
         )
-        self.first_cut = rows = n + 1 + len(self.sizes)
+        self.first_cut = rows = n + 1 + len(self.types)
         wide = np.full(rows - n, 10 * scale)
         # Missing a row from below, from above, and missing the cuts.
         self.price = np.concatenate((high, wide, -low, wide, [100 * scale]))
@@ -56,40 +72,42 @@ class Master:
         self.widening = np.concatenate((width, width, self.price[-1:]))
         entries = np.arange(2 * rows + 1), np.tile(np.arange(rows), 2), np.repeat([1.0, -1.0], rows)
         self.highs.add_columns(self.price, np.full(len(self.price), np.inf), entries)
-        self.columns = Columns(np.empty((0, -(-n // 64)), np.uint64), np.empty(0))
+        self.columns = make_columns(problem, pack(np.empty((0, n), np.bool_)))
         self.allowed = np.empty(0, np.bool_)
-        self.last: Solution | None = None
-        self.known: set[bytes] = set()
+        self.known: set[tuple[bytes, int]] = set()
         self.cuts = no_cuts(n, rules.max_size)
         self.idle = np.empty(0, np.int64)  # solves since each cut last had a dual
         self.simplex = DUAL_SIMPLEX
 
-    def add_columns(self, columns: Columns) -> int:
-        """Count those that were new."""
-        fresh = []
-        for index, cluster in enumerate(columns.clusters):
-            if (key := cluster.tobytes()) not in self.known:
-                self.known.add(key)
-                fresh.append(index)
-        if not fresh:
-            return 0
-        new, size = columns.select(np.array(fresh)), self.problem.size
-        members = unpack(new.clusters, self.problem.n)
-        blocks: list[np.ndarray] = [members, np.ones((len(fresh), 1), np.bool_)]
-        if len(self.sizes):
-            blocks.append((members @ size)[:, None] == self.sizes)
+    def unseen(self, columns: Columns) -> Columns:
+        """These columns, without repeats and without those that the LP has."""
+        first = {key: index for index, key in enumerate(_keys(columns)) if key not in self.known}
+        return columns.select(np.array(list(first.values()), np.int64))
+
+    def add_columns(self, new: Columns) -> None:
+        count, members = len(new.cost), unpack(new.clusters, self.problem.n)
+        blocks = [members, np.ones((count, 1), np.bool_), new.type[:, None] == self.types]
         if len(self.idle):
-            blocks.append(self.cuts.of_clusters(members, size))
-        self.highs.add_columns(new.cost, np.full(len(fresh), np.inf), _sparse(np.hstack(blocks)))
+            blocks.append(self.cuts.of_clusters(members, self.problem.rules.size))
+        self.highs.add_columns(new.cost, np.full(count, np.inf), _sparse(np.hstack(blocks)))
+        self.known.update(_keys(new))
         self.columns = self.columns.joined(new)
-        self.allowed = np.concatenate((self.allowed, np.ones(len(fresh), np.bool_)))
+        self.allowed = np.concatenate((self.allowed, np.ones(count, np.bool_)))
         self.simplex = PRIMAL_SIMPLEX
-        return len(fresh)
+        tally("columns", count)
 
     def keep_columns(self, keep: Flags) -> None:
         self.highs.delete_columns(len(self.price) + np.flatnonzero(~keep))
-        self.known -= {cluster.tobytes() for cluster in self.columns.clusters[~keep]}
+        self.known.difference_update(_keys(self.columns.select(~keep)))
         self.columns, self.allowed = self.columns.select(keep), self.allowed[keep]
+
+    def purged(self, solution: MasterSolution) -> MasterSolution:
+        """Drop the dearest columns. Pricing brings back any that matter."""
+        reduced = reduced_costs(self.columns, solution.duals, self.problem.rules.size)
+        reduced[~self.allowed] = np.inf
+        keep = self.allowed & (reduced <= max(1e-6, np.sort(reduced)[len(reduced) // 3]))
+        self.keep_columns(keep)
+        return solution._replace(weight=solution.weight[keep])
 
     def allow(self, allowed: Flags) -> None:
         changed = np.flatnonzero(allowed != self.allowed)
@@ -99,54 +117,60 @@ class Master:
 
     def add_cuts(self, cuts: Cuts) -> None:
         count, members = len(cuts.least), unpack(self.columns.clusters, self.problem.n)
-        matrix = np.hstack((np.ones((count, 1)), cuts.of_clusters(members, self.problem.size).T))
+        matrix = np.hstack(
+            (np.ones((count, 1)), cuts.of_clusters(members, self.problem.rules.size).T)
+        )
         start, column, value = _sparse(matrix)
         entries = start, column + len(self.price) - 1, value
         self.highs.add_rows(cuts.least, np.full(count, np.inf), entries)
         self.cuts = self.cuts.joined(cuts)
         self.idle = np.concatenate((self.idle, np.zeros(count, np.int64)))
         self.simplex = DUAL_SIMPLEX
+        tally("Gomory cuts", count)
 
     def keep_cuts(self, keep: Flags) -> None:
         self.highs.delete_rows(self.first_cut + np.flatnonzero(~keep))
         self.cuts, self.idle = self.cuts.select(keep), self.idle[keep]
 
-    def widen(self, missed: Flags) -> bool:
-        """Whether any of these prices could still rise."""
+    def can_widen(self, missed: Flags) -> bool:
+        return bool((self.price[missed] < self.top_price).any())
+
+    def widen(self, missed: Flags) -> None:
         missed = missed & (self.price < self.top_price)
         self.price[missed] += self.widening[missed]
         self.widening[missed] *= 2
         self.highs.set_costs(np.flatnonzero(missed), self.price[missed])
         self.simplex = PRIMAL_SIMPLEX
-        return bool(missed.any())
 
-    def solve(self, budget: Budget) -> Solution:
-        problem, n = self.problem, self.problem.n
+    def solve(self, budget: Budget) -> MasterSolution:
+        rules, n = self.problem.rules, self.problem.n
         outcome = self.highs.solve(budget, simplex=self.simplex)
-        while outcome is Outcome.UNBOUNDED and self.widen(np.ones(len(self.price), np.bool_)):
-            outcome = self.highs.solve(budget, simplex=self.simplex)  # no duals fitted the box
+        every_row = np.ones(len(self.price), np.bool_)
+        while outcome is Outcome.UNBOUNDED and self.can_widen(every_row):  # no duals fit the box
+            self.widen(every_row)
+            outcome = self.highs.solve(budget, simplex=self.simplex)
         values, duals = self.highs.solution()
-        by_size = np.full(problem.rules.max_size + 1 if len(self.sizes) else 0, -np.inf)
-        by_size[self.sizes] = duals[n + 1 : self.first_cut]
+        by_type = duals[n + 1 : self.first_cut] if rules.typed else np.zeros(1)
         active = duals[self.first_cut :] > 0
         self.idle = (self.idle + 1) * ~active
         cuts, prices = self.cuts.select(active), duals[self.first_cut :][active]
-        terms = np.concatenate((duals[:n], by_size[self.sizes] * self.quotas, prices * cuts.least))
-        magnitude = np.abs(terms).sum() + abs(duals[n]) * n + n * problem.largest_weight
-        multipliers = np.ascontiguousarray((cuts.inside * problem.size).T)
-        self.last = Solution(
-            problem.offset + self.highs.objective(),
+        of_types = by_type * np.where(by_type > 0, rules.fewest, rules.most)
+        terms = np.concatenate((duals[:n], of_types, prices * cuts.least))
+        size = np.abs(terms).sum() + abs(duals[n]) * rules.max_clusters + self.hidden
+        multipliers = np.ascontiguousarray((cuts.inside * rules.size).T)
+        return MasterSolution(
+            self.highs.objective(),
             values[len(self.price) :],
             Duals(
-                duals[:n], float(duals[n]), by_size, multipliers, prices[:, None] * cuts.coefficient
+                duals[:n], float(duals[n]), by_type, multipliers, prices[:, None] * cuts.coefficient
             ),
-            problem.offset + terms.sum() - 10 * ROUNDING * (magnitude + abs(problem.offset)),
+            terms.sum() - 10 * ROUNDING * size,
             values[: len(self.price)] > IN_USE,
             outcome is Outcome.OPTIMAL,
         )
-        return self.last
 
-    def bound(self, solution: Solution, floor: float) -> float:
+    def bound(self, solution: MasterSolution, floor: float) -> Bound:
         """A partition costs its rewards plus its clusters' reduced costs, each at least `floor`."""
         each, rules = solution.duals.cluster + min(floor, 0.0), self.problem.rules
-        return solution.rewards + each * (rules.min_clusters if each > 0 else rules.max_clusters)
+        value = solution.rewards + each * (rules.min_clusters if each > 0 else rules.max_clusters)
+        return Bound(value, PricedDuals(solution.duals, floor))

@@ -1,9 +1,10 @@
-"""Where a node gets its columns: from a pricer, or from the list of all that can matter."""
+"""Where a node gets its columns: from a pricer, or from an enumeration of all that can matter."""
 
 import numpy as np
 
 from cpp_solver.core.arrays import Bits, Floats, Ints
 from cpp_solver.core.budget import Budget
+from cpp_solver.core.techniques import tally
 from cpp_solver.model.problem import Problem
 from cpp_solver.relaxations.clusters.columns import Columns, make_columns, reduced_costs, translated
 from cpp_solver.relaxations.clusters.pricers.protocol import Duals, Pricer
@@ -16,6 +17,8 @@ SHORTLIST = 10_000
 class Generated:
     """A pricer, which sees the node's groups, as the master sees it."""
 
+    memory = None  # for the node's children
+
     def __init__(self, problem: Problem, pricer: Pricer, group_of: Ints) -> None:
         self.problem, self.pricer, self.group_of = problem, pricer, group_of
         self.takes_cuts = pricer.takes_cuts
@@ -26,6 +29,8 @@ class Generated:
         return self._columns(self.pricer.guess(self._merged(duals), seeds, budget))
 
     def cheapest(self, duals: Duals, tolerance: float, budget: Budget) -> tuple[Columns, float]:
+        tally(self.pricer.name)
+        tally(f"{self.pricer.name} with cut rewards", len(duals.cut_rewards) > 0)
         priced = self.pricer.cheapest(self._merged(duals), tolerance, budget)
         return self._columns(priced.clusters), priced.floor
 
@@ -48,13 +53,13 @@ class Generated:
         return make_columns(self.problem, clusters)
 
 
-class Listed:
+class Enumerated:
     """Every column that a better partition can use. Pricing is a look at each, under any cuts."""
 
     takes_cuts = True
 
     def __init__(self, problem: Problem, columns: Columns) -> None:
-        self.size, self.columns = problem.size, columns
+        self.size, self.columns, self.memory = problem.rules.size, columns, columns
         self.shortlist = columns.select(np.arange(0))
         self.reduced = np.zeros(len(columns.cost))  # at the last exact pricing
 
@@ -63,11 +68,11 @@ class Listed:
         return self.shortlist.select(_least(reduced, BATCH, -1e-6))
 
     def cheapest(self, duals: Duals, tolerance: float, budget: Budget) -> tuple[Columns, float]:
-        clusters, cost = self.columns
+        cost = self.columns.cost
         for top in range(0, len(cost), BLOCK):
             if top and not budget.remains():
                 return self.shortlist.select(np.arange(0)), -np.inf
-            block = Columns(clusters[top : top + BLOCK], cost[top : top + BLOCK])
+            block = self.columns.select(slice(top, top + BLOCK))
             self.reduced[top : top + BLOCK] = reduced_costs(block, duals, self.size)
         if len(cost) > 3 * SHORTLIST:
             self.shortlist = self.columns.select(_least(self.reduced, SHORTLIST, np.inf))

@@ -1,33 +1,58 @@
-"""A first guess at the duals of the LP on clusters, from the best partition."""
+"""Keep the master's duals from swinging.
+
+They start in a box around what the best partition suggests (Marsten, Hogan and Blankenship,
+1975), and with large clusters pricing sees their running average (Wentges, 1997).
+"""
 
 import numpy as np
 
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.jit import vector_kernel
-from cpp_solver.criteria.costs import additive_cost
-from cpp_solver.model.run import Run
+from cpp_solver.core.techniques import is_on
+from cpp_solver.criteria.costs import Cost, additive_cost
+from cpp_solver.model.problem import Problem
+from cpp_solver.relaxations.clusters.master import MasterSolution
+
+# With large clusters the LP has many optimal duals, and returns extreme ones. Their running
+# average is far nearer to those that price out.
+LARGE_CLUSTER = 20
+SMOOTHING = 0.9
 
 
-def dual_box(run: Run) -> tuple[Floats, Floats, float]:
+def needs_smoothing(labels: Ints | None) -> bool:
+    return is_on("smoothing") and labels is not None and np.bincount(labels).max() >= LARGE_CLUSTER
+
+
+def smoothed(old: MasterSolution, new: MasterSolution) -> MasterSolution:
+    """Rewards are concave in the duals, so a mixture gives a true bound too. With no cuts."""
+    a, b = SMOOTHING, 1 - SMOOTHING
+    duals = new.duals._replace(
+        item=a * old.duals.item + b * new.duals.item,
+        cluster=a * old.duals.cluster + b * new.duals.cluster,
+        by_type=a * old.duals.by_type + b * new.duals.by_type,
+    )
+    return new._replace(duals=duals, rewards=a * old.rewards + b * new.rewards)
+
+
+def dual_box(problem: Problem, labels: Ints | None) -> tuple[Floats, Floats, float]:
     """Bounds on each item's dual, and about what a cluster costs."""
-    problem, labels = run.problem, run.labels
     if labels is None:
         reach = problem.largest_weight + 1
         return np.full(problem.n, -reach), np.full(problem.n, reach), reach
-    costs = problem.criterion.costs(problem.weights, labels)
+    costs = problem.costs(labels)
     scale = float(np.abs(costs).mean()) or problem.largest_weight or 1.0
-    if problem.has_size_rules or problem.has_groups:
+    if problem.rules.bind_clusters or problem.has_groups or not problem.criterion.additive:
         share = (costs / np.bincount(labels))[labels]
         reach = np.abs(share).mean() or scale
         return share - reach / 2, share + reach / 2, scale
-    saved, paid = _margins(problem.criterion.code, problem.weights, labels, len(costs))
+    saved, paid = _margins(problem.criterion.cost, problem.weights, labels, len(costs))
     if problem.rules.max_clusters >= problem.n:
         paid = np.minimum(paid, 0.0)
     return saved, np.clip(paid, saved, saved + scale), scale
 
 
 @vector_kernel
-def _margins(code: int, weights: Floats, labels: Ints, clusters: int) -> tuple[Floats, Floats]:
+def _margins(cost: Cost, weights: Floats, labels: Ints, clusters: int) -> tuple[Floats, Floats]:
     """What dropping each item saves, and the least that another cluster pays to take it.
 
     If the partition solves the LP, then every optimal dual lies between the two.
@@ -49,8 +74,8 @@ def _margins(code: int, weights: Floats, labels: Ints, clusters: int) -> tuple[F
         for label in range(clusters):
             sign = -1 if label == own else 1
             sums = within[label] + sign * pull[item, label], outward[label] + sign * degree[item]
-            change = additive_cost(code, sums[0], sums[1], count[label] + sign, n)
-            change -= additive_cost(code, within[label], outward[label], count[label], n)
+            change = additive_cost(cost, sums[0], sums[1], count[label] + sign, n)
+            change -= additive_cost(cost, within[label], outward[label], count[label], n)
             if label == own:
                 saved[item] = -change
             else:

@@ -3,16 +3,17 @@
 import numpy as np
 
 from cpp_solver.core.bits import unpack
+from cpp_solver.core.techniques import is_on, tally
 from cpp_solver.model.run import Run
-from cpp_solver.relaxations.clusters.master import IN_USE, Master, Solution
-from cpp_solver.tree.search import Pair
+from cpp_solver.relaxations.clusters.master import IN_USE, Master, MasterSolution
+from cpp_solver.tree.pairs import Pair
 
 CANDIDATES = 6
 PIVOTS = 30
 
 
-def best_pair(run: Run, master: Master, solution: Solution) -> Pair | None:
-    members = unpack(master.columns.clusters[: len(solution.weight)], run.problem.n)
+def best_pair(run: Run, master: Master, solution: MasterSolution) -> Pair | None:
+    members = unpack(master.columns.clusters, run.problem.n)
     fractional = (solution.weight > IN_USE) & (solution.weight < 1 - IN_USE)
     items = np.flatnonzero(members[fractional].any(axis=0))
     support = members[fractional][:, items]
@@ -27,8 +28,9 @@ def best_pair(run: Run, master: Master, solution: Solution) -> Pair | None:
         for side in (a, b):  # an item that is nearly always with this one would tell the same
             doubt *= np.outer(1 - 0.9 * x[side] ** 2, 1 - 0.9 * x[side] ** 2)
         doubt[a, b] = 0
-    if len(pairs) < 2 or len(members) != len(master.allowed):
+    if len(pairs) < 2 or not is_on("strong branching"):
         return pairs[0] if pairs else None
+    tally("strong branching")
     allowed, basis, scores = master.allowed, master.highs.basis(), []
     gap = run.cutoff - solution.value
     for a, b in pairs:

@@ -9,8 +9,8 @@ from cpp_solver.core.arrays import Flags, Floats, Ints
 from cpp_solver.core.budget import Budget
 from cpp_solver.core.jit import kernel
 from cpp_solver.core.rows import Rows, no_rows
+from cpp_solver.core.tolerances import ROUNDING
 from cpp_solver.model.problem import Problem
-from cpp_solver.model.run import ROUNDING
 
 INTEGRALITY = 1e-6
 
@@ -29,11 +29,20 @@ class Engine(Protocol):
     def solve(self, lp: "EdgeLP", cutoff: float, budget: Budget) -> Answer: ...
 
 
+class RowMultipliers(NamedTuple):
+    """The reason for a bound on edges."""
+
+    rows: Rows
+    duals: Floats
+    is_ray: bool  # they show that no point meets the rows
+
+
 class Point(NamedTuple):
     x: Floats  # symmetric, zero on the diagonal
     bound: float  # true, whatever the engine did
     reduced: Floats  # by edge: moving it off its cheaper bound adds this much to `bound`
     converged: bool  # x solves the LP
+    reason: RowMultipliers
 
     @property
     def is_integral(self) -> bool:
@@ -44,7 +53,7 @@ class EdgeLP:
     """The rows and bounds, apart from any engine, so that engines can take turns."""
 
     def __init__(self, problem: Problem, engine: Engine) -> None:
-        self.n, self.offset, self.engine = problem.n, problem.offset, engine
+        self.n, self.engine = problem.n, engine
         self.cost = problem.weights.ravel()
         above_diagonal = np.less.outer(np.arange(self.n), np.arange(self.n))
         self.upper: Flags = (above_diagonal & ~problem.apart).ravel()
@@ -78,14 +87,14 @@ class EdgeLP:
         answer = self.engine.solve(self, cutoff, budget)
         duals = np.maximum(answer.duals, 0.0)
         x = _full_point(self.cost, self.lower, self.upper, answer.edges, answer.values, self.n)
+        reason = RowMultipliers(self.rows, duals, answer.is_ray)
         if answer.is_ray:  # with zero costs, only an empty set has a positive bound
             proof, reduced = self.lagrangian(np.zeros_like(self.cost), duals)
-            return Point(x, math.inf if proof > 0 else -math.inf, 0 * reduced, converged=False)
+            return Point(x, math.inf if proof > 0 else -math.inf, 0 * reduced, False, reason)
         self.duals = duals
         self.idle = (self.idle + 1) * (duals == 0)
         bound, reduced = self.lagrangian(self.cost, duals)
-        bound += self.offset - ROUNDING * abs(self.offset)
-        return Point(x, bound, reduced, answer.converged)
+        return Point(x, bound, reduced, answer.converged, reason)
 
     def lagrangian(self, cost: Floats, duals: Floats) -> tuple[float, Floats]:
         """For duals y >= 0, any x with Ax <= b has c.x >= (c + yA).x - y.b.

@@ -53,7 +53,11 @@ class DiameterQuestion:
             coloring = Coloring(run, spans > threshold, self._k, effort)
             colors = coloring.find(self._colors)
             if coloring.impossible:  # the sample's own optimum is one of its spans
-                run.raise_lower(float(spans.min(initial=math.inf, where=spans > threshold)))
+                run.raise_lower(
+                    float(spans.min(initial=math.inf, where=spans > threshold)),
+                    "colouring",
+                    for_all=True,
+                )
             if colors is None or (extension := self._extend(colors)) is None:
                 return coloring.impossible
             if extension.least.max() < run.upper:

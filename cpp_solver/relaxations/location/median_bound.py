@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.jit import inner_kernel
-from cpp_solver.model.run import ROUNDING, Run
+from cpp_solver.core.tolerances import ROUNDING
+from cpp_solver.model.run import Run
 
 # Distances that one call of a kernel may read: under a tenth of a second.
 SLICE = 50_000_000

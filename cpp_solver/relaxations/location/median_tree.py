@@ -63,7 +63,9 @@ class MedianTree:
             self._report(math.inf)
 
     def _report(self, current: float) -> None:
-        self._run.raise_lower(min(current, self._open[0].bound) if self._open else current)
+        self._run.raise_lower(
+            min(current, self._open[0].bound) if self._open else current, "Lagrangian prices"
+        )
 
     def _bound(self, node: Node, patience: Patience) -> float:
         """Raise the bound and fix sites until the node closes or progress stalls."""

@@ -37,7 +37,11 @@ class RadiusQuestion:
             cover = Cover(run, np.ascontiguousarray((distances <= radius).T), k, effort)
             found = cover.find(self._centers)
             if cover.impossible:  # the sample's own optimum is one of its distances
-                run.raise_lower(float(distances.min(initial=math.inf, where=distances > radius)))
+                run.raise_lower(
+                    float(distances.min(initial=math.inf, where=distances > radius)),
+                    "set cover",
+                    for_all=True,
+                )
             if found is None:
                 return cover.impossible
             found = np.unique(found)

@@ -7,10 +7,10 @@ import pytest
 
 from cpp_solver.core.bits import pack, unpack
 from cpp_solver.model.groups import merge
-from cpp_solver.model.problem import Rules
+from cpp_solver.model.rules import Rules
 from cpp_solver.relaxations.clusters.pricers import centers
 from cpp_solver.relaxations.clusters.pricers.protocol import Duals
-from tests.criteria.cases import StopsAt, problem_of, random_links, squared_distances
+from tests.runs import StopsAt, problem_of, random_links, squared_distances
 
 TOLERANCE = 1e-8
 
@@ -25,13 +25,13 @@ def random_case(seed):
     total = int(size.sum())
     low, high = sorted(rng.integers(1, total + 1, 2).tolist())
     rules = [
-        Rules(1, total, 1, n),
-        Rules(1, high, 1, n),
-        Rules(low, total, 1, n),
-        Rules(low, high, 1, n),
-        Rules(low, high, 2, 2, (low, high)),
+        Rules.on_size(size, 1, total, 1, n),
+        Rules.on_size(size, 1, high, 1, n),
+        Rules.on_size(size, low, total, 1, n),
+        Rules.on_size(size, low, high, 1, n),
+        Rules.of_sizes(size, (low, high)),
     ][rng.integers(5)]
-    fields = {"points": points, "size": size, "rules": rules}
+    fields = {"points": points, "rules": rules}
     if rng.random() < 0.5:
         fields["group_of"], fields["apart"] = random_links(rng, n)
     problem = problem_of(squared_distances(points), "k-means", 1, **fields)
@@ -41,7 +41,7 @@ def random_case(seed):
     duals = Duals(
         np.rint(item) if tied else item,
         float(rng.normal()),
-        rng.normal(size=total + 1) if rules.sizes else np.zeros(0),
+        rng.normal(size=len(rules.low)),
         np.zeros((count, 0), np.int64),
         np.zeros((0, 1)),
     )
@@ -52,9 +52,8 @@ def random_case(seed):
     costs -= subsets @ duals.item + duals.cluster
     allowed = (sizes >= rules.min_size) & (sizes <= rules.max_size)
     allowed &= ((members @ problem.apart) * members).sum(1) == 0
-    if rules.sizes:
-        costs -= duals.by_size[sizes]
-        allowed &= np.isin(sizes, rules.sizes)
+    fits = (rules.low[:, 0] <= sizes[:, None]) & (sizes[:, None] <= rules.high[:, 0])
+    costs -= np.where(fits, duals.by_type, -math.inf).max(axis=1)
     pricer = centers.CenterPricer(problem, problem.group_of, groups)
     return pricer, duals, np.where(allowed, costs, math.inf)
 
@@ -73,7 +72,7 @@ def test_the_floor_is_the_least_reduced_cost(local_search, monkeypatch):
 
 
 def test_the_floor_is_true_wherever_the_search_stops(monkeypatch):
-    monkeypatch.setattr(centers, "SLICE", 1)
+    monkeypatch.setattr(centers, "WORK_PER_POLL", 2)
     for seed in range(400):
         pricer, duals, costs = random_case(seed)
         priced = pricer.cheapest(duals, TOLERANCE, StopsAt(seed % 30))
@@ -96,9 +95,9 @@ def test_guesses_are_distinct_allowed_and_negative_whatever_the_seeds():
 
 def test_equal_points_are_not_tried_in_every_combination():
     points = np.repeat([[0.0, 0.0], [1.0, 0.0], [0.0, 3.0]], 40, axis=0)
-    rules = Rules(60, 60, 2, 2)
+    rules = Rules.on_size(np.ones(120, np.int64), 60, 60, 2, 2)
     problem = problem_of(squared_distances(points), "k-means", 2, points=points, rules=rules)
     pricer = centers.CenterPricer(problem, problem.group_of, merge(problem, problem.group_of))
-    duals = Duals(np.zeros(120), 0.0, np.zeros(0), np.zeros((120, 0), np.int64), np.zeros((0, 1)))
+    duals = Duals(np.zeros(120), 0.0, np.zeros(1), np.zeros((120, 0), np.int64), np.zeros((0, 1)))
     assert pricer.cheapest(duals, TOLERANCE, StopsAt(5)).floor == pytest.approx(40 * 20 / 60)
     assert not pricer.list_all(duals, 1.0, 10, StopsAt(5)).complete

@@ -68,11 +68,11 @@ def test_a_wheel_of_five_is_found():
 
 
 @pytest.mark.parametrize("modulus", [2, 3, 4, 5])
-def test_remainder_cuts_hold_for_every_partition(modulus):
+def test_gomory_cuts_hold_for_every_partition(modulus):
     rng = np.random.default_rng(modulus)
     size, inside = rng.integers(1, 4, N), rng.random((40, N)) < 0.5
     inside = inside[inside @ size % modulus > 0]
-    cuts = gomory_cuts.remainder_cuts(inside, np.full(len(inside), modulus), size, int(size.sum()))
+    cuts = gomory_cuts.gomory_cuts(inside, np.full(len(inside), modulus), size, int(size.sum()))
     sides = np.array([cuts.of_clusters(membership(p), size).sum(axis=0) for p in partitions(N)])
     assert sides.min(axis=0) == pytest.approx(cuts.least)
 

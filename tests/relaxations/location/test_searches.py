@@ -9,7 +9,7 @@ import pytest
 from cpp_solver.methods import diameter, p_center, p_median
 from cpp_solver.relaxations.location import coloring, cover, median_tree, radius, thresholds
 from cpp_solver.relaxations.location import diameter as diameter_question
-from tests.criteria.cases import new_run, problem_of, random_weights
+from tests.runs import new_run, problem_of, random_weights
 
 MANY = 10**12
 
@@ -29,7 +29,7 @@ def colorable(graph, k, colors=()):
 
 def check_every_stop(solve, problem, best, seed):
     solve(run := new_run(problem))
-    assert run.lower == run.upper == pytest.approx(best, rel=1e-7, abs=0), seed
+    assert run.proved and run.upper == pytest.approx(best, rel=1e-7, abs=0), seed
     solve(run := new_run(problem, polls=3 * seed % 100))
     assert run.lower <= best * (1 + 1e-7) and run.upper >= best * (1 - 1e-7), seed
 

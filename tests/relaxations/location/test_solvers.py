@@ -5,7 +5,7 @@ import math
 import pytest
 
 from cpp_solver.methods import diameter, p_center, p_median, split
-from tests.criteria.cases import new_run, optimum, random_problem
+from tests.runs import new_run, optimum, random_problem
 
 # Each solver, and whether the aggregate that it solves exactly is the worst cluster.
 SOLVERS = {
@@ -28,7 +28,9 @@ def test_it_proves_the_optimum(criterion):
     for seed in range(150):
         run = new_run(random_problem(seed, criterion, worst, constrained=False))
         solve(run)
-        assert run.lower == run.upper == pytest.approx(optimum(run.problem), rel=1e-7, abs=0), seed
+        assert run.finished and run.upper == pytest.approx(optimum(run.problem), rel=1e-7, abs=0), (
+            seed
+        )
 
 
 @pytest.mark.parametrize("worst", [False, True])
@@ -46,6 +48,8 @@ def test_its_bounds_hold_under_any_rules_and_wherever_it_stops(criterion, worst)
 def test_the_worst_diameter_is_exact_with_links():
     for seed in range(200):
         problem = random_problem(seed, "diameter", worst=True, constrained=True)
-        if not (problem.has_size_rules or problem.offset):
+        if not problem.rules.bind_clusters:
             diameter.solve(run := new_run(problem))
-            assert run.lower == run.upper == pytest.approx(optimum(problem), rel=1e-7, abs=0), seed
+            assert run.finished and run.upper == pytest.approx(optimum(problem), rel=1e-7, abs=0), (
+                seed
+            )

@@ -12,15 +12,15 @@ import numpy as np
 from cpp_solver.core.arrays import Bits, Flags, Floats, Ints
 from cpp_solver.core.bits import pack, unpack
 from cpp_solver.core.budget import Budget
+from cpp_solver.core.effort import WORK_PER_POLL
+from cpp_solver.core.tolerances import ROUNDING
 from cpp_solver.model.groups import Groups
 from cpp_solver.model.problem import Problem
-from cpp_solver.model.run import ROUNDING
+from cpp_solver.model.rules import SIZE
 from cpp_solver.relaxations.clusters.pricers.centers_boxes import BoxSearch
 from cpp_solver.relaxations.clusters.pricers.centers_local import Cloud, Terms, descend
 from cpp_solver.relaxations.clusters.pricers.protocol import Duals, Priced
 
-# Coordinates that one call of a kernel may read: a few hundredths of a second.
-SLICE = 10_000_000
 # Starts from single groups, times the coordinates. More mostly find the same clusters again.
 START_WORK = 200_000
 # Slices after which a floor is not worth waiting for, if there are clusters to return.
@@ -32,8 +32,13 @@ CLEARLY = 100
 class CenterPricer:
     """Exact pricing for the sum of squares of `problem.points`, on the groups of one node."""
 
+    name = "centre pricer"
     takes_cuts = False
     lists = False
+
+    @staticmethod
+    def serves(problem: Problem) -> bool:
+        return problem.is_k_means and problem.points is not None
 
     def __init__(self, problem: Problem, group_of: Ints, groups: Groups) -> None:
         assert problem.points is not None
@@ -60,7 +65,7 @@ class CenterPricer:
         floor, slices = math.inf, 0
         for terms in self._terms(duals):
             search = BoxSearch(self._cloud, terms, self._usable, best, tolerance / 2)
-            while not search.advance(SLICE):
+            while not search.advance(WORK_PER_POLL // 2):
                 slices += 1
                 if not budget.remains():
                     break
@@ -74,17 +79,18 @@ class CenterPricer:
         return Priced(pack(self._recent[:0]), -math.inf)
 
     def _terms(self, duals: Duals) -> list[Terms]:
-        """One pricing problem for each range of sizes that earns the same reward."""
+        """One pricing problem for each type of cluster."""
         rules, reward = self._rules, duals.item - self._own_squares
-        if not rules.sizes:
-            return [Terms(reward, -float(duals.cluster), int(rules.min_size), int(rules.max_size))]
+        types = zip(
+            rules.low[:, SIZE].tolist(), rules.high[:, SIZE].tolist(), duals.by_type, strict=True
+        )
         return [
-            Terms(reward, -float(duals.cluster + duals.by_size[size]), int(size), int(size))
-            for size in sorted(set(rules.sizes))
+            Terms(reward, -float(duals.cluster + own), max(1, low), high)
+            for low, high, own in types
         ]
 
     def _rounding(self, duals: Duals) -> float:
-        rewards = np.abs(duals.item).sum() + abs(duals.cluster) + np.abs(duals.by_size).sum()
+        rewards = np.abs(duals.item).sum() + abs(duals.cluster) + np.abs(duals.by_type).sum()
         return ROUNDING * float(self._spread + self._own_squares.sum() + rewards)
 
     def _single_groups(self) -> Flags:
@@ -104,7 +110,12 @@ class CenterPricer:
             done = 0
             while done < len(rows) and budget.remains():
                 done += descend(
-                    self._cloud, terms, self._usable, rows[done:], row_costs[done:], SLICE
+                    self._cloud,
+                    terms,
+                    self._usable,
+                    rows[done:],
+                    row_costs[done:],
+                    WORK_PER_POLL // 2,
                 )
         valid = np.isfinite(costs)
         clusters, costs = clusters[valid], costs[valid]

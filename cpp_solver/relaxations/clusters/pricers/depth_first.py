@@ -4,28 +4,35 @@ import numpy as np
 
 from cpp_solver.core.arrays import Bits, Floats, Ints
 from cpp_solver.core.budget import Budget
+from cpp_solver.core.effort import BLOCK_CELLS
 from cpp_solver.criteria.costs import additive_cost
 from cpp_solver.model.groups import Groups, degrees
 from cpp_solver.model.problem import Problem
-from cpp_solver.relaxations.clusters.pricers.depth_first_search import Search, descend, new_path
+from cpp_solver.relaxations.clusters.pricers.depth_first_search import SizeSearch, descend, new_path
 from cpp_solver.relaxations.clusters.pricers.found import Found, room_for
 from cpp_solver.relaxations.clusters.pricers.protocol import Duals, Priced
 
 MAX_SIZE = 24  # past this, the bound is too weak to help
+MAX_ITEMS_ANY_SIZE = 96
 GUESS_WIDTHS = (1, 3)
-BLOCK_CELLS = 2_000_000
 
 
 class DepthFirstPricer:
+    name = "depth-first pricer"
     takes_cuts = True
     lists = True
+
+    @staticmethod
+    def serves(problem: Problem) -> bool:
+        fits = problem.n <= MAX_ITEMS_ANY_SIZE or problem.rules.max_size <= MAX_SIZE
+        return problem.criterion.additive and not problem.worst and fits
 
     def __init__(self, problem: Problem, group_of: Ints, groups: Groups) -> None:
         self.problem, self.groups, rules = problem, groups, problem.rules
         self.degree = degrees(problem, group_of)
         self.units, self.targets = groups.size, range(rules.min_size, rules.max_size + 1)
         if not problem.is_clique:  # its cost depends on the count
-            self.units, self.targets = groups.items, problem.member_counts
+            self.units, self.targets = groups.items, problem.rules.member_counts
         self.lightest = _lightest(groups, self.units, self.targets.stop)
 
     def guess(self, duals: Duals, seeds: Bits, budget: Budget) -> Bits:
@@ -59,18 +66,17 @@ class DepthFirstPricer:
         keeps_best: bool,
     ) -> bool:
         """Whether the search ran to its end."""
-        problem, groups, rules = self.problem, self.groups, self.problem.rules
-        size_reward = np.zeros(rules.max_size + 1) if not rules.sizes else duals.by_size.copy()
-        size_reward[: rules.min_size] = -np.inf
+        problem, groups = self.problem, self.groups
+        size_reward = duals.by_size(problem.rules)
         path = new_path(len(self.units), self.targets.stop + 1, len(duals.cut_rewards))
         multipliers = duals.cut_multipliers.astype(float)
         for target in self.targets:
-            factor = additive_cost(problem.criterion.code, 1.0, 0.0, target, problem.n)
-            outward = additive_cost(problem.criterion.code, 0.0, 1.0, target, problem.n)
+            factor = additive_cost(problem.criterion.cost, 1.0, 0.0, target, problem.n)
+            outward = additive_cost(problem.criterion.cost, 0.0, 1.0, target, problem.n)
             rewards = size_reward
             if (self.units == groups.size).all():
                 rewards = np.where(np.arange(len(rewards)) == target, rewards, -np.inf)
-            search = Search(
+            search = SizeSearch(
                 target, factor, groups.weights, groups.apart, self.units, groups.size, rewards,
                 self.lightest, multipliers, duals.cut_rewards, width, keeps_best,
             )  # fmt: skip

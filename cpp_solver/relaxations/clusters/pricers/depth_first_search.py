@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
+from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.core.jit import inner_kernel, vector_kernel
 from cpp_solver.relaxations.clusters.pricers.found import Found, record
 
-WORK_PER_POLL = 3_000_000
+READS_PER_CANDIDATE = 7
 
 
-class Search(NamedTuple):
+class SizeSearch(NamedTuple):
     """The search for clusters of `target` units. Units are sizes, or else counts of items."""
 
     target: int
@@ -73,12 +74,12 @@ def new_path(n: int, depths: int, cuts: int) -> Path:
 
 
 @inner_kernel
-def _cut_reward(search: Search, cut: int, tally: float) -> float:
+def _cut_reward(search: SizeSearch, cut: int, tally: float) -> float:
     return search.cut_rewards[cut, min(int(tally), search.cut_rewards.shape[1] - 1)]
 
 
 @inner_kernel
-def _cut_lines(search: Search, path: Path, depth: int) -> float:
+def _cut_lines(search: SizeSearch, path: Path, depth: int) -> float:
     """Bound each cut's final reward by a line in the tally still to come. Sum their intercepts.
 
     Any line above the reward will do. This one is tight where the tally is heading.
@@ -106,7 +107,7 @@ def _cut_lines(search: Search, path: Path, depth: int) -> float:
 
 
 @vector_kernel
-def _rank(search: Search, path: Path, depth: int, best_size_reward: float) -> None:
+def _rank(search: SizeSearch, path: Path, depth: int, best_size_reward: float) -> None:
     """Score the candidates, drop those that cannot beat the threshold, and sort the rest."""
     candidates, gain, score = path.candidates[depth], path.gain[depth], path.score[depth]
     left, least, slope = path.left[depth], path.least, path.slope
@@ -149,7 +150,7 @@ def _rank(search: Search, path: Path, depth: int, best_size_reward: float) -> No
 
 
 @inner_kernel
-def _may_go_on(search: Search, path: Path, depth: int) -> bool:
+def _may_go_on(search: SizeSearch, path: Path, depth: int) -> bool:
     """Whether the candidates that have not been tried can still beat the threshold."""
     left, bound = path.left[depth], path.floor[depth]
     if depth > 0 and path.position[depth] >= search.width:
@@ -165,9 +166,9 @@ def _may_go_on(search: Search, path: Path, depth: int) -> bool:
 
 @vector_kernel
 def descend(
-    search: Search, path: Path, found: Found, gain: Floats, base: float, best_size_reward: float
+    search: SizeSearch, path: Path, found: Found, gain: Floats, base: float, best_size_reward: float
 ) -> None:
-    """Search on from `path.depth` for a while; -1 is both the start and the end."""
+    """SizeSearch on from `path.depth` for a while; -1 is both the start and the end."""
     depth, work, cuts = path.depth[0], 0, len(path.slope)
     if depth < 0:
         depth += 1
@@ -183,7 +184,7 @@ def descend(
                 )
                 path.length[0] += 1
         _rank(search, path, depth, best_size_reward)
-    while depth >= 0 and work < WORK_PER_POLL:
+    while depth >= 0 and work < WORK_PER_POLL // READS_PER_CANDIDATE:
         if depth == 0:
             path.threshold[0] = path.threshold[1]
         if not _may_go_on(search, path, depth):

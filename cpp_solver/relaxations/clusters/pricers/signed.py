@@ -21,12 +21,17 @@ LISTING_EFFORT = 12.0  # listing then takes about as long as the node's bound di
 
 
 class SignedPricer:
+    name = "signed pricer"
     takes_cuts = False
     lists = True
 
+    @staticmethod
+    def serves(problem: Problem) -> bool:
+        return problem.is_clique and problem.n <= MAX_GROUPS
+
     def __init__(self, problem: Problem, group_of: Ints, groups: Groups) -> None:
         self.groups, self.rules = groups, problem.rules
-        self.members_may_leave = problem.rules.are_local(problem.size)
+        self.members_may_leave = problem.rules.are_local
         self.rng = np.random.default_rng(len(groups.size))
 
     def guess(self, duals: Duals, seeds: Bits, budget: Budget) -> Bits:
@@ -59,10 +64,7 @@ class SignedPricer:
         return Priced(found.clusters, found.least(threshold) if ended else -np.inf, ended)
 
     def _size_reward(self, duals: Duals) -> Floats:
-        rewards = duals.by_size if self.rules.sizes else np.zeros(self.rules.max_size + 1)
-        return np.where(
-            np.arange(len(rewards)) < self.rules.min_size, -np.inf, rewards + duals.cluster
-        )
+        return duals.by_size(self.rules) + duals.cluster
 
     def _search(
         self, duals: Duals, threshold: float, needed_pull: Floats, found: Found, budget: Budget

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
+from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.core.jit import inner_kernel, vector_kernel
 from cpp_solver.model.groups import Groups
 from cpp_solver.relaxations.clusters.pricers.found import Found, record
@@ -22,7 +23,6 @@ from cpp_solver.relaxations.clusters.pricers.sum_of_squares import (
     relax,
 )
 
-WORK_PER_POLL = 200_000_000
 SWEEPS, SETTLING_SWEEPS = 10, 5  # with the discounts moving, and then with them fixed
 DISCOUNT_STEP = 0.3  # these two are in typical weights
 FIRST_SHIFT = 0.05
@@ -213,7 +213,7 @@ def search(task: Task, frames: Frames, space: Workspace, found: Found) -> None:
     n = len(task.gain)
     free, members = np.empty(n + 1, np.int64), np.empty(n, np.int64)
     depth, work = frames.depth[0], 0
-    while depth >= 0 and work < WORK_PER_POLL:
+    while depth >= 0 and work < 10 * WORK_PER_POLL:  # its loops are vectorised
         count = _gather(task, frames, depth, free)
         if count < 0:
             depth -= 1

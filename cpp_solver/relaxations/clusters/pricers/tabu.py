@@ -29,10 +29,15 @@ def tabu_search(
         smallest += 1
     members, best_members = np.empty(n, np.int64), np.empty(n, np.int64)
     change, way = np.empty(n, np.float64), np.empty(n, np.float64)  # way: 1 to add, -1 to drop
-    frozen_until, foes = np.empty(n, np.int64), np.empty(n, np.int64)
+    frozen_until, conflicts = np.empty(n, np.int64), np.empty(n, np.int64)
     for start in starts:
         for group in range(n):
-            change[group], way[group], frozen_until[group], foes[group] = gain[group], 1.0, 0, 0
+            change[group], way[group], frozen_until[group], conflicts[group] = (
+                gain[group],
+                1.0,
+                0,
+                0,
+            )
         seed = advance(seed)
         tenure = 2 + below(seed, 4 + n // 8)
         given = list_bits(start, members)
@@ -42,12 +47,12 @@ def tabu_search(
             room, spare = largest - size, size - max(1, smallest - 1)
             if move < 0:
                 chosen = members[move + given]
-                if foes[chosen] or groups.size[chosen] > room:
+                if conflicts[chosen] or groups.size[chosen] > room:
                     continue
             else:
                 for group in range(n):
                     step = way[group] * change[group]
-                    if step < least and frozen_until[group] <= move and foes[group] == 0:
+                    if step < least and frozen_until[group] <= move and conflicts[group] == 0:
                         fits = groups.size[group] <= room if way[group] > 0 else spare > 0
                         if fits:
                             chosen, least = group, step
@@ -60,7 +65,7 @@ def tabu_search(
             size, way[chosen] = size + int(sign) * groups.size[chosen], -sign
             for group in range(n):
                 change[group] += sign * row[group]
-                foes[group] += int(sign) * apart[group]
+                conflicts[group] += int(sign) * apart[group]
             if move >= 0 and value - size_reward[size] < best:
                 best, best_count = value - size_reward[size], 0
                 for group in range(n):

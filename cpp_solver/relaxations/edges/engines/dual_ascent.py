@@ -1,4 +1,4 @@
-"""The LP on edges, solved roughly by coordinate ascent on its duals.
+"""The LP on edges, solved roughly by dual coordinate ascent.
 
 This is the proximal method of multipliers. The point is `clip(anchor - step * reduced cost)`.
 Each row in turn shifts its dual to undo its own violation, and then the anchor moves to the
@@ -12,6 +12,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
 from cpp_solver.core.budget import Budget
+from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.core.jit import kernel, vector_kernel
 from cpp_solver.core.rows import Rows
 from cpp_solver.relaxations.edges.model import Answer, EdgeLP
@@ -19,10 +20,9 @@ from cpp_solver.relaxations.edges.model import Answer, EdgeLP
 STEP = 1.0  # in units of one over the typical weight
 PASSES = 20  # between two rounds of separation
 PASSES_PER_ANCHOR = 2
-MAX_WORK = 5e7  # entries looked at between two polls
 
 
-class Columns(NamedTuple):
+class UsedEdges(NamedTuple):
     """The edges that some row mentions, side by side for the cache's sake."""
 
     edge: Ints
@@ -31,7 +31,7 @@ class Columns(NamedTuple):
     upper: Floats
 
 
-class Ascent:
+class DualAscent:
     def __init__(self, anchor: Floats, typical_weight: float) -> None:
         """The nearer `anchor` is to the LP's optimum, the fewer passes are needed."""
         self.anchor = anchor.ravel()
@@ -39,7 +39,7 @@ class Ascent:
 
     def solve(self, lp: EdgeLP, cutoff: float, budget: Budget) -> Answer:
         columns = _columns(lp.rows, lp.lower, lp.upper)
-        passes = int(min(PASSES, PASSES_PER_ANCHOR + MAX_WORK / (len(lp.rows.edge) + 1)))
+        passes = int(min(PASSES, PASSES_PER_ANCHOR + 2.5 * WORK_PER_POLL / (len(lp.rows.edge) + 1)))
         shift, anchor = lp.duals * self.step, self.anchor[columns.edge]
         _ascend(
             lp.rows,
@@ -55,7 +55,7 @@ class Ascent:
 
 
 @kernel
-def _columns(rows: Rows, lower: Flags, upper: Flags) -> Columns:
+def _columns(rows: Rows, lower: Flags, upper: Flags) -> UsedEdges:
     number = np.zeros(len(lower), np.int64)
     room = min(len(lower), len(rows.edge))
     edges, of_entry = np.empty(room, np.int64), np.empty(len(rows.edge), np.int64)
@@ -67,12 +67,18 @@ def _columns(rows: Rows, lower: Flags, upper: Flags) -> Columns:
             count += 1
             number[edge] = count
         of_entry[entry] = number[edge] - 1
-    return Columns(edges[:count], of_entry, low[:count], high[:count])
+    return UsedEdges(edges[:count], of_entry, low[:count], high[:count])
 
 
 @vector_kernel
 def _ascend(
-    rows: Rows, columns: Columns, cost: Floats, duals: Floats, anchor: Floats, passes: int, per: int
+    rows: Rows,
+    columns: UsedEdges,
+    cost: Floats,
+    duals: Floats,
+    anchor: Floats,
+    passes: int,
+    per: int,
 ) -> None:
     """Costs and duals come multiplied by the step. `free` is the point before it is clipped."""
     start, coefficient = rows.start, rows.coefficient

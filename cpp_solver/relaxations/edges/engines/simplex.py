@@ -21,7 +21,7 @@ class Simplex:
         lower, upper = lp.lower[self.edges].astype(float), lp.upper[self.edges].astype(float)
         self.highs.set_bounds(np.arange(len(self.edges)), lower, upper)
         at_one = np.where(lp.cost < 0, lp.upper, lp.lower) & (self.column_of < 0)
-        inside = cutoff - lp.offset - lp.cost[at_one].sum()
+        inside = cutoff - lp.cost[at_one].sum()
         # The margin keeps the recomputed bound above the cutoff too.
         outcome = self.highs.solve(budget, cutoff=inside + 1e-3 + 1e-7 * abs(inside))
         values, duals = self.highs.solution()

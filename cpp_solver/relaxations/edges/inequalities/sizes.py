@@ -8,19 +8,9 @@ from cpp_solver.core.rows import Rows, edge_numbers, no_rows, uniform_rows
 from cpp_solver.model.problem import Problem
 
 
-def fixed_sizes(problem: Problem) -> tuple[int, ...]:
-    """The clusters' sizes if the rules leave no choice; otherwise nothing."""
-    rules = problem.rules
-    k = rules.min_clusters
-    if rules.sizes or k != rules.max_clusters or rules.max_size > rules.min_size + 1:
-        return rules.sizes
-    small, extra = divmod(problem.total_size, k)
-    return (small,) * (k - extra) + (small + 1,) * extra
-
-
 def size_rows(problem: Problem) -> Rows:
     """Each item's mates weigh between the bounds, less the item itself."""
-    n, size, rules = problem.n, problem.size, problem.rules
+    n, size, rules = problem.n, problem.rules.size, problem.rules
     rows = no_rows()
     if n < 2:
         return rows
@@ -28,9 +18,9 @@ def size_rows(problem: Problem) -> Rows:
     edges, weight = edge_numbers(items, mates, n), size.astype(float)
     if rules.min_size > size.min():
         rows = rows.joined(uniform_rows(edges, -weight[mates], weight - rules.min_size))
-    if rules.max_size < problem.total_size:
+    if rules.max_size < problem.rules.total_size:
         rows = rows.joined(uniform_rows(edges, weight[mates], rules.max_size - weight))
-    sizes = fixed_sizes(problem)
+    sizes = rules.fixed_sizes
     if len(set(sizes)) > 1:  # sizes of t or t + 1 alone do not fix the number of clusters
         pairs = sum(comb(each, 2) for each in sizes) - sum(comb(each, 2) for each in size.tolist())
         first, second = np.triu_indices(n, 1)

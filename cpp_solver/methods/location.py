@@ -1,0 +1,25 @@
+"""The solvers of single criteria. Each is exact with no rules on clusters, and else a bound."""
+
+from cpp_solver.core.effort import SETUP_SHARE
+from cpp_solver.heuristics.local_search import LocalSearch
+from cpp_solver.methods import diameter, p_center, p_median, split
+from cpp_solver.model.problem import Problem
+from cpp_solver.model.run import Run
+from cpp_solver.relaxations.combinatorial import raise_combinatorial_bound
+
+SOLVERS = {"p-median": p_median, "p-center": p_center, "diameter": diameter, "split": split}
+
+
+def serves(problem: Problem) -> bool:
+    return any(solver.serves(problem) for solver in SOLVERS.values())
+
+
+def solve(run: Run, search: LocalSearch) -> None:
+    problem = run.problem
+    name, solver = next(each for each in SOLVERS.items() if each[1].serves(problem))
+    run.journal.methods.append(name)
+    raise_combinatorial_bound(run)
+    is_exact = problem.worst != (solver is p_median)
+    is_exact &= not (problem.rules.bind_clusters or problem.has_links)
+    with run.budget.share(1.0 if is_exact else SETUP_SHARE):
+        solver.solve(run)

@@ -1,0 +1,15 @@
+"""What a presolve step is. Each keeps at least one optimal partition, though perhaps not all."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from cpp_solver.model.problem import Problem
+from cpp_solver.model.run import Run
+
+LARGE = 4000  # items; past this, a copy of the weights costs more than a step is likely to save
+
+
+class PresolveStep(NamedTuple):
+    name: str
+    serves: Callable[[Problem], bool]
+    apply: Callable[[Run], Run]  # a restated run, or the same one if nothing is gained

@@ -1,0 +1,45 @@
+"""The presolve steps in their order, and the way from a problem to the parts that are left."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from cpp_solver.core.techniques import is_on, tally
+from cpp_solver.model.run import Run
+from cpp_solver.model.sparse import SparseProblem
+from cpp_solver.presolve import components
+from cpp_solver.presolve.as_clique import AS_CLIQUE
+from cpp_solver.presolve.common_part import COMMON_PART
+from cpp_solver.presolve.embedding import EMBEDDING
+from cpp_solver.presolve.huge_weights import HUGE_WEIGHTS
+from cpp_solver.presolve.merging import BONDS, LINKS
+from cpp_solver.presolve.splitting import SPLITTING
+from cpp_solver.presolve.step import PresolveStep
+
+# A must-link may hide what is at stake behind a huge constant, so huge weights get a second turn.
+BEFORE_COMPONENTS = (AS_CLIQUE, COMMON_PART, HUGE_WEIGHTS, LINKS, HUGE_WEIGHTS, EMBEDDING, BONDS)
+ON_EACH_COMPONENT = (SPLITTING,)
+NAMES = {step.name for step in BEFORE_COMPONENTS + ON_EACH_COMPONENT} | {components.NAME}
+
+
+def presolve(run: Run, solve: Callable[[Run], None]) -> None:
+    """Hand `solve` the smallest problems that settle this one."""
+    if not isinstance(run.problem, SparseProblem):
+        run = _through(BEFORE_COMPONENTS, run)
+    if run.problem.n == 1:
+        run.offer(np.zeros(1, np.int64))
+        run.raise_lower(math.inf, "one item is left")
+    elif (parts := components.parts_of(run.problem)) is not None:
+        components.solve_parts(run, parts, partial(presolve, solve=solve))
+    elif not run.finished:
+        solve(_through(ON_EACH_COMPONENT, run))
+
+
+def _through(steps: tuple[PresolveStep, ...], run: Run) -> Run:
+    for step in steps:
+        if step.serves(run.problem) and is_on(step.name) and not run.finished:
+            before, run = run, step.apply(run)
+            tally(step.name, run is not before)
+    return run

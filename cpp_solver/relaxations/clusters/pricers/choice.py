@@ -1,0 +1,50 @@
+"""Which pricer to use, of those that serve a problem."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from cpp_solver.core.arrays import Ints
+from cpp_solver.core.techniques import is_on
+from cpp_solver.model.problem import Problem
+from cpp_solver.relaxations.clusters.pricers import depth_first
+from cpp_solver.relaxations.clusters.pricers.protocol import Pricer
+
+SMALL_CLUSTERS = 12  # the size up to which depth-first pricing is the fastest
+
+
+def pricer_for(problem: Problem, labels: Ints | None = None) -> type[Pricer] | None:
+    """`labels` is the best partition known."""
+    ranked = _ranked(problem, labels)
+    return next((each for each in ranked if is_on(each.name) and each.serves(problem)), None)
+
+
+def presses_on_the_cap(problem: Problem, labels: Ints | None) -> bool:
+    """Whether this partition has a cluster of the greatest size. If not, that rule is idle."""
+    rules = problem.rules
+    if labels is None or rules.max_size >= rules.total_size:
+        return rules.max_size < rules.total_size
+    return bool(np.bincount(labels, rules.size).max() >= rules.max_size)
+
+
+def _ranked(problem: Problem, labels: Ints | None) -> Iterator[type[Pricer]]:
+    """Each is imported when its turn comes, since setting up a module's kernels takes time."""
+    if _suits_depth_first(problem, labels):
+        yield depth_first.DepthFirstPricer
+    from cpp_solver.relaxations.clusters.pricers.signed import SignedPricer
+
+    yield SignedPricer
+    from cpp_solver.relaxations.clusters.pricers.centers import CenterPricer
+
+    yield CenterPricer
+    yield depth_first.DepthFirstPricer
+
+
+def _suits_depth_first(problem: Problem, labels: Ints | None) -> bool:
+    """Its bound is strong on distances, and it alone prunes by size."""
+    rules = problem.rules
+    if rules.max_size <= SMALL_CLUSTERS:
+        return rules.max_size < rules.total_size or not problem.is_clique
+    on_distances = rules.bind_clusters and problem.least_weight >= 0
+    by_size = on_distances or presses_on_the_cap(problem, labels)
+    return problem.is_clique and rules.max_size <= depth_first.MAX_SIZE and by_size
