@@ -35,9 +35,7 @@ def tolerance(matrix, step, options, clusters):
     typical = (
         median([abs(weights[pair]) for pair in pairs] or [0]) or sizes[len(sizes) // 4 :][:1].sum()
     )
-    if (
-        criterion == "cut" and options.get("aggregate") != "worst"
-    ):
+    if criterion == "cut" and options.get("aggregate") != "worst":
         return 2e-7 * max(1, len(pairs)) * typical
     for i, j in pairs:
         weights[i, j] = weights[j, i] = typical

@@ -34,13 +34,21 @@ class Criterion:
     either_sense: bool = False  # the user may maximise it
     squares: bool = False  # the weights are squared distances
     looks_outside: bool = False  # it depends on the pairs that leave a cluster
-    center: np.ufunc | None = None  # combines a centre's distances to the members
+    center: np.ufunc | None = None  # combines the weights in a centre's row, its own included
     one_pair: Literal["inside", "outside"] | None = None  # where the pair lies that sets the value
     min_members: int = 1  # that the rules must ensure, for the value to be defined
     least_cost: LeastCost | None = None
+    with_masses: "Criterion | None" = None  # its form for items that differ in demand
+    has_masses: bool = False  # it is such a form: the weights' diagonal holds the items' masses
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if self.has_masses:
+            return getattr, (criterion_named(self.name), "with_masses")
         return criterion_named, (self.name,)
+
+    @property
+    def takes_demand(self) -> bool:
+        return self.center is np.add or self.with_masses is not None
 
     @property
     def sign(self) -> int:
@@ -63,7 +71,7 @@ class Criterion:
     @property
     def divides(self) -> bool:
         """So its values are not multiples of the weights' step."""
-        return self.linear is not None and self.linear.per_member > 0
+        return self.has_masses or (self.linear is not None and self.linear.per_member > 0)
 
     @property
     def needs_distances(self) -> bool:

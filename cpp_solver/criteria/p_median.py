@@ -8,7 +8,7 @@ from cpp_solver.criteria.partition import Partition
 
 
 def values(partition: Partition) -> Floats:
-    return partition.by_cluster(np.minimum, partition.to_mates(np.add))
+    return partition.by_cluster(np.minimum, partition.as_center(np.add))
 
 
 def cost(weights: Floats, members: Ints) -> float:

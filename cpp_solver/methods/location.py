@@ -20,6 +20,6 @@ def solve(run: Run, search: LocalSearch) -> None:
     run.journal.methods.append(name)
     raise_combinatorial_bound(run)
     is_exact = problem.worst != (solver is p_median)
-    is_exact &= not (problem.rules.bind_clusters or problem.has_links)
+    is_exact &= not (problem.own_rules.bind_clusters or problem.has_links)
     with run.budget.share(1.0 if is_exact else SETUP_SHARE):
         solver.solve(run)

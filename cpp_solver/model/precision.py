@@ -33,7 +33,8 @@ def magnitude(problem: Problem, value: float) -> float:
     """At most what the terms of a partition of this value add up to, without their signs."""
     criterion = problem.criterion
     if criterion.linear is None:
-        return 0.0 if problem.worst and criterion.center is not np.add else abs(value)
+        is_one_weight = criterion.one_pair or criterion.center is np.maximum
+        return 0.0 if problem.worst and is_one_weight else abs(value)
     if criterion.looks_outside:
         return abs(value) + 4 * sum(problem.pulls) / problem.n**criterion.linear.per_outsider
     return abs(value) + (2 * min(problem.pulls) if problem.least_weight < 0 else 0.0)

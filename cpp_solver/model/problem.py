@@ -11,6 +11,7 @@ from cpp_solver.core.jit import kernel, vector_kernel
 from cpp_solver.core.tolerances import HUGE_RATIO
 from cpp_solver.criteria.costs import cluster_costs, members_by_cluster
 from cpp_solver.criteria.criterion import Criterion
+from cpp_solver.criteria.siting import NO_SITING, Siting
 from cpp_solver.model.rules import Rules
 
 SAMPLE = 2000  # weights
@@ -24,11 +25,19 @@ class WeightScales(NamedTuple):
     small: float  # one in twenty of those that are not 0 is smaller
 
 
+class Unsited(NamedTuple):
+    """What the weights and the rules were before demand and centres were stated in them."""
+
+    distances: Floats  # symmetric, and good only for ranking: its scale is its own
+    rules: Rules
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
     """Minimise the sum, or the largest, of the clusters' costs.
 
     Labels number the clusters from 0 and skip no number. No code writes to these arrays.
+    The weights are symmetric, with a zero diagonal, unless there is a `siting`: see its module.
     """
 
     weights: Floats
@@ -39,6 +48,23 @@ class Problem:
     worst: bool = False
     integral: bool = False  # every weight, and every partition's value, is a whole number
     points: Floats | None = None  # whose squared distances are the weights
+    siting: Siting = NO_SITING
+    unsited: Unsited | None = None
+
+    @property
+    def distances(self) -> Floats:
+        """Symmetric, whatever the siting: for telling which items are near each other."""
+        return self.unsited.distances if self.unsited else self.weights
+
+    @property
+    def own_rules(self) -> Rules:
+        """Without the resources that only say where centres may be."""
+        return self.unsited.rules if self.unsited else self.rules
+
+    @cached_property
+    def masses(self) -> Floats:
+        """Of the points, in a sum of squares. Some may be 0."""
+        return self.weights.diagonal().copy() if self.criterion.has_masses else np.ones(self.n)
 
     @property
     def n(self) -> int:
@@ -102,9 +128,12 @@ class Problem:
 
     @property
     def has_huge_weights(self) -> bool:
-        if self.integral and self.largest_weight <= 100 * HUGE_RATIO:
+        largest = self.largest_weight
+        if (fixed := self.siting.fixed) is not None:  # their columns only bar other centres
+            largest = float(self.weights.max(initial=0.0, where=~fixed))
+        if self.integral and largest <= 100 * HUGE_RATIO:
             return False
-        return self.largest_weight > HUGE_RATIO * self.ordinary_weight
+        return largest > HUGE_RATIO * self.ordinary_weight
 
     def sample_of_weights(self) -> Floats:
         cells = np.arange(0, self.n**2, (self.n**2 // SAMPLE) | 1)

@@ -6,6 +6,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.jit import inner_kernel
+from cpp_solver.model.problem import Problem
 
 
 class Service(NamedTuple):
@@ -23,6 +24,33 @@ def serve(weights: Floats, centers: Ints) -> Service:
     service = Service(np.full(n, -1), np.full(n, np.inf), np.full(n, -1), np.full(n, np.inf))
     _rank(weights, centers, service)
     return service
+
+
+def clusters_about(problem: Problem, centers: Ints) -> Ints:
+    """Each item joins its nearest centre, even if it has no demand."""
+    return serve(problem.distances, centers).nearest
+
+
+def sites_of(problem: Problem) -> tuple[Ints, int]:
+    """The items that may be centres; so many of the first must be."""
+    _, candidates, fixed = problem.siting
+    sites = np.arange(problem.n) if candidates is None else np.flatnonzero(candidates)
+    if fixed is None:
+        return sites, 0
+    return sites[np.argsort(~fixed[sites], kind="stable")], int(fixed.sum())
+
+
+def first_centers(problem: Problem, count: int, rng: np.random.Generator) -> Ints:
+    """The fixed centres, and then distinct sites, each the farthest from those before."""
+    (sites, fixed), distances = sites_of(problem), problem.distances
+    centers, is_free = np.empty(count, np.int64), np.zeros(problem.n, np.bool_)
+    is_free[sites] = True
+    distance = distances[rng.integers(problem.n)]
+    for position in range(count):
+        center = sites[position] if position < fixed else np.where(is_free, distance, -1).argmax()
+        centers[position], is_free[center] = center, False
+        distance = np.minimum(distance, distances[center]) if position else distances[center]
+    return centers
 
 
 def spread_centers(weights: Floats, count: int, rng: np.random.Generator) -> Ints:
