@@ -7,6 +7,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 from cpp_solver.core.errors import InputError
+from cpp_solver.model.plain import plain
 
 
 class Form(NamedTuple):
@@ -17,6 +18,7 @@ class Form(NamedTuple):
     adds_up: bool = False  # it may be repeated, and `parse` gives a list or a dict
     names_file: bool = False
     choices: Sequence[str] = ()
+    recorded: Callable[[Any], Any] = plain  # what a result keeps of it
 
 
 def suggestion(word: object, known: Iterable[object]) -> str:
@@ -119,9 +121,18 @@ def _levels(text: str) -> dict[str, list[str] | None]:
     return {column: _split(levels) if levels else None}
 
 
+def _limit(column: str, *ends: str) -> dict[str, tuple[object, ...]]:
+    return {column: tuple(None if end.lower() == "none" else _numeric(end) for end in ends)}
+
+
 FLAG = Form(_flag, bool, words=0)
 FUNCTION = Form(_function)
 COLUMNS = Form(_lasting, _split, metavar="A,B", adds_up=True)
 LEVELS = Form(_lasting, _levels, metavar="A[=LOW,HIGH]", adds_up=True)
 SIZES = Form(_sizes, lambda text: [*map(_numeric, _split(text))], metavar="3,4,4", adds_up=True)
 WEIGHT_OR_FORBID = Form(_weight_or_forbid, _numeric, metavar="WEIGHT|forbid")
+ITEMS = Form(_lasting, lambda name: [name], metavar="NAME", adds_up=True)
+LIMITS = Form(parse=_limit, words=3, metavar="COLUMN LEAST MOST", adds_up=True)
+PINS = Form(parse=lambda item, to: {item: to}, words=2, metavar="ITEM CLUSTER", adds_up=True)
+# A roster may be large or private, so a result does not copy it.
+TABLE = side_file()._replace(recorded=lambda table: "a table")

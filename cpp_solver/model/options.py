@@ -5,7 +5,7 @@ derive from this list.
 """
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
@@ -15,7 +15,6 @@ from cpp_solver.io.choices import METRICS
 from cpp_solver.model import forms
 from cpp_solver.model.forms import Form, suggestion
 from cpp_solver.model.forms import whole_number as whole_number
-from cpp_solver.model.plain import plain
 
 SEPARATION_NAMES = ("split", "cut", "normalized-cut")  # these are maximised
 METHOD_NAMES = (
@@ -28,8 +27,15 @@ METHOD_NAMES = (
     "heuristic",
     "greedy",
 )
-SIZE_RULES = ("min_size", "max_size", "balanced", "sizes")
+SIZE_RULES = ("min_size", "max_size", "balanced", "sizes", "named_clusters")
+_UNSERVED = (
+    *("attributes", "wishes", "spread", "limits", "apart", "grant_one", "named_clusters", "pinned"),
+    # Each name goes when the solver honours it.
+    *("demand", "candidates", "fixed_centers"),
+)
 
+Columns = Sequence[Hashable]
+Ranges = Mapping[Any, tuple[float | None, float | None]]
 ItemTuples = Iterable[Sequence[Hashable]]
 
 
@@ -73,15 +79,21 @@ class Parameters:
     threshold: float = _objective(
         forms.number("finite", math.isfinite), "Subtract this from each weight.", 0.0
     )
+    wishes: Columns | None = _objective(
+        forms.COLUMNS, "Columns of a roster that name other items. Each wish met counts 1."
+    )
+    demand: Any = _objective(
+        forms.side_file("FILE_OR_COLUMN"), "What multiplies each item's cost in p-median, k-means."
+    )
 
     metric: str = _data(
         forms.one_of(METRICS)._replace(choices=()),
         "The rows are points: euclidean, manhattan, haversine, gower, regnier or one of SciPy's.",
         "precomputed",
     )
-    columns: Sequence[Hashable] | None = _data(forms.COLUMNS, "The columns to use.")
+    columns: Columns | None = _data(forms.COLUMNS, "The columns to use.")
     standardize: bool = _data(forms.FLAG, "Give each column the same spread.", False)
-    nominal: Sequence[Hashable] | None = _data(forms.COLUMNS, "Columns that hold categories.")
+    nominal: Columns | None = _data(forms.COLUMNS, "Columns that hold categories.")
     ordinal: Any = _data(forms.LEVELS, "A column of ranks, with its levels in order.")
     missing: float | str | None = _data(
         forms.WEIGHT_OR_FORBID, "The weight of a pair that a list or graph omits, or forbid."
@@ -103,6 +115,29 @@ class Parameters:
     )
     must_link: ItemTuples | None = _rule(forms.item_tuples("A B"), "Keep these together.")
     cannot_link: ItemTuples | None = _rule(forms.item_tuples("A B"), "Keep these apart.")
+    attributes: Any = _rule(forms.TABLE, "A table by item name, whose columns the rules may name.")
+    spread: Columns | None = _rule(
+        forms.COLUMNS, "Each category's count differs by at most one between clusters."
+    )
+    limits: Ranges | None = _rule(
+        forms.LIMITS,
+        "Bounds (or none) on each cluster's total of a column, or count of COLUMN=CATEGORY.",
+        flags="--limit",
+    )
+    apart: Columns | None = _rule(forms.COLUMNS, "Columns that name items to keep apart from.")
+    grant_one: bool = _rule(
+        forms.FLAG, "An item that gave wishes or positive weights is with one of those.", False
+    )
+    named_clusters: Ranges | None = _rule(
+        forms.side_file(), "These clusters and no others, each with its name, min and max size."
+    )
+    pinned: Mapping[Any, Hashable] | None = _rule(
+        forms.PINS, "This item is in this named cluster.", flags="--pin"
+    )
+    candidates: Any = _rule(forms.side_file("FILE_OR_COLUMN"), "The items that may be centres.")
+    fixed_centers: Iterable[Hashable] | None = _rule(
+        forms.ITEMS, "This item must be a centre.", flags="--fixed-center"
+    )
 
     method: str = _search(forms.one_of(METHOD_NAMES), "How to search.", "auto")
     time_limit: float = _search(
@@ -148,15 +183,21 @@ class Options(Parameters):
 
     def asked(self) -> dict[str, Any]:
         """A plain copy of the options that are not at their defaults, functions apart."""
-        given = {name: getattr(self, name) for name in ENTRIES}
-        copies = {name: plain(value) for name, value in given.items() if not callable(value)}
+        copies = {
+            name: entry.form.recorded(value)
+            for name, entry in ENTRIES.items()
+            if (value := getattr(self, name)) is not entry.default and not callable(value)
+        }
         return {name: value for name, value in copies.items() if value != ENTRIES[name].default}
 
     def __post_init__(self) -> None:
         for name, entry in ENTRIES.items():
             if (value := getattr(self, name)) is not entry.default:
                 setattr(self, name, entry.form.check(name, value))
-        if self.balanced and self.n_clusters is None and self.sizes is None:
+        for name in _UNSERVED:
+            if getattr(self, name) is not ENTRIES[name].default:
+                raise InputError(f"{name} is not available yet")
+        if self.balanced and not (self.n_clusters or self.sizes or self.named_clusters):
             raise InputError("balanced needs n_clusters (-k): how many clusters to balance")
         if self.start_triples is not None and self.method != "cutting-plane":
             raise InputError("start_triples is for the method cutting-plane only")

@@ -67,6 +67,9 @@ class Result:
     maximize: bool = False
     interrupted: bool = False
     centers: list[Hashable] | None = None  # each cluster's medoid or centre: p-median, radius
+    loads: list[float] | None = None  # each cluster's total demand, or else item weight
+    cluster_names: list[Hashable] | None = None  # by label, with `named_clusters`
+    by_cluster: list[dict[str, Any]] | None = None  # the totals that rules are about, by label
     history: Sequence[Progress] = field(default_factory=tuple)
     trace: Sequence[object] = field(default_factory=tuple)  # of cutting-plane and greedy
     options: Mapping[str, Any] = field(default_factory=dict)  # those not at their default
@@ -80,6 +83,8 @@ class Result:
 
     @property
     def gap(self) -> float:
+        if self.status is Status.OPTIMAL:  # the bounds may differ by the tolerance
+            return 0.0
         return relative_gap(self.lower_bound, self.upper_bound)
 
     @cached_property
@@ -102,6 +107,9 @@ class Result:
             "labels": None if self.labels is None else self.labels.tolist(),
             "clusters": self.clusters,
             "centers": self.centers,
+            "loads": self.loads,
+            "cluster_names": self.cluster_names,
+            "by_cluster": for_json(self.by_cluster),
             "criterion": self.criterion,
             "maximize": self.maximize,
             "method": self.method,
