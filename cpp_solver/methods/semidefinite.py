@@ -1,0 +1,23 @@
+"""Branch-and-bound on the semidefinite relaxation."""
+
+from cpp_solver.core.effort import SETUP_SHARE
+from cpp_solver.heuristics.local_search import LocalSearch
+from cpp_solver.model.run import NO_BOUND, Run
+from cpp_solver.relaxations.combinatorial import raise_combinatorial_bound
+from cpp_solver.relaxations.semidefinite.relaxation import SemidefiniteRelaxation
+from cpp_solver.tree.pairs import ROOT, RyanFoster
+from cpp_solver.tree.search import explore
+
+ATTEMPTS = 3  # of local search, before the root
+
+serves = SemidefiniteRelaxation.serves
+
+
+def solve(run: Run, search: LocalSearch) -> None:
+    run.journal.methods.append("semidefinite")
+    if run.bound is NO_BOUND:
+        raise_combinatorial_bound(run)
+    with run.budget.share(SETUP_SHARE):
+        search.improve(ATTEMPTS)
+    if run.goes_on() and serves(run.problem):
+        explore(run, RyanFoster(SemidefiniteRelaxation(run.problem)), ROOT, search.improve)

@@ -1,0 +1,1 @@
+"""The semidefinite relaxation, for few and large clusters."""

@@ -1,0 +1,100 @@
+"""A subproblem as a matrix Z on its groups, and a convex set in which every partition's Z lies.
+
+Z is zero between clusters. Inside a cluster it is one (Frieze and Jerrum, 1997) or, in the
+normalised form, one over the cluster's mass (Peng and Wei, 2007). With D = diag(mass):
+
+    both forms    Z - floor * J is positive semidefinite; the entries and trace(DZ) are bounded
+    normalised    Z @ mass = 1, and no eigenvalue of DZ exceeds 1
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cpp_solver.core.arrays import Flags, Floats, Ints
+from cpp_solver.core.tolerances import EXACT_VALUE
+from cpp_solver.model.groups import Groups
+from cpp_solver.model.problem import Problem
+from cpp_solver.model.rules import SIZE
+
+UNIT_ROUNDOFF = 2.0**-53
+MAX_LIMITS = 8  # each takes a row for every group, so any more are dropped
+
+
+class Limit(NamedTuple):
+    """No cluster's total usage is below `least`. An upper limit has both negated."""
+
+    usage: Ints
+    least: int
+
+
+class Cone(NamedTuple):
+    """A partition's value is at least the sum of the entries of `cost * Z`."""
+
+    cost: Floats
+    mass: Floats  # whole numbers
+    apart: Flags  # Z is zero here
+    normalised: bool
+    lowest: float  # no entry inside a cluster is smaller
+    highest: Floats  # no entry in a group's row is larger
+    trace: tuple[float, float]  # the least and the greatest trace(DZ)
+    floor: float
+    max_clusters: int
+    limits: tuple[Limit, ...]
+    squares: tuple[Limit, ...]  # on usage @ Z @ usage, which is fixed if the sizes are
+
+
+def cone_of(problem: Problem, group_of: Ints, groups: Groups) -> Cone:
+    rules, n = problem.rules, len(groups.items)
+    size, most = groups.size, min(rules.max_clusters, n)
+    apart = groups.apart | (size[:, None] + size > rules.max_size)
+    np.fill_diagonal(apart, False)
+    cost, mass = _cost(problem, groups), groups.items.astype(float)
+    if problem.criterion.divides:
+        counts = rules.member_counts
+        lightest, heaviest = counts.start, min(counts.stop - 1, problem.n - rules.min_clusters + 1)
+        limits = _limits(problem, group_of, with_size=bool(np.ptp(rules.size)))
+    elif rules.min_size == rules.max_size:
+        mass, lightest, heaviest = size.astype(float), rules.max_size, rules.max_size
+        cost *= heaviest
+        limits = _limits(problem, group_of, with_size=False)
+    else:
+        total = sum(each**2 for each in rules.fixed_sizes)
+        squares = (Limit(size, total), Limit(size, -total)) if 0 < total < EXACT_VALUE else ()
+        limits, trace = _limits(problem, group_of, with_size=True), (mass.sum(), mass.sum())
+        return Cone(
+            cost, mass, apart, False, 1.0, np.ones(n), trace, 1 / most, most, limits, squares
+        )
+    lowest = 1 / max(heaviest, 1)
+    highest = np.maximum(lowest, 1 / np.maximum(mass, lightest))
+    trace = (float(min(rules.min_clusters, most)), float(most))
+    return Cone(cost, mass, apart, True, lowest, highest, trace, 1 / mass.sum(), most, limits, ())
+
+
+def _cost(problem: Problem, groups: Groups) -> Floats:
+    """Half of each pair's weight, less the most that merging can have added by rounding."""
+    cost = groups.weights / 2
+    np.fill_diagonal(cost, groups.inner)
+    if len(cost) < problem.n:
+        terms = np.outer(groups.items, groups.items)
+        cancelling = max(0.0, min(problem.weights.max(), -problem.least_weight))
+        cost -= 2 * UNIT_ROUNDOFF * (terms - 1) * (np.abs(cost) + terms * cancelling)
+    return cost
+
+
+def _limits(problem: Problem, group_of: Ints, with_size: bool) -> tuple[Limit, ...]:
+    """What holds of each resource in a cluster of any type."""
+    rules, limits = problem.rules, []
+    for resource, usage in enumerate(rules.usage.T):
+        if resource == SIZE and not with_size:
+            continue
+        low, high = int(rules.low[:, resource].min()), int(rules.high[:, resource].max())
+        merged = np.zeros(group_of.max() + 1, np.int64)
+        np.add.at(merged, group_of, usage)
+        least = usage.clip(max=0).sum() or usage.min()  # in any cluster
+        room = usage.sum() - (rules.min_clusters - 1) * max(low, least)
+        if low > least:
+            limits.append(Limit(merged, low))
+        if high < (usage.clip(0).sum() if least < 0 else room):
+            limits.append(Limit(-merged, -high))
+    return tuple(limits[:MAX_LIMITS])
