@@ -1,11 +1,11 @@
 """From the command line's files and options to the library's data and keywords."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
-import click
-
-from cpp_solver.cli.options import READING_KEYWORDS
+from cpp_solver.cli.options import READING_KEYWORDS, files_named
+from cpp_solver.cli.terminal import note
 from cpp_solver.core.errors import InputError
 from cpp_solver.model.options import SEPARATION_NAMES
 
@@ -17,7 +17,7 @@ class Loaded(NamedTuple):
 
 def input_paths(file: str, given: dict[str, Any]) -> list[str | None]:
     """Every file that is read, so that none is overwritten."""
-    return [file, *(given.get(name) for name in ("links", "item_weights", "initial"))]
+    return [file, *files_named(given)]
 
 
 def require_one_standard_input(paths: Sequence[str | None]) -> None:
@@ -33,38 +33,58 @@ def load(file: str, given: dict[str, Any], default_metric: str | None = None) ->
     require_one_standard_input(input_paths(file, given))
     keywords = {name: value for name, value in given.items() if value not in (None, ())}
     reading = {name: keywords.pop(name) for name in READING_KEYWORDS if name in keywords}
+    if "wishes" in keywords and "attributes" not in keywords:
+        reading.setdefault("layout", "points")  # the file is the roster
     dataset = read(
         file, metric=keywords.get("metric"), columns=keywords.pop("columns", None), **reading
     )
     if default_metric and not dataset.metric:
         dataset = without_text(dataset, default_metric)
-    if (
-        dataset.n_clusters
-        and "n_clusters" in given
-        and not {"max_clusters", "sizes"} & set(keywords)
-    ):
-        keywords.setdefault("n_clusters", dataset.n_clusters)
-    if {"links", "item_weights", "initial"} & set(keywords):
+    if files_named(given):
         _read_side_files(dataset, keywords)
+    _take_defaults(dataset, keywords, given)
     criterion = keywords.get("criterion", "clique")
     maximize = criterion in SEPARATION_NAMES
     if criterion == "clique":
-        maximize = keywords.get("maximize", dataset.maximize)
+        maximize = keywords.get("maximize", dataset.maximize or "wishes" in keywords)
     source = "standard input" if file == "-" else file
     sense = "maximising" if maximize else "minimising"
-    click.echo(f"Read {source}: {dataset.description}; {sense}", err=True)
+    note(f"Read {source}: {dataset.description}; {sense}")
     return Loaded(dataset, keywords)
 
 
-def _read_side_files(dataset: Any, keywords: dict[str, Any]) -> None:
-    from cpp_solver.io import side_files
+def _take_defaults(dataset: Any, keywords: dict[str, Any], given: dict[str, Any]) -> None:
+    """The rules that the file states, where the command has such options and they are not set."""
+    for name, value, rivals in (
+        ("n_clusters", dataset.n_clusters, ("max_clusters", "sizes", "named_clusters")),
+        ("item_weights", dataset.item_weights, ()),
+        ("max_size", dataset.capacity, ("sizes", "named_clusters")),
+    ):
+        if value and name in given and keywords.keys().isdisjoint(rivals):
+            keywords.setdefault(name, value)
 
-    if "links" in keywords:
-        together, apart = side_files.read_links(keywords.pop("links"), dataset.names)
+
+def _read_side_files(dataset: Any, keywords: dict[str, Any]) -> None:
+    from cpp_solver.io import rosters, side_files
+
+    names = dataset.names
+    for path in keywords.pop("links", ()):
+        together, apart = side_files.read_links(path, names)
         keywords["must_link"] = [*keywords.get("must_link", ()), *together]
         keywords["cannot_link"] = [*keywords.get("cannot_link", ()), *apart]
     if "initial" in keywords:
-        keywords["initial"] = side_files.read_partition(keywords["initial"], dataset.names)
-    source = keywords.get("item_weights")
-    if source and side_files.is_file(dataset, source):
-        keywords["item_weights"] = side_files.read_item_weights(source, dataset.names)
+        keywords["initial"] = side_files.read_partition(keywords["initial"], names)
+    if "named_clusters" in keywords:
+        keywords["named_clusters"] = side_files.read_named_clusters(keywords["named_clusters"])
+    tables = [dataset]
+    if "attributes" in keywords:
+        keywords["attributes"] = rosters.roster(keywords["attributes"], names)
+        tables.append(keywords["attributes"])
+    for option, reader in (
+        ("item_weights", side_files.read_item_weights),
+        ("demand", partial(side_files.read_item_weights, title="demand")),
+        ("candidates", side_files.read_candidates),
+    ):
+        source = keywords.get(option)
+        if isinstance(source, str) and all(side_files.is_file(table, source) for table in tables):
+            keywords[option] = reader(source, names)

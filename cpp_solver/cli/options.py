@@ -40,7 +40,15 @@ _OWN_ENTRIES = {
     "header": _reading(forms.FLAG, "Whether the first row holds titles.", "--header/--no-header"),
     "triangle": _reading(forms.one_of(TRIANGLES), "The half that a bare run of numbers fills."),
     "name_column": _reading(forms.Form(metavar="COLUMN"), "The column that names the points."),
-    "links": Entry("rules", forms.side_file(), "A table of item,item,together|apart.", "", None),
+    "totals": _reading(
+        forms.FLAG, "Whether a row that adds up the others is left out.", "--totals/--no-totals"
+    ),
+    "ignore_case": _reading(
+        forms.FLAG, "Whether names that look alike are the same.", "--ignore-case/--match-case"
+    ),
+    "links": Entry(
+        "rules", forms.side_file(adds_up=True), "A table of item,item,together|apart.", "", None
+    ),
 }
 _ENTRIES = ENTRIES | _OWN_ENTRIES
 

@@ -1,8 +1,8 @@
 """The values that the reading options take. Nothing is imported, so that `--help` stays quick."""
 
 TABLE_LAYOUTS = ("matrix", "points", "pairs")
-GRAPH_LAYOUTS = ("graphml", "gml", "pajek")
-LAYOUTS = (*TABLE_LAYOUTS, "cplib", "phylip", "tsplib", "orlib", *GRAPH_LAYOUTS)
+GRAPH_LAYOUTS = ("graphml", "gml", "pajek", "pace")
+LAYOUTS = (*TABLE_LAYOUTS, "cplib", "phylip", "tsplib", "orlib", "capacitated", *GRAPH_LAYOUTS)
 
 NUMBER_METRICS = (
     *("euclidean", "sqeuclidean", "seuclidean", "manhattan", "cityblock", "chebyshev", "minkowski"),

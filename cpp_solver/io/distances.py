@@ -130,8 +130,8 @@ def usable_values(names: Sequence[Hashable], column: Column, metric: str) -> Flo
     def refuse(item: int, fault: str) -> InputError:
         return InputError(f"in the column {column.title!r}, item {names[item]!r} {fault}")
 
-    if column.fault:
-        raise InputError(column.fault)
+    if question := column.fault or column.lookalikes or column.doubt:
+        raise InputError(question)
     values = column.values
     for item in np.flatnonzero(np.isinf(values))[:1]:
         raise refuse(item, "has an infinite value")

@@ -29,15 +29,38 @@ def require_distinct(names: Sequence[Hashable], what: str) -> None:
         raise InputError(f"{count} {what} are named {name!r}. Give each a name of its own")
 
 
-def lookalikes(texts: Iterable[str]) -> str | None:
-    """A warning if two texts differ only as retyping makes them differ: `Bari` and `BARI`."""
+def composed(text: str) -> str:
+    """Without what no eye can see: a no-break space, or an accent that is a character itself."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ")
+
+
+def spellings(texts: Iterable[str], ignore_case: bool | None) -> tuple[dict[str, str], str | None]:
+    """The first spelling of each text; and a question, if two differ as retyping makes them."""
     spelling: dict[str, str] = {}
-    for text in texts:
+    same: dict[str, str] = {}
+    alike: dict[str, str] = {}
+    question = None
+    for text in dict.fromkeys(texts):
         key = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-        key = key.removesuffix(".0").removesuffix(".")
-        if spelling.setdefault(key, text) != text:
-            return f"{spelling[key]!r} and {text!r} look alike, but count as different"
-    return None
+        exact = same.setdefault(composed(text), text)
+        similar = alike.setdefault(key.removesuffix(".0").removesuffix("."), text)
+        spelling[text] = similar if ignore_case else exact
+        if exact != similar and ignore_case is None:
+            question = (
+                f"{similar!r} and {text!r} look alike. "
+                "Say --ignore-case if they are the same, or --match-case if not"
+            )
+    return spelling, question
+
+
+def position_of(title: object, titles: Sequence[str]) -> int:
+    """Of the column with this title; failing that, with it in another case, or with this number."""
+    wanted = str(title).strip()
+    for known in (titles, [each.lower() for each in titles], list(map(str, numbered(len(titles))))):
+        if wanted in known:
+            return known.index(wanted)
+        wanted = wanted.lower()
+    raise unknown("column", title, titles)
 
 
 def counted(count: int, noun: str) -> str:

@@ -108,8 +108,8 @@ def attributes_of(
 
 def table_of(data: Any) -> Table | None:
     """The table with titled columns that the data hold, if any."""
-    if isinstance(data, Dataset):
-        return data.table
+    if isinstance(data, Dataset | Table):
+        return data if isinstance(data, Table) else data.table
     if _is_instance(data, "pandas", "Series"):
         data = data.to_frame()
     return frame_table(data) if _is_instance(data, "pandas", "DataFrame") else None
@@ -132,7 +132,7 @@ def _is_sparse(data: object) -> bool:
 
 
 def _weights(data: Any, symmetrize: str | None, missing: float | str | None) -> Instance:
-    dataset = data if isinstance(data, Dataset) else _dataset_of_weights(data)
+    dataset = dataset_of_weights(data)
     require_directions(dataset.directed, symmetrize)
     if dataset.table is not None:
         raise InputError(
@@ -152,7 +152,10 @@ def _weights(data: Any, symmetrize: str | None, missing: float | str | None) -> 
     return Instance(dataset.names, matrix, maximize=dataset.maximize, notes=notes, missing=missing)
 
 
-def _dataset_of_weights(data: Any) -> Dataset:
+def dataset_of_weights(data: Any) -> Dataset:
+    """The weights as they are given, in both directions."""
+    if isinstance(data, Dataset):
+        return data
     if _is_instance(data, "pandas", "DataFrame"):
         return frame_weights(data)
     if _is_instance(data, "pandas", "Series") and data.index.nlevels == 2:

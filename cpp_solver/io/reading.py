@@ -2,53 +2,50 @@
 
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.arrays import array_table, array_weights, as_array
-from cpp_solver.io.choices import DECIMALS, LAYOUTS, METRICS, TRIANGLES
+from cpp_solver.io.choices import (
+    DECIMALS,
+    GRAPH_LAYOUTS,
+    LAYOUTS,
+    METRICS,
+    TABLE_LAYOUTS,
+    TRIANGLES,
+)
 from cpp_solver.io.dataset import Dataset
-from cpp_solver.io.formats import counted, matrix, network, pair_list, tsplib
-from cpp_solver.io.formats.grid import Grid, choose_delimiter, is_workbook, read_sheet, split_text
-from cpp_solver.io.formats.large_matrix import read_large_matrix
+from cpp_solver.io.formats import counted, matrix, network, pair_list, phylip, tsplib
+from cpp_solver.io.formats.delimited import split_text
+from cpp_solver.io.formats.grid import Grid
+from cpp_solver.io.formats.hints import Hints
+from cpp_solver.io.formats.margins import margins_of, with_names_first
 from cpp_solver.io.formats.points import read_points
 from cpp_solver.io.formats.printouts import without_wrapping
 from cpp_solver.io.formats.source import FilePath, decode, load
 from cpp_solver.io.formats.trimming import trim
-from cpp_solver.io.names import unknown
+from cpp_solver.io.formats.workbook import is_workbook, read_sheet
+from cpp_solver.io.names import require_choice
 from cpp_solver.io.table import looks_like_distances
 
-TABLE_LAYOUTS = (None, "matrix", "points", "pairs")
 TEXT_READERS = {
     "cplib": counted.read_cplib,
-    "phylip": counted.read_phylip,
+    "phylip": phylip.read_phylip,
     "orlib": counted.read_orlib,
+    "capacitated": counted.read_capacitated,
     "tsplib": tsplib.read_tsplib,
 }
-
-
-@dataclass(frozen=True)
-class Hints:
-    """What the user said about the file."""
-
-    layout: str | None
-    metric: str | None
-    encoding: str | None
-    delimiter: str | None
-    decimal: str | None
-    sheet: str | None
-    header: bool | None
-    triangle: str | None
-    name_column: str | None
-    columns: tuple[str, ...] | None
-
-    def refuse(self, what: str, *options: str) -> None:
-        """No option is ignored in silence."""
-        for option in options:
-            if getattr(self, option) is not None:
-                raise InputError(f"--{option.replace('_', '-')} does not apply to {what}")
+GRID_OPTIONS = (
+    "delimiter",
+    "decimal",
+    "header",
+    "triangle",
+    "name_column",
+    "totals",
+    "ignore_case",
+)
 
 
 def read(
@@ -64,6 +61,8 @@ def read(
     triangle: str | None = None,
     name_column: str | None = None,
     columns: Sequence[str] | None = None,
+    totals: bool | None = None,
+    ignore_case: bool | None = None,
 ) -> Dataset:
     """Read a matrix, a pair list, a graph or a table of points. `path` may be `-`.
 
@@ -79,50 +78,56 @@ def read(
     triangle: the half of a matrix that a bare run of numbers fills, row by row.
     name_column: the column that names the points.
     columns: the attributes of the points, or the two items and the weight of a pair list.
+    totals: whether a row that adds up the others is a total, to be left out.
+    ignore_case: whether names or categories that differ only in letter case are the same.
     """
-    for what, value, choices in (
-        ("layout", layout, LAYOUTS),
-        ("metric", metric, METRICS),
-        ("decimal mark", decimal, DECIMALS),
-        ("triangle", triangle, TRIANGLES),
-    ):
-        if value is not None and value not in choices:
-            raise unknown(what, value, choices)
+    require_choice("layout", layout, LAYOUTS)
+    require_choice("metric", metric, METRICS)
+    require_choice("decimal mark", decimal, DECIMALS)
+    require_choice("triangle", triangle, TRIANGLES)
     metric = None if metric == "precomputed" else metric
     chosen = (columns,) if isinstance(columns, str) else tuple(map(str, columns or ())) or None
-    hints = Hints(
-        layout, metric, encoding, delimiter, decimal, sheet, header, triangle, name_column, chosen
+    hints = Hints(layout, metric, encoding, delimiter, decimal, sheet, header, triangle)
+    hints = replace(
+        hints, name_column=name_column, columns=chosen, totals=totals, ignore_case=ignore_case
     )
     dataset = _read_content(load(path), hints)
+    this_file = f"this file ({dataset.description})"
+    if totals and "totals" not in this_file:
+        hints.refuse(f"{this_file}: no row adds up the others", "totals")
     if dataset.table is None:
-        hints.refuse(f"this file ({dataset.description})", "metric", "name_column")
+        hints.refuse(this_file, "metric", "name_column")
         if dataset.layout != "pair list":
-            hints.refuse(f"this file ({dataset.description})", "columns")
+            hints.refuse(this_file, "columns", "ignore_case")
     elif metric and not layout and looks_like_distances(dataset.table.attributes(chosen)):
         raise InputError(
             "the file looks like a matrix of distances: square, symmetric and zero on the "
             "diagonal. Leave the metric out, or add --input points if its rows are points"
         )
-    return replace(dataset, columns=chosen, metric=metric)
+    return replace(dataset, columns=chosen, metric=metric or dataset.metric)
 
 
 def _read_content(content: bytes, hints: Hints) -> Dataset:
     if content.startswith(b"\x93NUMPY"):
-        hints.refuse("a NumPy file", "encoding", "delimiter", "decimal", "sheet", "header")
+        hints.refuse("a NumPy file", "encoding", "sheet", *GRID_OPTIONS)
         return _read_npy(content, hints)
     if is_workbook(content):
         hints.refuse("a workbook", "encoding", "delimiter")
         return _read_grid(read_sheet(content, hints.sheet, hints.decimal), hints)
     hints.refuse("a text file", "sheet")
     text = decode(content, hints.encoding)
+    del content  # a large file is held in one form at a time
     layout = hints.layout or _declared_layout(text, hints)
-    if layout in TABLE_LAYOUTS:
-        return _read_delimited(text, hints)
-    assert layout is not None
-    hints.refuse(f"the {layout} layout", "delimiter", "decimal", "header", "triangle")
-    if layout in TEXT_READERS:
-        return TEXT_READERS[layout](text)
-    return network.read_network(text, layout)
+    if layout is None or layout in TABLE_LAYOUTS:
+        grid = split_text(
+            text if hints.delimiter else without_wrapping(text), hints.delimiter, hints.decimal
+        )
+        del text
+        return _read_grid(grid, hints)
+    hints.refuse(f"the {layout} layout", *GRID_OPTIONS)
+    if layout in GRAPH_LAYOUTS:
+        return network.read_network(text, layout)
+    return TEXT_READERS[layout](text)
 
 
 def _declared_layout(text: str, hints: Hints) -> str | None:
@@ -135,7 +140,6 @@ def _declared_layout(text: str, hints: Hints) -> str | None:
 
 
 def _read_npy(content: bytes, hints: Hints) -> Dataset:
-    hints.refuse("a NumPy file", "triangle", "name_column")
     if hints.layout not in (None, "matrix", "points"):
         raise InputError("a NumPy file holds a matrix or points")
     try:
@@ -150,38 +154,20 @@ def _read_npy(content: bytes, hints: Hints) -> Dataset:
     return array_weights(array, first_name=1)
 
 
-def _read_delimited(text: str, hints: Hints) -> Dataset:
-    text = without_wrapping(text)
-    delimiter = choose_delimiter(text, hints.delimiter)
-    is_plain = not (hints.metric or hints.triangle) and hints.decimal != ","
-    if hints.layout in (None, "matrix") and is_plain:
-        dataset = read_large_matrix(text, delimiter, hints.header)
-        if dataset is not None:
-            return dataset
-    return _read_grid(split_text(text, delimiter, hints.decimal), hints)
-
-
 def _read_grid(grid: Grid, hints: Hints) -> Dataset:
     layout = hints.layout or ("points" if hints.metric else None)
-    if layout not in TABLE_LAYOUTS:
+    if layout and layout not in TABLE_LAYOUTS:
         raise InputError(f"the {layout} layout is plain text, but the file is a workbook")
     if layout in ("points", "pairs"):
         hints.refuse(layout, "triangle")
     grid = trim(grid)
     if layout in (None, "matrix"):
         if hints.triangle or matrix.is_bare_list(grid):
-            return matrix.read_triangle(grid.part(int(bool(hints.header))), hints.triangle)
-        dataset = _read_if_matrix(grid, hints)
-        if dataset is not None:
-            return dataset
+            return matrix.read_triangle(grid, hints.triangle, hints.header)
+        named = with_names_first(grid)
+        margins = margins_of(named, hints.header)
+        if layout or (not pair_list.is_no_matrix(named) and matrix.is_matrix(named, margins)):
+            return matrix.read_matrix(named, margins, hints.totals)
     if layout == "pairs" or (layout is None and pair_list.is_pair_list(grid, hints.columns)):
-        return pair_list.read_pairs(grid, hints.header, hints.columns)
-    return read_points(grid, hints.header, hints.name_column, hints.columns, hints.metric)
-
-
-def _read_if_matrix(grid: Grid, hints: Hints) -> Dataset | None:
-    grid = matrix.with_names_first(grid)
-    margins = matrix.margins_of(grid, hints.header)
-    if not hints.layout and (pair_list.is_no_matrix(grid) or not matrix.is_matrix(grid, margins)):
-        return None
-    return matrix.read_matrix(grid, margins)
+        return pair_list.read_pairs(grid, hints)
+    return read_points(grid, hints)

@@ -1,101 +1,150 @@
-"""The small tables that go with the data: a partition, item weights and links.
-
-Each reader takes the names of the data's items. They tell a header from a row, and the items'
-column from the others, whatever the titles are.
-"""
+"""The small tables that go with the data: partitions, numbers by item, clusters and links."""
 
 import json
 import math
-import os
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from difflib import get_close_matches
+import re
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from cpp_solver.core.errors import InputError
-from cpp_solver.io.formats.grid import Grid, choose_delimiter, is_workbook, read_sheet, split_text
+from cpp_solver.io.distances import YES_NO
+from cpp_solver.io.formats.by_item import (
+    Items,
+    by_item,
+    filled_column,
+    is_near,
+    known_names,
+    naming,
+    side_grid,
+    starts_with_header,
+)
+from cpp_solver.io.formats.grid import Grid
+from cpp_solver.io.formats.headers import split_header
 from cpp_solver.io.formats.numbers import is_number, is_value
 from cpp_solver.io.formats.source import FilePath, decode, load
-from cpp_solver.io.formats.trimming import trim
-from cpp_solver.io.names import numbered, require_distinct
+from cpp_solver.io.formats.totals import LABEL, without_total_rows
+from cpp_solver.io.formats.trimming import PROSE, trim
+from cpp_solver.io.formats.workbook import is_workbook
+from cpp_solver.io.names import composed, is_counter, numbered, require_distinct, spellings
 from cpp_solver.io.preparing import table_of
 from cpp_solver.io.table import Kind
-from cpp_solver.io.writing import NAME_TITLES, unguarded
+from cpp_solver.io.writing import unguarded
 
 Link = tuple[str, str]
 
-ITEM_TITLES = ("", "id", "node", *NAME_TITLES)
 CLUSTER_TITLES = ("cluster", "group", "label", "community", "class", "team", "table", "partition")
 TOGETHER = ("together", "must-link", "must_link", "must link", "must")
 APART = ("apart", "cannot-link", "cannot_link", "cannot link", "cannot")
 
 
-def read_partition(path: FilePath, names: Iterable[Hashable] = ()) -> dict[str, str]:
-    """The cluster of each item, from a table `item,cluster` or from JSON with `clusters`."""
-    with _naming(path):
+def read_partition(path: FilePath, names: Items = ()) -> dict[str, str]:
+    """The file's name for the cluster of each item, from `item,cluster` or from JSON."""
+    with naming(path):
         content = load(path)
         if not is_workbook(content) and (text := decode(content).lstrip()).startswith(("{", "[")):
             return _json_partition(text)
-        grid = trim(_grid(content), may_have_totals=False)
+        grid = trim(side_grid(content))
         if grid.width == 1:  # labels alone, in the order of items that have no names
-            clusters = grid.part(int(_has_partition_header(grid))).column(0)
-            return dict(zip(map(str, numbered(len(clusters))), clusters, strict=True))
-        known = set(map(str, names))
-        item_column = _column_of_names(grid, known)
-        titled = [i for i in _titled(grid, CLUSTER_TITLES) if i != item_column]
-        if grid.width > 2 and not titled:
-            raise InputError("a partition with more than two columns needs one titled 'cluster'")
-        cluster_column = titled[0] if titled else int(item_column != 1)
-        if item_column is None:
-            has_header = _has_partition_header(grid)
-            candidates = [*(_titled(grid, NAME_TITLES) if has_header else ()), 0, 1]
-            item_column = next(index for index in candidates if index != cluster_column)
+            body = grid.part(int(starts_with_header(grid, 0, 0, {}, CLUSTER_TITLES)))
+            items, column = list(map(str, numbered(len(body)))), 0
         else:
-            first, *rest = grid.column(item_column)
-            has_header = not _names_item(first, known) or (first in rest and bool(titled))
-        body = grid.part(int(has_header))
-        clusters = _filled_column(body, cluster_column, "cluster")
-        return dict(zip(_items(body, item_column), clusters, strict=True))
+            items, body, column = by_item(grid, names, CLUSTER_TITLES)
+        return dict(zip(items, _labels(filled_column(body, column, "cluster")), strict=True))
 
 
-def read_item_weights(path: FilePath, names: Iterable[Hashable] = ()) -> dict[str, float]:
-    """The weight of each item, from a table `item,weight`."""
-    with _naming(path):
-        grid = trim(_grid(load(path)))
-        item_column = _column_of_names(grid, set(map(str, names))) or 0
-        titled = [index for index in _titled(grid, ["weight"]) if index != item_column]
-        if grid.width != 2 and not titled:
-            raise InputError("item weights need two columns, or else one that is titled 'weight'")
-        cells = grid.column(titled[0] if titled else 1 - item_column)
-        start = int(not is_value(cells[0]))
-        body = grid.part(start)
-        weights = body.numbers(cells[start:], body.line).tolist()
-        for row, weight in enumerate(weights):
-            if not math.isfinite(weight):
-                raise InputError(f"{body.line(row)} has no finite weight")
-        return dict(zip(_items(body, item_column), weights, strict=True))
+def read_item_weights(path: FilePath, names: Items = (), title: str = "weight") -> dict[str, float]:
+    """A number for each item, from `item,weight`; or from `item,demand`, if that is the title."""
+    with naming(path):
+        items, body, column = by_item(trim(side_grid(path)), names, [title])
+        values = body.number_column(column).tolist()
+        for row, value in enumerate(values):
+            if not math.isfinite(value):
+                raise InputError(f"{body.line(row)} has no finite {title}")
+        return dict(zip(items, values, strict=True))
 
 
-def read_links(path: FilePath, names: Iterable[Hashable] = ()) -> tuple[list[Link], list[Link]]:
+def read_candidates(path: FilePath, names: Items) -> list[str]:
+    """The items in a single column, or those with yes or 1 in `item,candidate`."""
+    with naming(path):
+        grid, known = side_grid(path), known_names(names)
+        if grid.width <= 1 or len(grid) == 1:
+            cells = [cell for row in range(len(grid)) for cell in grid.row(row)]
+            has_title = len(cells) > 1 and not (is_near(cells[0], known) or is_number(cells[0]))
+            return [known.get(composed(cell), cell) for cell in cells[has_title:]]
+        items, body, column = by_item(trim(grid), known.values(), ["candidate"])
+        flags = truth_values(body.column(column), body.line)
+        return [item for item, flag in zip(items, flags, strict=True) if flag]
+
+
+def read_named_clusters(path: FilePath) -> dict[str, tuple[int, int | None]]:
+    """The least and the greatest size of each cluster, from `name,min,max`. Empty is no bound."""
+    with naming(path):
+        grid = trim(side_grid(path))
+        has_header = not any(map(is_value, grid.row(0))) and grid.lengths[0] > 1
+        titles, body = split_header(grid, has_header)
+        bounds = [
+            next((i for i, title in enumerate(titles) if title.lower().startswith(word)), None)
+            for word in ("min", "max")
+        ]
+        if len(titles) == 3 and None in bounds:
+            bounds = [0, 1] if not all(map(is_value, body.column(2))) else [1, 2]
+        if bounds == [None, None]:
+            raise InputError("named clusters need the columns name, min and max")
+        body = without_total_rows(body, None) if LABEL.fullmatch(body.cell(-1, 0)) else body
+        names = filled_column(body, min(set(range(3)) - set(bounds)), "name")
+        require_distinct(names, "clusters")
+        low, high = ([None] * len(body) if i is None else _sizes(body, i) for i in bounds)
+        return {name: (a or 0, b) for name, a, b in zip(names, low, high, strict=True)}
+
+
+def read_links(path: FilePath, names: Items = ()) -> tuple[list[Link], list[Link]]:
     """The pairs to keep together and those to keep apart, from `item,item,together|apart`."""
     together: list[Link] = []
     apart: list[Link] = []
-    known = set(map(str, names))
-    with _naming(path):
-        grid = _grid(load(path))
-        for index, row in enumerate(grid.rows):
-            kind = row[2].lower() if len(row) > 2 else ""  # remarks may follow
-            if all(row[:2]) and kind in TOGETHER + APART:
-                (together if kind in TOGETHER else apart).append((row[0], row[1]))
-            elif together or apart or known.issuperset(row[:2]) or not _may_precede_links(row):
+    known = known_names(names)
+    with naming(path):
+        grid = side_grid(path)
+        columns = [*grid.columns, *[[""] * len(grid)] * (3 - grid.width)]
+        kinds = max(
+            reversed(columns), key=lambda cells: sum(x.lower() in TOGETHER + APART for x in cells)
+        )
+        others = [cells for cells in columns if cells is not kinds]
+        if len(others) > 2:  # remarks, or the numbers of the rows
+            others = [x for x in others if not is_counter(x[1:]) or x[0]] or others
+            others.sort(key=lambda cells: -sum(composed(cell) in known for cell in cells))
+        for row, (kind, *pair) in enumerate(zip(kinds, *others[:2], strict=True)):
+            one, other = (known.get(composed(cell), cell) for cell in (*pair, "", "")[:2])
+            if one and other and kind.lower() in TOGETHER + APART:
+                (together if kind.lower() in TOGETHER else apart).append((one, other))
+                continue
+            is_caption = grid.lengths[row] < 3 and (PROSE.match(grid.texts[row]) or not other)
+            is_header = kind and (
+                "|" in kind or "/" in kind or not is_near(kind.lower(), TOGETHER + APART)
+            )
+            is_above = not (together or apart)
+            if (
+                {one, other} <= set(known.values())
+                or (one in known and not kind)
+                or not (is_caption or (is_above and is_header))
+            ):
                 raise InputError(
-                    f"{grid.line(index)} must hold two items and then 'together' or 'apart', "
-                    f"but holds {', '.join(row)[:80]!r}"
+                    f"{grid.line(row)} must hold two items and 'together' or 'apart', "
+                    f"but holds {', '.join(grid.row(row))[:80]!r}"
                 )
-        if grid.rows and not (together or apart):
-            raise InputError("no row holds two items and then 'together' or 'apart'")
+        if len(grid) and not (together or apart):
+            raise InputError("no row holds two items and 'together' or 'apart'")
     return together, apart
+
+
+def truth_values(cells: Sequence[Any], place: Callable[[int], str]) -> list[bool]:
+    """Yes or no for each cell. An empty cell is no."""
+    words = [str(cell).lower().removesuffix(".0") for cell in cells]
+    truth = YES_NO | {"1": 1, "x": 1, "0": 0, "": 0, "nan": 0, "none": 0}
+    for row, word in enumerate(words):
+        if word not in truth:
+            raise InputError(f"{cells[row]!r} ({place(row)}) is neither yes nor no, 1 nor 0")
+    return [bool(truth[word]) for word in words]
 
 
 def is_file(data: Any, source: str) -> bool:
@@ -116,71 +165,21 @@ def column_values(data: Any, name: object) -> list[Any] | None:
     return column.values.tolist() if column.kind is Kind.QUANTITATIVE else list(column.cells)
 
 
-@contextmanager
-def _naming(path: FilePath) -> Iterator[None]:
-    """Say which of the user's several files an error is about."""
-    try:
-        yield
-    except InputError as error:
-        name = os.fspath(path)
-        raise InputError(str(error) if name in str(error) else f"{name}: {error}") from None
+def _sizes(body: Grid, index: int) -> list[int | None]:
+    values = body.number_column(index).tolist()
+    for row, value in enumerate(values):
+        if value < 0 or (math.isfinite(value) and value % 1):
+            raise InputError(f"{body.line(row)} has the size {value:g}, which is no whole number")
+    return [int(value) if math.isfinite(value) else None for value in values]
 
 
-def _grid(content: bytes) -> Grid:
-    if is_workbook(content):
-        return read_sheet(content)
-    text = decode(content)
-    return split_text(text, choose_delimiter(text))
-
-
-def _filled_column(body: Grid, index: int, what: str) -> list[str]:
-    cells = body.column(index)
-    if "" in cells:
-        raise InputError(f"{body.line(cells.index(''))} has no {what}")
-    return cells
-
-
-def _items(body: Grid, index: int) -> list[str]:
-    names = _filled_column(body, index, "item")
-    if body.delimiter:
-        names = [unguarded(name) for name in names]
-    require_distinct(names, "rows")
-    return names
-
-
-def _titled(grid: Grid, wanted: Sequence[str]) -> list[int]:
-    titles = [title.lower() for title in grid.rows[0]]
-    return [titles.index(title) for title in wanted if title in titles]
-
-
-def _names_item(cell: str, known: set[str]) -> bool:
-    return cell in known or unguarded(cell) in known
-
-
-def _column_of_names(grid: Grid, known: set[str]) -> int | None:
-    """The one column that names most of the items, unless they are numbers, as clusters are."""
-    counts = [
-        sum(_names_item(cell, known) for cell in set(grid.column(index)))
-        for index in range(grid.width)
-    ]
-    best = counts.index(max(counts))
-    is_clear = counts[best] > 0 and counts.count(counts[best]) == 1
-    return best if is_clear and not all(map(is_number, grid.column(best)[1:])) else None
-
-
-def _has_partition_header(grid: Grid) -> bool:
-    names_cluster = bool(_titled(grid, CLUSTER_TITLES))
-    first, *rest = grid.column(grid.width - 1)
-    is_above_numbers = bool(rest) and not is_number(first) and all(map(is_number, rest))
-    return names_cluster or is_above_numbers or grid.rows[0][0].lower() in ITEM_TITLES
-
-
-def _may_precede_links(row: Sequence[str]) -> bool:
-    """Whether the row is a title or a header, and not a link that is cut short or misspelt."""
-    if len(row) < 3:
-        return len(row) == 1
-    kind = row[2].lower()
-    return "|" in kind or "/" in kind or not get_close_matches(kind, TOGETHER + APART, cutoff=0.7)
+def _labels(cells: Iterable[object]) -> list[str]:
+    """One spelling for each cluster: `1.0` is `1`."""
+    labels = [re.sub(r"^(-?\d+)[.,]0+$", r"\1", unguarded(str(cell))) for cell in cells]
+    spelling, lookalikes = spellings(labels, None)
+    if lookalikes:
+        raise InputError(lookalikes.partition(". Say")[0] + ". Spell them alike, or less alike")
+    return [spelling[label] for label in labels]
 
 
 def _json_partition(text: str) -> dict[str, str]:
@@ -189,10 +188,15 @@ def _json_partition(text: str) -> dict[str, str]:
     except (ValueError, RecursionError) as error:
         raise InputError(f"the file is not valid JSON: {error}") from None
     if isinstance(content, dict) and "clusters" not in content:
-        return {name: str(cluster) for name, cluster in content.items()}
-    clusters = content["clusters"] if isinstance(content, dict) else content
+        return dict(zip(content, _labels(content.values()), strict=True))
+    content = content if isinstance(content, dict) else {"clusters": content}
+    clusters, labels = content["clusters"], content.get("cluster_names")
     if not isinstance(clusters, list) or not all(isinstance(names, list) for names in clusters):
         raise InputError("the JSON holds no partition: 'clusters' must be lists of names")
-    members = [(str(name), str(label)) for label, names in enumerate(clusters) for name in names]
+    if not isinstance(labels, list) or len(labels) != len(clusters):
+        labels = range(len(clusters))
+    members = [
+        (str(x), str(label)) for label, names in zip(labels, clusters, strict=True) for x in names
+    ]
     require_distinct([name for name, _ in members], "items")
     return dict(members)

@@ -1,6 +1,7 @@
 """A table of items by attributes, and the choice and typing of its columns."""
 
-from collections.abc import Hashable, Mapping, Sequence
+import re
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Floats
 from cpp_solver.core.errors import InputError
-from cpp_solver.io.names import listing, unknown
+from cpp_solver.io.names import composed, listing, unknown
 
 # The levels of each ordinal column from low to high. A column of numbers needs none.
 Levels = Mapping[Any, Sequence[Hashable] | None]
@@ -32,6 +33,8 @@ class Column:
     values: Floats  # numbers, codes of categories, or ranks; NaN in an empty cell
     role: str | None = None  # what the column is, if it is no attribute
     fault: str | None = None  # why it cannot be used until the user says what kind it is
+    doubt: str | None = None  # why it cannot be used until the user chooses it
+    lookalikes: str | None = None  # the question, if two categories may be one
     is_date: bool = False  # then the values count days
 
 
@@ -50,6 +53,7 @@ def category_codes(cells: Sequence[Any], empty: Sequence[bool]) -> Floats:
 class Table:
     names: Sequence[Hashable]
     columns: Sequence[Column]
+    line: Callable[[int], str] | None = None  # where a row stands in its file
 
     def find(self, title: object) -> Column | None:
         """The column with this title; failing that, with this title in another case."""
@@ -63,6 +67,59 @@ class Table:
         if found is None:
             raise unknown("column", title, (column.title for column in self.columns))
         return found
+
+    def place(self, item: int, title: object) -> str:
+        """Names a cell, for an error."""
+        row = (
+            f"{self.line(item)} ({self.names[item]!r})"
+            if self.line
+            else f"row {self.names[item]!r}"
+        )
+        return f"{row}, column {self.column(title).title!r}"
+
+    def numbers(self, title: object) -> Floats:
+        """A column that must hold a finite number for each item."""
+        column = self.column(title)
+        is_faulty = ~np.isfinite(column.values) | (column.kind is not Kind.QUANTITATIVE)
+        if is_faulty.any():
+            words = [not str(cell).replace(".", "").isdigit() for cell in column.cells]
+            item = int((is_faulty & words).argmax())
+            raise InputError(
+                f"{self.place(item, title)} needs a number, not {column.cells[item]!r}"
+            )
+        return column.values
+
+    def categories(self, title: object) -> list[str | None]:
+        """Each item's category, in one spelling. None for an empty cell."""
+        column = self.column(title)
+        if column.lookalikes:
+            raise InputError(column.lookalikes)
+        first = dict(zip(column.values[::-1].tolist(), map(_text, column.cells[::-1]), strict=True))
+        return [first.get(value) for value in column.values.tolist()]
+
+    def mentions(self, titles: Sequence[object]) -> list[tuple[int, int]]:
+        """Each item, with each item that it names in these columns. A cell may list several."""
+        number = {composed(str(name)): item for item, name in enumerate(self.names)}
+        pairs = []
+        for column in map(self.column, titles):
+            for item, cell in enumerate(map(_text, column.cells)):
+                if cell not in number and (np.isnan(column.values[item]) or cell == "-"):
+                    continue
+                for name in [cell] if cell in number else filter(None, re.split(" *[,;] *", cell)):
+                    if name not in number:
+                        error = unknown("item", name, self.names)
+                        raise InputError(f"{self.place(item, column.title)}: {error}")
+                    pairs.append((item, number[name]))
+        return pairs
+
+    def select(self, rows: Sequence[int], names: Sequence[Hashable]) -> "Table":
+        """These rows, under these names."""
+        columns = [
+            replace(column, cells=[column.cells[row] for row in rows], values=column.values[rows])
+            for column in self.columns
+        ]
+        line = self.line
+        return Table(names, columns, line and (lambda item: line(rows[item])))
 
     def attributes(
         self,
@@ -84,7 +141,7 @@ class Table:
             used = list(dict.fromkeys(self.column(title) for title in chosen))
         for column in retyped.keys() - used:
             raise InputError(f"the column {column.title!r} is given a kind, but is not used")
-        return [retyped.get(column, column) for column in used]
+        return [retyped.get(c) or (replace(c, doubt=None) if chosen else c) for c in used]
 
     def _as_ordinal(self, column: Column, levels: Sequence[Hashable] | None) -> Column:
         present = ~np.isnan(column.values)
@@ -105,11 +162,16 @@ class Table:
             )
         else:
             ranks[present] = np.unique(column.values[present], return_inverse=True)[1]
-        return replace(column, kind=Kind.ORDINAL, values=ranks, fault=None)
+        return replace(column, kind=Kind.ORDINAL, values=ranks, fault=None, doubt=None)
 
 
 def _as_nominal(column: Column) -> Column:
-    return replace(column, kind=Kind.NOMINAL, fault=None)
+    return replace(column, kind=Kind.NOMINAL, fault=None, doubt=None)
+
+
+def _text(cell: object) -> str:
+    """pandas makes floats of whole numbers that stand beside an empty cell."""
+    return composed(str(cell).removesuffix(".0" * isinstance(cell, float)))
 
 
 def describe(columns: Sequence[Column]) -> str:

@@ -10,7 +10,6 @@ import pytest
 from openpyxl import Workbook
 
 from cpp_solver import InputError, read
-from cpp_solver.io.formats import large_matrix, packed
 from cpp_solver.io.preparing import prepare
 from tests.io.weights import by_pair, weights_by_pair
 
@@ -117,7 +116,7 @@ def test_usual_encodings_need_no_option(save, encoding):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-@pytest.mark.parametrize("name", ["°C", "€5", "ÀÉÎ", "Forlì"])
+@pytest.mark.parametrize("name", ["°C", "€ur", "ÀÉÎ", "Forlì"])
 def test_a_short_file_keeps_its_symbols(save, name, encoding):
     assert read(save(f"{name},b,1\n", encoding=encoding)).names == [name, "b"]
 
@@ -210,32 +209,14 @@ def test_a_missing_file_is_named(tmp_path):
 @pytest.mark.parametrize("header", [True, False])
 @pytest.mark.parametrize("index", [True, False])
 @pytest.mark.parametrize("prefix", ["", "town, no. "])
-def test_whatever_pandas_writes_is_read(save, monkeypatch, n, header, index, prefix):
-    monkeypatch.setattr(large_matrix, "LARGE_ORDER", 20)
+def test_whatever_pandas_writes_is_read(save, n, header, index, prefix):
     upper = np.triu(np.random.default_rng(n).normal(size=(n, n)).round(10), 1)
     names = [f"{prefix}{i}" for i in range(n)]
     text = pd.DataFrame(upper + upper.T, names, names).to_csv(header=header, index=index)
     dataset = read(save(text))
     assert np.array_equal(dataset.matrix, upper + upper.T)
-    assert (large_matrix.read_large_matrix(text, ",", None) is None) == (n < 20)
     assert dataset.matrix.flags.c_contiguous
     assert list(dataset.names) == (names if header or index else list(range(1, n + 1)))
-
-
-@pytest.mark.parametrize("form", [*NAMED.values(), *NUMBERED.values()])
-def test_the_quick_way_for_large_matrices_reads_the_same(save, monkeypatch, form):
-    expected = weights_by_pair(read(save(form)))
-    monkeypatch.setattr(large_matrix, "LARGE_ORDER", 3)
-    monkeypatch.setattr(packed, "WIDE", 1)
-    assert weights_by_pair(read(save(form))) == expected
-
-
-def test_a_fault_in_a_large_matrix_is_named_too(save, monkeypatch):
-    monkeypatch.setattr(large_matrix, "LARGE_ORDER", 20)
-    rows = [["1"] * 30 for _ in range(30)]
-    rows[20][5] = "one"
-    with pytest.raises(InputError, match=r"'one' \(line 21, column 6\)"):
-        read(save("\n".join(map(",".join, rows))))
 
 
 @pytest.mark.parametrize("form", ["title", "empty rows", "blank half", "decimal commas"])

@@ -56,8 +56,12 @@ def test_columns_choose_the_weight_of_a_pair(save):
     assert prepare(read(path, columns=columns), columns=columns).pairs.weight.tolist() == [1, 2]
 
 
-def test_names_that_differ_only_in_case_are_pointed_out(save):
-    assert "'Åre' and 'ÅRE' look alike" in read(save(PAIRS + "ÅRE,NA,1\n")).description
+def test_names_that_differ_only_in_case_are_one_or_two_as_the_user_says(save):
+    path = save(PAIRS + "ÅRE,Bo,1\n")
+    with pytest.raises(InputError, match="'Åre' and 'ÅRE' look alike.*--ignore-case"):
+        read(path)
+    assert read(path, ignore_case=True).names == ["Åre", "NA", "007", "Le Mans", "Bo"]
+    assert read(path, ignore_case=False).names == ["Åre", "NA", "007", "Le Mans", "ÅRE", "Bo"]
 
 
 @pytest.mark.parametrize(
@@ -130,7 +134,7 @@ def test_one_column_holds_points_on_a_line(save):
     ("text", "cause"),
     [
         ("x,y\n1,2\n3,about 4\n5,6\n", r"'about 4' \(line 3, column 'y'\)"),
-        ("x,y\n1,2 kg\n3,4 kg\n5,6 kg\n", r"'2 kg' \(line 2, column 'y'\)"),
+        ("x,y\n1,2 kg\n3,400 g\n5,6 kg\n", r"'2 kg' \(line 2, column 'y'\)"),
         ("name,x\na,1\nb,\nc,2\n", "column 'x', item 'b' has no value"),
         ("x,y\n1,2\n3,4,5\n6,7\n", "line 3 has 3 cells"),
         ("0,1\n0.5,0.25\n1.5,2.5\n", "--header or --no-header"),

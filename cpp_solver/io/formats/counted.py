@@ -1,50 +1,57 @@
-"""Formats whose first line counts the items: CP-Lib, PHYLIP and OR-Library."""
+"""Formats whose first line counts the items: CP-Lib, and those of p-median problems."""
 
 import re
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.dataset import Dataset
-from cpp_solver.io.formats.grid import Grid
-from cpp_solver.io.formats.matrix import Margins, margins_of, read_matrix
-from cpp_solver.io.formats.numbers import PLAIN, is_number, spaced_numbers
+from cpp_solver.io.distances import euclidean_matrix
+from cpp_solver.io.formats.numbers import PLAIN, spaced_numbers
+from cpp_solver.io.formats.phylip import read_phylip
 from cpp_solver.io.instance import MAX_DENSE_ITEMS, require_dense_limit
 from cpp_solver.io.matrices import from_triangle, make_symmetric, triangle_size
 from cpp_solver.io.names import numbered
+from cpp_solver.io.table import table_of_numbers
 
-COUNT = re.compile(r"\s*([0-9]{1,18})[ \t]*(?:\n|$)")
-ORLIB_COUNTS = re.compile(r"\s*([0-9]{1,18})[ \t]+([0-9]{1,18})[ \t]+([0-9]{1,18})[ \t]*\n")
-STRICT_NAME_LENGTH = 10  # only PHYLIP's fixed-width names may hold spaces
+COUNTS = re.compile(r"\s*([0-9]{1,18}(?:[ \t]+[0-9]{1,18}){0,2})[ \t]*(?:\n|$)")
 
 
 def counted_layout(text: str) -> str | None:
-    """`orlib`, `cplib` or `phylip`, if the counts on the first line announce one of them."""
-    if counts := ORLIB_COUNTS.match(text):
-        n, edges, p = map(int, counts.groups())
-        words = text.split()[3:]
-        if not (0 < p <= n <= edges + 1 and len(words) == 3 * edges and edges > 2):
-            return None
-        nodes = set(map(str, numbered(n)))
-        return "orlib" if nodes == {*words[0::3], *words[1::3]} else None
-    count = COUNT.match(text)
-    if not count or re.search("[,;]", text[:10_000]):
+    """The format that the counts on the first line announce, if the rest bears them out."""
+    counts = COUNTS.match(text)
+    if not counts or re.search("[,;]", text[:10_000]):
         return None
-    n = int(count[1])
-    lines = [line for line in text[count.end() :].split("\n") if line.strip()]
+    n, *more = map(int, counts[1].split())
+    lines = [line for line in text[counts.end() :].split("\n") if line.strip()]
+    lengths = [len(line.split()) for line in lines]
+    if len(more) == 2:
+        words = text.split()[3:]
+        fits = 0 < more[1] <= n <= more[0] + 1 and len(words) == 3 * more[0] > 6
+        return (
+            "orlib" if fits and {*words[0::3], *words[1::3]} == set(map(str, numbered(n))) else None
+        )
+    if more:
+        is_orlib = lengths[:1] == [3] and lines[0].split()[0] == str(len(lines) - 1)
+        fits = set(lengths[is_orlib:]) == {4} and (is_orlib or n == len(lines))
+        return "capacitated" if fits else None
     if not lines:
         return "cplib" if n == 1 else None
     if not PLAIN.fullmatch(lines[0].split()[0]):
-        return "phylip"
-    lengths = [len(line.split()) for line in lines]
+        return None if len(lines) == n + 1 else "phylip"  # or the count stands above a header
     is_lower_triangle = len(lines) > 1 and lengths == list(range(1, len(lines) + 1))
     if sum(lengths) == triangle_size(n, "upper") and not is_lower_triangle:
         return "cplib"
     could_be_weight = len(lines) > 1 or n <= MAX_DENSE_ITEMS
     if max(lengths) == 1 or (could_be_weight and lengths == list(range(2, len(lines) + 2))):
         return None  # the first number is a point, or the tip of a triangle
-    has_rows = is_lower_triangle or len(lines) == n or sum(lengths) == n * n + n
-    return "phylip" if has_rows else "cplib"
+    has_no_names = set(lengths) == {n} or float(lines[0].split()[0]) == 0 == lengths[0] - 1
+    with suppress(InputError):
+        if not has_no_names and read_phylip(text):
+            return "phylip"
+    return None if len(lines) == n else "cplib"
 
 
 def read_cplib(text: str) -> Dataset:
@@ -60,39 +67,8 @@ def read_cplib(text: str) -> Dataset:
             f"{triangle_size(n, 'upper'):,} weights, but it has {len(values) - 1:,}. "
             "If it has another layout, name that with --input"
         )
-    return Dataset("CP-Lib", numbered(n), matrix=from_triangle(values[1:]), maximize=True)
-
-
-def read_phylip(text: str) -> Dataset:
-    """n, then a row an item with its name first. A row may run on over indented lines."""
-    count = COUNT.match(text)
-    if not count:
-        raise InputError("a PHYLIP file starts with the number of items, on a line of its own")
-    n = int(count[1])
-    require_dense_limit(n)
-    body = enumerate(text[count.end() :].split("\n"), count[0].count("\n") + 1)
-    filled = [(number, line) for number, line in body if line.strip()]
-    rows: list[list[str]] = []
-    lines = []
-    for number, line in filled:
-        words = line.split()
-        if len(filled) > n and rows and line[0].isspace() and is_number(words[0]):
-            rows[-1] += words
-            continue
-        start = max((index for index, word in enumerate(words) if not is_number(word)), default=0)
-        start = start if len(" ".join(words[: start + 1])) <= STRICT_NAME_LENGTH else 0
-        rows.append([" ".join(words[: start + 1]), *words[start + 1 :]])
-        lines.append(number)
-    if not rows:
-        raise InputError(f"the first line counts {n:,} items, but no rows follow")
-    grid = Grid(rows, lines, " ")
-    # A lower triangle with names starts with a name alone; one without, with a zero.
-    starts_with_name = len(rows[0]) == 1 and rows[0][0].strip("0.") != ""
-    is_named = len(rows) == n and (starts_with_name or len(rows[0]) == n + 1)
-    dataset = read_matrix(grid, Margins(None, grid.column(0)) if is_named else margins_of(grid))
-    if len(dataset.names) != n:
-        raise InputError(f"the first line counts {n:,} items, but there are {len(dataset.names):,}")
-    return Dataset("PHYLIP matrix", dataset.names, dataset.details, matrix=dataset.matrix)
+    matrix = from_triangle(values[1:])
+    return Dataset("CP-Lib", numbered(n), matrix=matrix, directed=False, maximize=True)
 
 
 def read_orlib(text: str) -> Dataset:
@@ -100,10 +76,10 @@ def read_orlib(text: str) -> Dataset:
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import shortest_path
 
-    counts = ORLIB_COUNTS.match(text)
-    if not counts:
+    counts = COUNTS.match(text)
+    if not counts or len(counts[1].split()) != 3:
         raise InputError("an OR-Library p-median file starts with three counts: nodes, edges and p")
-    n, n_edges, p = map(int, counts.groups())
+    n, n_edges, p = map(int, counts[1].split())
     require_dense_limit(n)
     values = spaced_numbers(text)[3:]
     if len(values) != 3 * n_edges or not n_edges:
@@ -120,4 +96,29 @@ def read_orlib(text: str) -> Dataset:
         raise InputError(f"no path leads from node 1 to node {node + 1}")
     make_symmetric(matrix, numbered(n))
     details = (f"shortest paths over {len(length_of):,} edges", f"p = {p}")
-    return Dataset("OR-Library graph", numbered(n), details, matrix=matrix, n_clusters=p)
+    return Dataset("OR-Library graph", numbered(n), details, matrix, directed=False, n_clusters=p)
+
+
+def read_capacitated(text: str) -> Dataset:
+    """OR-Library's `number optimum`, `n p capacity`, `id x y demand`, with distances rounded down.
+
+    Or the SJC layout: `n p`, then `x y capacity demand`, with exact distances.
+    """
+    values = spaced_numbers(text)
+    is_orlib = len(values) % 4 == 1
+    head, rows = np.split(values, [5 if is_orlib else 2])
+    n, p = head[2:4] if len(head) == 5 else np.resize(np.append(head, 0), 2)
+    if len(rows) != 4 * n or not 1 <= p <= n or n % 1 or p % 1:
+        raise InputError(
+            "a capacitated file counts n items and p clusters, then has 4 numbers an item"
+        )
+    rows, names = rows.reshape(-1, 4), numbered(int(n))
+    capacities = head[4:] if is_orlib else rows[:, 2]
+    if np.ptp(capacities) or capacities[0] % 1:
+        raise InputError("the capacity must be one whole number for all clusters")
+    details = (f"p = {p:.0f}", f"capacity {capacities[0]:.0f}")
+    dataset = Dataset("capacitated p-median", names, details, directed=False, n_clusters=int(p))
+    dataset = replace(dataset, item_weights=rows[:, 3].tolist(), capacity=int(capacities[0]))
+    if is_orlib:
+        return replace(dataset, matrix=np.floor(euclidean_matrix(rows[:, 1:3])))
+    return replace(dataset, table=table_of_numbers(rows[:, :2], names, "xy"), metric="euclidean")

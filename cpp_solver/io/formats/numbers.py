@@ -1,33 +1,41 @@
-"""Numbers as people write them: decimal commas, grouped digits, percentages, typeset signs."""
+"""Numbers as people write them: decimal commas, grouped digits, currencies, typeset signs."""
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
 from cpp_solver.core.arrays import Floats
 from cpp_solver.core.errors import InputError
-from cpp_solver.io.formats.packed import END
+
+END = "\x1f"  # parts the cells of a row. `str.strip` takes it for white space
+Place = Callable[[int, int], str]  # says where the cell in this row and column stands
 
 # What stands for "no value" among numbers, in lower case.
 BLANKS = frozenset(
     {"", "-", "--", "–", "—", ".", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"}
 )
 INFINITY = re.compile(r"[+-]?(inf|infinity|∞)", re.IGNORECASE)
+CURRENCY = re.compile(r" *([A-Z]{0,2}[$¢£¥฿\u20a0-\u20c0]) *")
 PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+OTHER_MARK = {".": ",", ",": "."}
 WRITTEN_WITH = {
     mark: re.compile(
         rf"[+-]?((\d+|[1-9]\d{{0,2}}([{group} '’]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)"
         r"([eE][+-]?\d+)?( ?%)?",
         re.ASCII,
     )
-    for mark, group in (".,", ",.")
+    for mark, group in OTHER_MARK.items()
 }
-# How a cell may be read depends only on its pattern, in which each digit but 0 is a 1.
-PATTERN = str.maketrans("23456789", "1" * 8)
+# Where a mark cannot group thousands: 1,5 and ,125 and 0,125 and 1234,125 and 1.234,125.
+PROVES_DECIMAL = {
+    mark: re.compile(
+        rf"[{mark}](?=\d)((?!\d{{3}}(?![\deE]))|(?<!\d.)|(?<=(?<!\d)0.)|(?<=[\d{group}]\d{{3}}.))"
+    )
+    for mark, group in OTHER_MARK.items()
+}
 
 
 def is_blank(cell: str) -> bool:
@@ -35,7 +43,9 @@ def is_blank(cell: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    return bool(PLAIN.fullmatch(cell) or _possible_marks(_tidied(cell)))
+    return bool(PLAIN.fullmatch(cell)) or any(
+        written.fullmatch(_tidied(cell)) for written in WRITTEN_WITH.values()
+    )
 
 
 def is_value(cell: str) -> bool:
@@ -43,68 +53,40 @@ def is_value(cell: str) -> bool:
     return is_number(cell) or is_blank(cell) or bool(INFINITY.fullmatch(cell))
 
 
+def mostly_numbers(cells: Sequence[str]) -> bool:
+    return sum(map(is_number, cells)) > sum(not is_value(cell) for cell in cells)
+
+
 def parse_rows(
-    cells_of: Callable[[int], Sequence[str]],
-    shape: tuple[int, int],
-    place: Callable[[int, int], str],
-    decimal: str | None = None,
-    expect_commas: bool = False,
+    rows: Sequence[str], place: Place, decimal: str | None = None, expect_commas: bool = False
 ) -> Floats:
-    """The value of each cell, NaN for a blank one. All cells share one decimal mark.
+    """The values of rows of equal length, NaN for a blank cell. All share one decimal mark.
 
-    Only one row's cells exist at a time. `expect_commas` says that the file comes from a country
-    where `1.250` may be 1250.
+    `expect_commas` says that the file comes from a country where `1.250` may be 1250.
     """
-    values = np.empty(shape)
-    rows = range(len(values))
-    if decimal != "," and not expect_commas:
+
+    def shown(row: int, position: int) -> str:
+        column = rows[row].count(END, 0, position)
+        return f"{rows[row].split(END)[column].strip()[:40]!r} ({place(row, column)})"
+
+    mark = decimal or _decimal_mark(rows, shown, expect_commas)
+    if rows and not any(OTHER_MARK[mark] in row for row in rows):
         with suppress(ValueError):
-            for row in rows:
-                values[row] = [cell or "nan" for cell in cells_of(row)]
-            return values
-    first_row: dict[str, int] = {}
-    for row in rows:
-        for pattern in dict.fromkeys(_patterns(cells_of(row))):
-            first_row.setdefault(pattern, row)
-    written = {pattern: _tidied(pattern) for pattern in first_row if not is_blank(pattern)}
-
-    def shown(pattern: str) -> str:
-        cells = cells_of(first_row[pattern])
-        column = _patterns(cells).index(pattern)
-        return f"{cells[column][:40]!r} ({place(first_row[pattern], column)})"
-
-    mark = decimal or _decimal_mark(written, shown, expect_commas)
-    for pattern, text in written.items():
-        if not (INFINITY.fullmatch(text) or WRITTEN_WITH[mark].fullmatch(text)):
-            condition = f" if the decimal mark is {mark!r}" if is_number(pattern) else ""
-            raise InputError(f"{shown(pattern)} is no number{condition}")
-    plain = str.maketrans({",": None} if mark == "." else {".": None, ",": "."})
-    for row in rows:
-        cells = cells_of(row)
-        try:
-            values[row] = [cell or "nan" for cell in _translated(cells, plain)]
-        except ValueError:
-            value = {cell: _value(cell, mark) for cell in set(cells)}
-            values[row] = [value[cell] for cell in cells]
+            plain = (_with_nan(row).replace(",", ".") for row in rows)
+            return np.loadtxt(plain, delimiter=END, comments=None, ndmin=2)
+    values = np.empty((len(rows), rows[0].count(END) + 1 if rows else 0))
+    for index, row in enumerate(rows):
+        if len(signs := sorted(set(CURRENCY.findall(row)))) > 1:
+            one, other = (shown(index, row.index(sign)) for sign in signs[:2])
+            raise InputError(f"{one} and {other} are in different currencies")
+        cells = row.split(END)
+        parsed = [_value(cell.strip(), mark) for cell in cells]
+        if None in parsed:
+            cell = cells[column := parsed.index(None)].strip()
+            condition = f" if the decimal mark is {mark!r}" * is_number(cell)
+            raise InputError(f"{cell[:40]!r} ({place(index, column)}) is no number{condition}")
+        values[index] = parsed
     return values
-
-
-def _translated(cells: Sequence[str], table: Mapping[int, Any]) -> list[str]:
-    return END.join(cells).translate(table).split(END) if cells else []
-
-
-def _patterns(cells: Sequence[str]) -> list[str]:
-    return _translated(cells, PATTERN)
-
-
-def _value(cell: str, mark: str) -> float:
-    if is_blank(cell):
-        return np.nan
-    text = _tidied(cell)
-    if INFINITY.fullmatch(text):
-        return np.inf
-    number = float(re.sub(rf"[^\deE+\-{mark}]", "", text).replace(",", "."))
-    return number / 100 if text.endswith("%") else number
 
 
 def spaced_numbers(text: str, first_line: int = 1) -> Floats:
@@ -121,43 +103,55 @@ def spaced_numbers(text: str, first_line: int = 1) -> Floats:
     return np.concatenate(runs)
 
 
+def _with_nan(row: str) -> str:
+    gap, filled = END + END, f"{END}nan{END}"
+    return f"{END}{row}{END}".replace(gap, filled).replace(gap, filled)[1:-1]
+
+
+def _value(cell: str, mark: str) -> float | None:
+    if cell.replace(mark, "", 1).isdecimal():
+        return float(cell.replace(",", "."))
+    if is_blank(cell) or INFINITY.fullmatch(cell):
+        return np.nan if is_blank(cell) else np.inf
+    if not WRITTEN_WITH[mark].fullmatch(text := _tidied(cell)):
+        return None
+    number = float(re.sub(rf"[^\deE+\-{mark}]", "", text).replace(",", "."))
+    return number / 100 if text.endswith("%") else number
+
+
 def _tidied(cell: str) -> str:
-    """The cell in plain characters, with any minus sign in front."""
-    if not cell.isascii():
-        cell = re.sub("[−–]", "-", unicodedata.normalize("NFKC", cell))
+    """The cell in plain characters, with no currency, and with any minus sign in front."""
+    if not cell.isascii() or "$" in cell:
+        cell = CURRENCY.sub("", re.sub("[−–]", "-", unicodedata.normalize("NFKC", cell)), 1)
     if cell.startswith("(") and cell.endswith(")"):
         return "-" + cell[1:-1]
     return "-" + cell[:-1] if cell.endswith("-") else cell
 
 
-def _possible_marks(text: str) -> str:
-    return "".join(mark for mark, pattern in WRITTEN_WITH.items() if pattern.fullmatch(text))
+def _decimal_mark(rows: Sequence[str], shown: Place, expect_commas: bool) -> str:
+    """The mark that some cell proves. `1,250` and `1.250` prove nothing."""
 
+    def find(mark: str, pattern: str | re.Pattern[str]) -> str | None:
+        matches = ((i, re.search(pattern, row)) for i, row in enumerate(rows) if mark in row)
+        return next((shown(index, match.start()) for index, match in matches if match), None)
 
-def _decimal_mark(written: dict[str, str], shown: Callable[[str], str], expect_commas: bool) -> str:
-    """The mark that the cells prove. `1,250` and `1.250` prove nothing, and may be in doubt."""
-    proof: dict[str, str] = {}  # for each mark, a cell that can only be read with it
-    doubt: dict[str, str] = {}  # for each mark, a cell in which it may group thousands
-    grouped = False  # whether some cell proves that thousands are grouped
-    for cell, text in written.items():
-        marks = _possible_marks(text)
-        if len(marks) == 1:
-            proof.setdefault(marks, cell)
-            grouped |= ("," if marks == "." else ".") in text
-        elif marks and (found := re.search("[.,]", text)):
-            doubt.setdefault(found[0], cell)
-    if len(proof) == 2:
+    doubtful = find(",", r",\d") or (expect_commas and find(".", r"\.\d"))
+    if not doubtful:
+        return "."
+    point, comma = (find(mark, PROVES_DECIMAL[mark]) for mark in ".,")
+    if point and comma:
         raise InputError(
-            f"{shown(proof['.'])} has a decimal point, but {shown(proof[','])} has a decimal "
-            "comma. Write them alike"
+            f"{point} has a decimal point, but {comma} has a decimal comma. Write them alike"
         )
-    mark = next(iter(proof), ".")
-    doubtful = None if grouped else doubt.get("," if mark == "." else ".")
-    if expect_commas and not proof:
-        doubtful = doubtful or doubt.get(".")
-    if doubtful:
-        raise InputError(
-            f"{shown(doubtful)} is ambiguous: its mark may be decimal or may group thousands. "
-            "Give the file's decimal mark with --decimal . or --decimal ,"
-        )
-    return mark
+    mark, group = ",." if comma or (not point and find(".", r"\.\d{3}\.")) else ".,"
+    if find(group, rf"[{group}]\d{{3}}[.,]") or (point and not expect_commas):
+        return mark
+    if point or comma:  # side by side with 1,5 a 1.250 may have been typed with the wrong mark
+        mixed = (i for i, row in enumerate(rows) if group in row and re.search(rf"[{mark}]\d", row))
+        if (row := next(mixed, None)) is None:
+            return mark
+        doubtful = shown(row, rows[row].index(group))
+    raise InputError(
+        f"{doubtful} is ambiguous: its mark may be decimal or may group thousands. "
+        "Give the file's decimal mark with --decimal . or --decimal ,"
+    )

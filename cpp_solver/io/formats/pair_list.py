@@ -1,20 +1,24 @@
 """Pair lists in rows of cells: two items and their weight on each row."""
 
-import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain, permutations
 
 import numpy as np
 
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.dataset import Dataset
+from cpp_solver.io.formats.columns import KEY_TITLE, MANY_ROWS
 from cpp_solver.io.formats.grid import Grid
-from cpp_solver.io.formats.numbers import is_number, is_value
-from cpp_solver.io.names import counted, is_counter, listing, lookalikes, unknown
+from cpp_solver.io.formats.headers import SAMPLE_ROWS, YEAR, may_be_header, split_header
+from cpp_solver.io.formats.hints import Hints
+from cpp_solver.io.formats.numbers import is_number, is_value, mostly_numbers
+from cpp_solver.io.formats.totals import without_total_rows
+from cpp_solver.io.names import counted, is_counter, listing, position_of, spellings
 from cpp_solver.io.pairs import are_end_titles, from_ends
 
-SAMPLE_ROWS = 200
 MOST_COLUMNS = 40  # a wider table is not searched for the titles of a pair's ends
+CHOOSE = "Name the two items' columns, and the weight's if there is one, with --columns"
 
 
 def titled_ends(titles: Sequence[str]) -> tuple[int, int] | None:
@@ -25,11 +29,11 @@ def titled_ends(titles: Sequence[str]) -> tuple[int, int] | None:
 
 def is_no_matrix(grid: Grid) -> bool:
     """Whether a list is surely one of pairs, even if it is so short as to be square."""
-    titles, body = grid.rows[0], grid.part(1, 5)
+    titles, body = grid.row(0), grid.part(1, 5)
     if titled_ends(titles):
         # Items too may be called `u` and `v`. Then they name the rows, or the diagonal is zero.
-        diagonal = {cell for index, row in enumerate(body.rows) for cell in row[index:][:1]}
-        is_square = len(grid.rows) == len(titles) + 1 and diagonal <= {"0", "0.0"}
+        diagonal = {body.cell(index, index) for index in range(len(body))}
+        is_square = len(grid) == len(titles) + 1 and diagonal <= {"0", "0.0"}
         return not (is_square or set(titles[1:]) <= set(grid.column(0)))
     has_second_names = any(not is_value(cell) and cell.lower() != "x" for cell in body.column(1))
     return grid.width == 3 and has_second_names
@@ -37,112 +41,109 @@ def is_no_matrix(grid: Grid) -> bool:
 
 def is_pair_list(grid: Grid, chosen: Sequence[str] | None = None) -> bool:
     """Whether the rows look like `item, item, weight`, with both ends drawn from the same items."""
-    if titled_ends(grid.rows[0]):
+    titles, body = grid.row(0), grid.part(int(len(grid) > 1))
+    if titled_ends(titles):
         return True
-    body = grid.part(1) if len(grid.rows) > 1 else grid
-    columns = _named_columns(grid.rows[0], chosen) if chosen and len(chosen) == 3 else None
-    columns = columns or _data_columns(grid, body)
-    if len(columns) != 3 or [title.lower() for title in grid.rows[0][:2]] == ["x", "y"]:
+    columns = [position_of(title, titles) for title in chosen or ()] or _data_columns(grid)
+    if len(columns) not in ((2, 3, 4, 5) if chosen else (3,)):
         return False
-    texts = [index for index in columns if not _holds_numbers(body, index)]
-    if len(texts) == 2:
-        return True
-    first, second = (body.column(index) for index in columns[:2])
-    are_numbered = all(cell.isdigit() for cell in first + second)
-    return (are_numbered or bool(texts)) and len(texts) < 3 and not set(first).isdisjoint(second)
+    if [title.lower() for title in titles[:2]] == ["x", "y"]:
+        return False
+    texts = [i for i in columns if not mostly_numbers(body.part(0, SAMPLE_ROWS).column(i))]
+    if len(columns) == 3 and len(texts) > 1:
+        return len(texts) == 2
+    first, second = (body.column(columns[index]) for index in (0, len(columns) // 2))
+    are_numbered = len(columns) == 3 and all(cell.isdigit() for cell in first + second)
+    return len(texts) > 1 or ((are_numbered or bool(texts)) and not set(first).isdisjoint(second))
 
 
-def read_pairs(grid: Grid, header: bool | None, chosen: Sequence[str] | None) -> Dataset:
-    if header is None:
-        header = chosen is not None or _has_header(grid)
-    body = grid.part(1) if header else grid
-    if not body.rows:
-        raise InputError("the file has a header, but no pairs below it")
-    titles = list(grid.rows[0]) if header else [str(index + 1) for index in range(grid.width)]
-    if len(titles) == body.width - 1 and is_counter(body.column(0)):
-        titles = ["", *titles]  # R gives its row numbers no title
-    for row, cells in enumerate(body.rows):
-        if len(cells) > len(titles):
-            raise InputError(f"{body.line(row)} has {len(cells)} cells, the header {len(titles)}")
-    used = _named_columns(titles, chosen) if chosen else _likely_columns(grid, body, titles)
-    first, second = body.column(used[0]), body.column(used[1])
-    for ends in (first, second):
-        if "" in ends:
-            raise InputError(f"{body.line(ends.index(''))} lacks the name of an item")
-    weights = grid.numbers(body.column(used[2]), body.line) if used[2:] else np.ones(len(first))
-    first, second = _spelt_alike(first, second)
-    instance = from_ends(first, second, weights, body.line)
-    assert instance.pairs is not None
-    details = [
-        counted(len(instance.pairs.weight), "pair") + ("" if used[2:] else ", each of weight 1")
-    ]
+def read_pairs(grid: Grid, hints: Hints) -> Dataset:
+    header = _has_header(grid, hints.columns) if hints.header is None else hints.header
+    titles, body = split_header(grid, header)
+    if hints.columns and not 2 <= len(hints.columns) <= 5:
+        raise InputError("for a pair list, --columns names two items and then their weight")
+    used = [position_of(title, titles) for title in hints.columns or ()]
+    used = used or _likely_columns(titles, body, _data_columns(grid))
+    half = len(used) // 2  # the columns that name one item
+    if hints.totals or not all(body.cell(row, i) for row in (0, -1) for i in used[: 2 * half]):
+        body = without_total_rows(body, hints.totals)
+    parts = [body.column(index) for index in used[: 2 * half]]
+    for cells in parts:
+        if "" in cells:
+            raise InputError(f"{body.line(cells.index(''))} lacks the name of an item")
+    ends = [list(map(":".join, zip(*x, strict=True))) for x in (parts[:half], parts[half:])]
+    spelling, lookalikes = spellings(
+        chain.from_iterable(zip(*ends, strict=True)), hints.ignore_case
+    )
+    if lookalikes:
+        raise InputError(lookalikes)
+    first, second = ([spelling[name] for name in names] for names in ends)
+    weights = body.number_column(used[-1]) if len(used) % 2 else np.ones(len(body))
+    dataset = from_ends(first, second, weights, body.line)
+    details = [counted(len(body), "pair") + ("" if len(used) % 2 else ", each of weight 1")]
     if header:
         details.append(f"columns {listing(titles[index] for index in used)}")
     if unused := [title for index, title in enumerate(titles) if title and index not in used]:
         details.append(f"not used: {listing(unused)}")
-    if warning := lookalikes(map(str, instance.names)):
-        details.append(warning)
-    return Dataset("pair list", instance.names, (*details, *grid.notes), pairs=instance.pairs)
+    return replace(dataset, details=(*details, *body.notes))
 
 
-def _spelt_alike(*columns: list[str]) -> list[list[str]]:
-    """One spelling for names that no eye can tell apart, by a no-break space or a loose accent."""
-    first_seen: dict[str, str] = {}
-    spelling = {
-        name: first_seen.setdefault(unicodedata.normalize("NFC", name).replace("\xa0", " "), name)
-        for name in dict.fromkeys(chain.from_iterable(zip(*columns, strict=True)))
-    }
-    return [[spelling[name] for name in column] for column in columns]
-
-
-def _holds_numbers(body: Grid, index: int) -> bool:
-    cells = body.part(0, SAMPLE_ROWS).column(index)
-    return sum(map(is_number, cells)) > sum(not is_value(cell) for cell in cells)
-
-
-def _data_columns(grid: Grid, body: Grid) -> list[int]:
+def _data_columns(grid: Grid) -> list[int]:
     """All columns but an untitled one that only counts the rows."""
-    is_untitled = not grid.rows[0][0] or len(grid.rows[0]) < body.width
-    return list(range(int(is_untitled and is_counter(body.column(0))), grid.width))
+    is_untitled = not grid.cell(0, 0) or grid.lengths[0] < grid.width
+    return list(range(int(is_untitled and is_counter(grid.column(0)[1:])), grid.width))
 
 
-def _has_header(grid: Grid) -> bool:
-    first_row, body = grid.rows[0], grid.part(1)
-    if titled_ends(first_row) or not first_row[0]:
+def _has_header(grid: Grid, chosen: Sequence[str] | None) -> bool:
+    first, body = grid.row(0), grid.part(1)
+    if titled_ends(first) or not first[0] or not all(map(str.isdigit, chosen or ())):
         return True
-    if grid.width < 3 or any(map(is_number, first_row)):
-        return False
-    # A first pair with a faulty weight must not pass for a header.
-    return len(first_row) > 2 and not all(
-        any(name in row for row in body.rows) for name in first_row[:2]
-    )
+    below = set(chain(body.column(0), body.column(1)))
+    if not len(body) or below.intersection(first[:2]):
+        return False  # a first pair with a faulty weight must not pass for a header
+    if len(first) > 2 and not any(map(is_value, first)):
+        return True
+    is_year = YEAR.fullmatch(first[-1]) and not YEAR.fullmatch(body.row(0)[-1])
+    if is_year or is_counter(first) or len(first) == 2 < len(below) < len(body):
+        raise may_be_header(grid)
+    return False
 
 
-def _named_columns(titles: Sequence[str], chosen: Sequence[str]) -> list[int]:
-    if len(chosen) not in (2, 3):
-        raise InputError("for a pair list, columns (--columns) names two items and their weight")
-    position = {title.lower(): index for index, title in enumerate(titles)}
-    for title in chosen:
-        if title.lower() not in position:
-            raise unknown("column", title, titles)
-    return [titles.index(t) if t in titles else position[t.lower()] for t in chosen]
-
-
-def _likely_columns(grid: Grid, body: Grid, titles: list[str]) -> list[int]:
+def _likely_columns(titles: list[str], body: Grid, columns: list[int]) -> list[int]:
     """The columns of the two items and, unless there is none, of their weight."""
-    columns = _data_columns(grid, body)
     if len(columns) < 2:
         raise InputError("a pair list needs two columns of items, and then one of weights")
-    numeric = [index for index in columns if _holds_numbers(body, index)]
-    texts = [index for index in columns if index not in numeric]
+    texts = [i for i in columns if not mostly_numbers(body.part(0, SAMPLE_ROWS).column(i))]
     ends = sorted(titled_ends(titles) or (texts if len(texts) == 2 else columns[:2]))
     others = [index for index in columns if index not in ends]
+    _require_whole_names(titles, body, ends, others)
     weights = [index for index in others if titles[index].lower() == "weight"]
-    weights = weights or [index for index in others if index in numeric] or others
+    if weights or not others:
+        return ends + weights[:1]
+    weights = [index for index in others if index not in texts]
+    shown = listing(titles[index] for index in weights or others)
     if len(weights) > 1:
-        raise InputError(
-            f"the weight of a pair may be in any of the columns "
-            f"{listing(titles[index] for index in weights)}. "
-            "Name the two items' columns and the weight's with --columns"
-        )
-    return ends + weights
+        raise InputError(f"the weight of a pair may be in any of the columns {shown}. {CHOOSE}")
+    if not weights and not any(map(is_number, body.column(others[0]))):
+        raise InputError(f"no column holds weights: {shown} holds no numbers. {CHOOSE}")
+    weight = (weights or others)[0]
+    counts_rows = (len(body) >= MANY_ROWS or len(others) > 1 or weight < ends[0]) and is_counter(
+        body.column(weight)
+    )
+    if counts_rows or KEY_TITLE.search(titles[weight]):
+        raise InputError(f"the column {titles[weight]!r} may be a key, and no weight. {CHOOSE}")
+    return [*ends, weight]
+
+
+def _require_whole_names(titles: list[str], body: Grid, ends: list[int], others: list[int]) -> None:
+    """Beside `id_l` and `id_r`, a `source_l` and `source_r` may be needed to tell items apart."""
+    endings = [titles[index][-1:] for index in ends]
+    for pair in permutations(others[:MOST_COLUMNS], 2):
+        one, other = (titles[index] for index in pair)
+        if one[:-1] == other[:-1] != "" and [one[-1:], other[-1:]] == endings:
+            names, parts = (body.column(i) + body.column(j) for i, j in (ends, pair))
+            if len(set(zip(names, parts, strict=True))) > len(set(names)):
+                raise InputError(
+                    f"one {titles[ends[0]]} comes with more than one {one}. If both name an item, "
+                    f"say --columns {one},{titles[ends[0]]},{other},{titles[ends[1]]},WEIGHT"
+                )

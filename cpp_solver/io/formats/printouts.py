@@ -1,6 +1,9 @@
-"""Matrices as programs print them: in brackets, or wrapped into blocks of columns as in R."""
+"""Matrices as programs print them: in brackets, or in blocks of aligned columns as R does."""
 
 import re
+from itertools import pairwise
+
+from cpp_solver.io.formats.numbers import is_value
 
 
 def without_wrapping(text: str) -> str:
@@ -9,21 +12,31 @@ def without_wrapping(text: str) -> str:
         return "\n".join(re.sub(r"[\s,\[]+", " ", row) for row in text.split("]"))
     if not re.match(r"\n*  ", text):
         return text
-    if text.lstrip().startswith("[,1]"):
-        text = re.sub(r"(?m)^ *\[(\d+),\]", r"\1", text)
-        text = re.sub(r"\[,(\d+)\]", r"\1", text)
     # Each block has an indented header, and then the same rows as the others.
-    blocks: list[list[str]] = []
-    for line in filter(str.strip, text.split("\n")):
-        if line.startswith(" "):
-            blocks.append([])
-        if blocks:
-            blocks[-1].append(line)
-    row_names = [[line.split()[0] for line in block[1:]] for block in blocks]
-    if len(blocks) < 2 or not row_names[0] or any(names != row_names[0] for names in row_names):
-        return text
-    rows = [
-        " ".join([name, *(word for block in blocks for word in block[index].split()[1:])])
-        for index, name in enumerate(row_names[0], 1)
-    ]
-    return "\n".join([" ".join(block[0] for block in blocks), *rows])
+    blocks = [_cells(block) for block in re.split(r"\n+(?= +\S)", text.strip("\n").rstrip())]
+    names = [row[0] for row in blocks[0]]
+    if names and all([row[0] for row in block] == names for block in blocks):
+        rows = (
+            [row[0][0], *(x for part in row for x in part[1:])] for row in zip(*blocks, strict=True)
+        )
+        text = "\n".join(map("\t".join, rows))
+    return re.sub(r"\[,?(\d+),?\]", r"\1", text) if text.lstrip().startswith("[,1]") else text
+
+
+def _cells(block: str) -> list[list[str]]:
+    """Cut where a title and a value end together, so that names may hold spaces."""
+    header, *lines = block.split("\n")
+    last_letters = re.compile(r"\S(?!\S)")
+    ends = {found.end() for line in lines for found in last_letters.finditer(line)}
+    edges = [found.end() for found in last_letters.finditer(header) if found.end() in ends]
+    if not edges or edges[-1] != len(header.rstrip()):
+        return []
+    rows = [["", *(header[start:stop].strip() for start, stop in pairwise([0, *edges]))]]
+    for line in lines:
+        name, _, first = line[: edges[0]].ljust(edges[0]).rpartition(" ")
+        cells = [first, *(line[start:stop].strip() for start, stop in pairwise(edges))]
+        is_cut = any(line[edge : edge + 1].strip() for edge in edges) or line[edges[-1] :].strip()
+        if is_cut or not name.strip() or not all(map(is_value, cells)):
+            return []
+        rows.append([name.strip(), *cells])
+    return rows

@@ -1,77 +1,76 @@
-"""Find the table among what people put around it: titles, margins, footnotes and totals."""
+"""Find the table among what people put around it: titles, units, side notes and footnotes."""
 
-import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from itertools import groupby
 
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.formats.grid import Grid
-from cpp_solver.io.formats.numbers import is_number, is_value
+from cpp_solver.io.formats.numbers import END, is_number, is_value, mostly_numbers
 from cpp_solver.io.names import listing
 
 MOST_TITLE_ROWS = 20
-ROUNDED_SUM = 1e-3  # how far a printed total may be from the sum of the printed numbers
-RULE = re.compile(r"[-=_:+ ]*[-=_]{3}[-=_:+ ]*")
-TOTAL = re.compile(r"((grand )?totals?|sum|totale|summe|gesamt):?", re.IGNORECASE)
+MOST_HEADER_ROWS = 3
+# A sentence, a caption or a footnote's mark in the first cell, or a comma followed by a space.
+PROSE = re.compile(rf"[*†(©]|[^{END}]*?(:( |{END}|$)|{END} )|([^ {END}]+ ){{3}}")
 
 
-def trim(grid: Grid, may_have_totals: bool = True) -> Grid:
+def trim(grid: Grid) -> Grid:
     """The table alone. Each skipped row that holds anything is named in the notes."""
-    kept = [index for index, row in enumerate(grid.rows) if not _is_decoration(row)]
-    if not kept:
+    if not len(grid):
         raise InputError("the file holds no data")
-    grid = _without_empty_columns(grid.select_rows(kept))
-    lengths = Counter(map(len, grid.rows))
-    usual = max(lengths, key=lambda length: (lengths[length], length))
-    start, stop = _title_rows(grid, usual), _first_footnote(grid, usual)
-    table = grid.part(start, stop) if start < stop else grid
-    if may_have_totals and _ends_in_totals(table):
-        table = table.part(0, -1)
-    if _has_group_titles(table):
-        table = table.part(1)
-    if _has_units_row(table):
-        table = table.select_rows([0, *range(2, len(table.rows))])
-    if len(table.rows) == len(grid.rows):
-        return grid
-    skipped = sorted(set(grid.lines) - set(table.lines))
-    note = f"skipped as titles, units, totals or footnotes: line {listing(skipped)}"
-    return _without_empty_columns(table.noting(note))
+    grid = _without_side_notes(grid)
+    counts = Counter(grid.lengths)
+    usual = max(counts, key=lambda length: (counts[length], length))
+    table = _with_one_header(_without_footnotes(grid.part(_title_rows(grid, usual)), usual))
+    if skipped := sorted(set(grid.lines) - set(table.lines)):
+        table = table.noting(f"skipped as titles, units or footnotes: line {listing(skipped)}")
+        table = _without_side_notes(table)
+    titled = table.lengths[0]
+    if table.is_padded and 1 < titled < table.width and not any(map(is_number, table.row(0))):
+        beside = [cell for cells in table.columns[titled:] for cell in cells if cell]
+        if len(beside) < len(table) - 1 and not any(map(is_number, beside)):
+            return table.select_columns(range(titled)).noting("skipped notes beside the table")
+    return table
 
 
-def _is_decoration(row: Sequence[str]) -> bool:
-    """A ruled line, a comment, or the hint on the delimiter that Excel takes."""
-    if len(row) == 1 and (row[0].startswith("# ") or row[0] in ("#", "sep=", "sep=;", "sep=,")):
-        return True
-    return bool(RULE.fullmatch(row[-1])) and all(RULE.fullmatch(cell) for cell in row if cell)
-
-
-def _filled(row: Sequence[str]) -> list[str]:
-    return [cell for cell in row if cell]
-
-
-def _without_empty_columns(grid: Grid) -> Grid:
-    width = grid.width
-    filled = [i for i in range(width) if any(i < len(row) and row[i] for row in grid.rows)]
-    return grid if len(filled) == width else grid.select_columns(filled)
+def _without_side_notes(grid: Grid) -> Grid:
+    """Drop the empty columns, and what they set apart if it stands beside few of the rows."""
+    empty = set(range(grid.width))
+    for row in sorted(range(len(grid)), key=grid.lengths.__getitem__, reverse=True):
+        empty -= {index for index, cell in enumerate(grid.row(row)) if cell}
+        if not empty:
+            return grid
+    runs = groupby(range(grid.width), empty.__contains__)
+    blocks = [list(run) for is_empty, run in runs if not is_empty]
+    heights = [len(grid.select_columns(block)) for block in blocks] if blocks[1:] else [1]
+    kept = [block for block, n in zip(blocks, heights, strict=True) if 3 * n > 2 * max(heights)]
+    grid = grid.select_columns([index for block in kept for index in block])
+    return grid if kept == blocks else grid.noting("skipped notes beside the table")
 
 
 def _title_rows(grid: Grid, usual: int) -> int:
-    """How many short rows of text stand above the first row of the usual length."""
-    rows = grid.rows
-    if usual > 2 and list(rows[0]) == [str(len(rows) - 1)] and len(rows[1]) == usual:
+    """How many rows stand above the header, or above the first row of data."""
+    if usual > 2 and grid.row(0) == [str(len(grid) - 1)] and grid.lengths[1] == usual:
         return 1  # the number of items
-    if grid.delimiter == " " and (paragraph := _opening_paragraph(grid)):
-        return paragraph
-    start = next(index for index, row in enumerate(rows) if len(row) >= usual)
-    if not 0 < start <= min(MOST_TITLE_ROWS, len(rows) - 2):
+    rows = [grid.row(index) for index in range(min(MOST_TITLE_ROWS, len(grid) - 1))]
+    # A gap, and then words above numbers: the table starts anew, whatever the length of the rows.
+    for index, row in enumerate(rows[1:], 1):
+        if mostly_numbers(rows[index - 1]):
+            break
+        is_full = len(row) >= usual - (grid.delimiter == " ")
+        is_header = is_full and row[0] and not any(map(is_value, row))
+        if grid.follows_gap(index) and is_header and any(map(is_number, grid.row(index + 1))):
+            return index
+    start = next((index for index, row in enumerate(rows) if len(row) >= usual), 0)
+    if not start:
         return 0
     # R gives the column of row names no title, so its header is one cell short.
-    is_adjacent = grid.lines[start] == grid.lines[start - 1] + 1
-    is_data = grid.delimiter == " " or any(map(is_number, rows[start]))
+    is_adjacent, has_numbers = not grid.follows_gap(start), any(map(is_number, rows[start]))
+    is_data = grid.delimiter == " " or (has_numbers and not grid.is_padded)
     if len(rows[start - 1]) == usual - 1 and is_data and (is_adjacent or usual > 3):
         start -= 1
-    titles = [_filled(row) for row in rows[:start]]
+    titles = [[cell for cell in row if cell] for row in rows[:start]]
     most_cells = usual if grid.delimiter == " " else max(2, usual // 2)
     if any(is_number(cells[0]) or len(cells) > most_cells for cells in titles):
         return 0
@@ -80,64 +79,40 @@ def _title_rows(grid: Grid, usual: int) -> int:
     return start if is_header or all(len(cells) == 1 for cells in titles) or not is_adjacent else 0
 
 
-def _opening_paragraph(grid: Grid) -> int:
-    """How many rows of prose, which splits into any number of words, precede a spaced header."""
-    for index in range(1, min(MOST_TITLE_ROWS, len(grid.rows) - 1)):
-        above, row, below = grid.rows[index - 1 : index + 2]
-        if 2 * sum(map(is_number, above)) >= len(above):
-            break
-        is_header = not any(map(is_number, row)) and any(map(is_number, below))
-        if is_header and grid.lines[index] > grid.lines[index - 1] + 1:
-            return index
-    return 0
+def _without_footnotes(grid: Grid, usual: int) -> Grid:
+    """Footnotes are short rows at the end, in prose or after a gap, and unlike the rows above."""
+    start = len(grid)
+    while start > 2 and (grid.lengths[start - 1] < usual or PROSE.match(grid.texts[start - 1])):
+        start -= 1
+    if start == len(grid) or any(map(PROSE.match, grid.texts[1:start])):
+        start = max([start, *(i + 1 for i, n in enumerate(grid.lengths) if n > 1)])
+    is_full = min(grid.lengths[:start]) > 1
+    for index in range(start, len(grid)):
+        is_prose = PROSE.match(grid.texts[index])
+        is_lone = grid.lengths[index] == 1 and grid.lengths[index - 1] > 2 - grid.follows_gap(index)
+        if grid.lengths[index] < usual and is_prose:
+            return grid.part(0, index)
+        if is_lone and is_full and grid.follows_gap(index) and " " in grid.texts[index]:
+            return grid.part(0, index)
+        if is_prose and usual > 1 and ":" in grid.cell(index, 0):
+            raise InputError(
+                f"{grid.line(index)} ({grid.cell(index, 0)[:40]!r}) may be a footnote or an item. "
+                "Delete the line, or the colon"
+            )
+    return grid
 
 
-def _first_footnote(grid: Grid, usual: int) -> int:
-    """Where the lone texts begin that follow the table after an empty line."""
-    stop = len(grid.rows)
-    for index in range(len(grid.rows) - 1, 1, -1):
-        row = grid.rows[index]
-        if usual < 2 or len(row) > 1 or " " not in row[0]:
-            break
-        if grid.lines[index] > grid.lines[index - 1] + 1:
-            stop = index
-    return stop
-
-
-def _has_group_titles(grid: Grid) -> bool:
-    """Whether titles that span several columns stand above a complete header."""
-    if len(grid.rows) < 4:
-        return False
-    groups, titles, first = grid.rows[:3]
-    is_header = len(titles) == grid.width and not any(map(is_value, titles))
-    return (
-        "" in groups[1:]
-        and is_header
-        and not any(map(is_number, groups))
-        and any(map(is_number, first))
-    )
-
-
-def _has_units_row(grid: Grid) -> bool:
-    """Whether the row below the header has no name, and only words where numbers follow."""
-    if len(grid.rows) < 4 or grid.rows[1][0] or any(map(is_number, grid.rows[0])):
-        return False
-    units = [(unit, cell) for unit, cell in zip(*grid.rows[1:3], strict=False) if unit]
-    return bool(units) and all(not is_number(unit) and is_number(cell) for unit, cell in units)
-
-
-def _ends_in_totals(grid: Grid) -> bool:
-    """Whether the last row is called a total and does add up. `Total` may be an item's name."""
-    last = grid.rows[-1]
-    if not any(TOTAL.fullmatch(cell) and cell not in grid.rows[0] for cell in last[:2]):
-        return False
-    sums = [_adds_up(grid, index) for index, cell in enumerate(last) if is_number(cell)]
-    return bool(sums) and all(sums)
-
-
-def _adds_up(grid: Grid, column: int) -> bool:
-    cells = list(filter(is_number, grid.column(column)))
-    *values, total = grid.numbers(cells, lambda _: f"column {column + 1}").tolist()
-    # The title of a column may be a number too.
-    sums = (sum(values), sum(values[1:]))
-    return len(values) > 1 and any(math.isclose(one, total, rel_tol=ROUNDED_SUM) for one in sums)
+def _with_one_header(grid: Grid) -> Grid:
+    """Of several rows of words above the numbers, the fullest; the others are groups or units."""
+    rows = [grid.row(index) for index in range(min(MOST_HEADER_ROWS + 1, len(grid) - 1))]
+    count = next((index for index, row in enumerate(rows) if any(map(is_number, row))), 0)
+    if count < 2:
+        return grid
+    numeric = [index for index, cell in enumerate(rows[count]) if is_number(cell)]
+    words = [sum(not is_value(grid.cell(row, i)) for i in numeric) for row in range(count)]
+    header = max(range(count), key=lambda row: (len(set(rows[row]) - {""}), words[row]))
+    if not words[header]:
+        return grid
+    is_units = [words[row] and rows[row][0] in ("", rows[header][0]) for row in range(count)]
+    below = [row for row in range(header + 1, count) if not is_units[row]]
+    return grid.select_rows([header, *below, *range(count, len(grid))])

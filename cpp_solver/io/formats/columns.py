@@ -1,0 +1,122 @@
+"""What each column of a table holds: quantities, categories, or something that is in doubt."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from cpp_solver.io.formats.dates import as_days
+from cpp_solver.io.formats.delimited import R_MISSING
+from cpp_solver.io.formats.grid import Grid
+from cpp_solver.io.formats.numbers import END, is_blank, is_number, is_value
+from cpp_solver.io.formats.totals import SAMPLE, summarises
+from cpp_solver.io.names import spellings
+from cpp_solver.io.table import Column, Kind, category_codes
+
+UNKNOWN_CATEGORY = ("", "?", R_MISSING)  # `NA` and `None` may well be categories
+UNIT = re.compile(r"(?<=\d)( [^\d\s]+|[^\d\s.,%)-]{2,}|[°gms])$")
+# More of a number than of a word, such as `<5`, `3 h 20`, `USD 12` or `ca. 1.5`.
+NUMERAL = re.compile(r"\W*\d|([A-Z]{3}|[A-Za-z][rp]\.?) -?\d|\D{0,8}\d+[.,]\d")
+KEY_TITLE = re.compile(r"(^|[\W_])(id|no|nr|key|zip)\W*$|^index$|(number|nummer|code)$", re.I)
+AXIS_TITLE = re.compile(r"[a-z]\d?", re.IGNORECASE)
+MANY_ROWS = 8  # from here on, a run of distinct or rising values is no accident
+
+
+def typed_columns(titles: Sequence[str], body: Grid, ignore_case: bool | None) -> list[Column]:
+    cells = [*body.columns, *[[""] * len(body)] * (len(titles) - body.width)]
+    plain = {index: text for index, column in enumerate(cells) if (text := _numbers(column))}
+    numeric = list(plain)
+
+    def place(column: int, row: int) -> str:
+        return f"{body.line(row)}, column {titles[numeric[column]]!r}"
+
+    # All at once, since one column may settle the decimal mark for another.
+    values = dict(zip(numeric, body.numbers(list(plain.values()), place), strict=True))
+    return [
+        Column(title, list(cells[index]), Kind.QUANTITATIVE, values[index])
+        if index in values
+        else _text_column(title, list(cells[index]), body, ignore_case)
+        for index, title in enumerate(titles)
+    ]
+
+
+def _numbers(cells: Sequence[str]) -> str | None:
+    """The cells as one text, if they are numbers, with any unit that they all share taken off."""
+    filled = [cell for cell in set(cells) if not is_blank(cell)]
+    unit = UNIT.search(filled[0]) if filled and not is_number(filled[0]) else None
+    if unit and all(cell.endswith(unit[0]) for cell in filled):
+        cells, filled = ([x.removesuffix(unit[0]) for x in some] for some in (cells, filled))
+    return END.join(cells) if all(map(is_value, filled)) and any(map(is_number, filled)) else None
+
+
+def _text_column(title: str, cells: list[str], body: Grid, ignore_case: bool | None) -> Column:
+    if (days := as_days(cells)) is not None:
+        return Column(title, cells, Kind.QUANTITATIVE, days, is_date=True)
+    filled = [cell for cell in cells if not is_blank(cell)]
+    fault = None
+    if 2 * sum(bool(NUMERAL.match(cell)) for cell in filled) > len(filled):
+        row = next((row for row, cell in enumerate(cells) if not is_value(cell)), 0)
+        fault = (
+            f"{cells[row][:40]!r} ({body.line(row)}, column {title!r}) is neither a plain number "
+            "nor a date such as 2024-01-31. Mend it, leave the column out (--columns), or say "
+            "what it is (--nominal, --name-column)"
+        )
+    spelling, lookalikes = spellings(cells, ignore_case)
+    codes = category_codes([spelling[x] for x in cells], [x in UNKNOWN_CATEGORY for x in cells])
+    lookalikes = lookalikes and f"in the column {title!r}, {lookalikes}"
+    return Column(title, cells, Kind.NOMINAL, codes, fault=fault, lookalikes=lookalikes)
+
+
+def is_code(column: Column) -> bool:
+    """Whether these are digits that no quantity would be written with, such as `007`."""
+    return column.kind is Kind.QUANTITATIVE and any(
+        cell.isdigit() and (len(cell) > 15 or (cell[0] == "0" and cell != "0"))
+        for cell in column.cells
+    )
+
+
+def doubt_about(column: Column, columns: Sequence[Column], stands_first: bool) -> str | None:
+    """Why a column may be no attribute. `stands_first` says that it is where names would be."""
+    if is_code(column):
+        return "a code"
+    if len(columns) == 1:
+        return None
+    if column.kind is Kind.NOMINAL:
+        filled = column.values[~np.isnan(column.values)]
+        return "a key" if len(set(filled)) > 0.8 * len(filled) >= 0.8 * MANY_ROWS else None
+    if _is_key(column, columns, stands_first):
+        return "a key or a code"
+    numeric = [other for other in columns if other.kind is Kind.QUANTITATIVE and not other.is_date]
+    position = numeric.index(column) if column in numeric else 0
+    if len(numeric) > 2 and not column.is_date and (position < SAMPLE or column is numeric[-1]):
+        # A total follows its terms, which may follow another column, or it leads them.
+        for terms in (numeric[:position], numeric[1:position], numeric[position + 1 :]):
+            others = np.array([other.values[:SAMPLE] for other in terms])
+            if len(terms) > 1 and summarises(column.values, others):
+                return "the sum or mean of other columns"
+    return None
+
+
+def _is_key(column: Column, columns: Sequence[Column], stands_first: bool) -> bool:
+    """Whether these numbers tell rows apart rather than measure them."""
+    values, n = column.values, len(column.values)
+    is_distinct = len(set(column.cells)) == n
+    if column.is_date:
+        return stands_first and is_distinct
+    if AXIS_TITLE.fullmatch(column.title) or not all(x.isdigit() for x in column.cells if x):
+        return False
+    if KEY_TITLE.search(column.title):
+        return True
+    widths, low, span = set(map(len, column.cells)), values.min(), np.ptp(values) + 1
+    width = widths.pop() if len(widths) == 1 and (values % 10).any() else 0
+    rises = (np.diff(values) > 0).all()
+    if is_distinct and n > 2 + column.title.isdigit():
+        if span == n and (stands_first or (rises and not 1 < low < 100)):
+            return True  # it counts the rows
+        if stands_first and (width > 3 or (rises and (width == 3 or n >= MANY_ROWS))):
+            return True
+        if span > n and n * n > 20 * span:
+            return True  # measurements as dense as these would repeat
+    # Long numbers of one length, beside which the other columns would count for nothing.
+    sizes = (np.abs(other.values).max() for other in columns if other.kind is Kind.QUANTITATIVE)
+    return width > 4 and any(100 * size < low for size in sizes)
