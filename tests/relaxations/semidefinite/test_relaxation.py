@@ -64,10 +64,10 @@ def test_with_no_whole_decomposition_the_bound_is_true_and_close(criterion, monk
 
 
 def test_what_a_node_hands_down_can_go_to_another_process():
-    problem = problem_of(-squared_distances(np.random.default_rng(0).random((14, 5))), "k-means", 4)
-    branching = SemidefiniteRelaxation(problem).bound(
-        subproblem_of(problem, ROOT), new_run(problem)
-    )
+    problem = blobs("k-means", 20)
+    run = new_run(problem)
+    run.offer = lambda labels: False
+    branching = SemidefiniteRelaxation(problem).bound(subproblem_of(problem, ROOT), run)
     copy = pickle.loads(pickle.dumps(branching))
     assert copy.pair == branching.pair is not None
     assert np.array_equal(copy.memory.iterate.prices, branching.memory.iterate.prices)
