@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -33,6 +33,7 @@ class Budget:
         self.seconds = min(seconds, _ceiling.get())
         self.interrupted = False
         self.satisfied = False  # the requested gap is reached
+        self.alarm: tuple[float, Callable[[], None]] | None = None  # a call for the first poll after
         self._began = _now()
 
     def elapsed(self) -> float:
@@ -42,6 +43,9 @@ class Budget:
         return max(0.0, self.seconds - self.elapsed())
 
     def remains(self) -> bool:
+        if self.alarm is not None and self.elapsed() >= self.alarm[0]:
+            ring, self.alarm = self.alarm[1], None
+            ring()
         return not (self.interrupted or self.satisfied) and self.elapsed() < self.seconds
 
     @contextmanager

@@ -13,6 +13,11 @@ def is_on(technique: str) -> bool:
     return technique not in _off.get()
 
 
+def switches() -> frozenset[str]:
+    """The techniques that are off, to tell another process."""
+    return _off.get()
+
+
 def tally(technique: str, times: int = 1) -> None:
     for counts in _tallies.get():
         counts[technique] += times

@@ -45,11 +45,17 @@ def _has_small_clusters(run: Run) -> bool:
     return rules.bind_clusters and rules.max_size <= SMALL_CLUSTER
 
 
+def _node_limit(run: Run) -> dict[str, Any]:
+    """A tree that grows past this is slower than enumeration, whose time each group triples."""
+    groups = run.problem.n_groups
+    return {"max_nodes": 20 + 3 ** max(0, groups - 15)} if groups <= MAX_GROUPS else {}
+
+
 def _edges_first(run: Run) -> dict[str, Any]:
     """The LP on edges is cheap, and often a proof. Where it leaves a gap, columns may close it."""
     rules = run.problem.rules
     is_even = rules.max_size <= rules.min_size + 1
-    return {"patient": is_even or run.problem.n > MAX_SIGNED_PRICING, "hands_over": _suits_columns}
+    return {"patient": is_even or run.problem.n > MAX_SIGNED_PRICING, "hands_over": _suits_columns, **_node_limit(run)}
 
 
 def _suits_columns(run: Run) -> bool:
@@ -75,7 +81,7 @@ RANKING = (
         lambda run: run.problem.is_clique and not _has_small_clusters(run),
         _edges_first,
     ),
-    Turn("branch_and_price", _suits_columns),
+    Turn("branch_and_price", _suits_columns, _node_limit),
     Turn("enumeration"),
     Turn("heuristic"),
 )

@@ -1,19 +1,20 @@
 """Branch-and-price on the LP on clusters (Mehrotra and Trick, 1998)."""
 
+import math
 from cpp_solver.core.effort import SETUP_SHARE
 from cpp_solver.heuristics.local_search import LocalSearch, complete
 from cpp_solver.model.run import NO_BOUND, Run
 from cpp_solver.relaxations.clusters.relaxation import ClusterRelaxation
 from cpp_solver.relaxations.combinatorial import raise_combinatorial_bound
 from cpp_solver.tree.pairs import ROOT, RyanFoster
-from cpp_solver.tree.search import explore
+from cpp_solver.tree.sharing import explore_shared
 
 ITEMS_PER_ATTEMPT = 120  # the longer the proof will take, the more a good partition is worth
 
 serves = ClusterRelaxation.serves
 
 
-def solve(run: Run, search: LocalSearch) -> None:
+def solve(run: Run, search: LocalSearch, max_nodes: float = math.inf) -> None:
     run.journal.methods.append("branch-and-price")
     if run.bound is NO_BOUND:
         raise_combinatorial_bound(run)
@@ -21,4 +22,4 @@ def solve(run: Run, search: LocalSearch) -> None:
         search.improve(2 + run.problem.n // ITEMS_PER_ATTEMPT)
     if run.goes_on() and serves(run.problem):
         clusters = ClusterRelaxation(run.problem, run.labels, complete)
-        explore(run, RyanFoster(clusters), ROOT, search.improve)
+        explore_shared(run, RyanFoster(clusters), ROOT, search.improve, max_nodes)

@@ -1,5 +1,7 @@
 """The methods by name, with what each one serves."""
 
+from contextlib import nullcontext
+from cpp_solver.methods.alongside import searching_alongside
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
@@ -79,9 +81,10 @@ class Method:
         module = import_module(f"{__package__}.{self.module}")
 
         def solve(part: Run) -> None:
-            module.solve(part, search := LocalSearch(part), **settings)
-            if self.persists and not part.finished:
-                search.persist()
+            with searching_alongside(part) if self.persists else nullcontext():
+                module.solve(part, search := LocalSearch(part), **settings)
+                if self.persists and not part.finished:
+                    search.persist()
 
         run.journal.methods.append("reductions" if self.name == "auto" else self.name)
         if self.presolves:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from cpp_solver.core.budget import Budget
 from cpp_solver.core.tolerances import EXACT_VALUE, VALUE_NOISE
 from cpp_solver.model.pool import Pool
 from cpp_solver.model.problem import Problem
+
+if TYPE_CHECKING:
+    from cpp_solver.tree.checkpoint import Checkpoint
 
 
 class Bound(NamedTuple):
@@ -22,13 +25,22 @@ class Bound(NamedTuple):
 NO_BOUND = Bound(-math.inf, "nothing is known")
 
 
+class Facilities(NamedTuple):
+    """What a search may use beyond its own thread."""
+
+    workers: int | None = 1  # None for every core
+    client: Any = None  # of Dask
+    checkpoint: "Checkpoint | None" = None
+
+
 @dataclass(eq=False)
 class Journal:
-    """What a run shares with the runs inside it, for the result to tell."""
+    """What a run shares with the runs inside it."""
 
     methods: list[str] = field(default_factory=list)  # those that ran; the last has the credit
     trace: list[object] = field(default_factory=list)  # events of `model/trace.py`
     keeps_steps: bool = False  # the trace has every node and every round of pricing too
+    facilities: Facilities = Facilities()
 
 
 class Run:

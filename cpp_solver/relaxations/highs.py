@@ -48,6 +48,37 @@ class Highs:
         self._nested = _in_callback_of_highs()
         self.set(output_flag=False, presolve="off", threads=0 if self._nested else 1)
 
+    def __getstate__(self) -> dict[str, Any]:
+        lp, basis = self._model.getLp(), self.basis()
+        matrix, statuses = lp.a_matrix_, (basis.col_status, basis.row_status)
+        return {
+            "scale": self._scale,
+            "tolerance": self._model.getOptions().dual_feasibility_tolerance,
+            "columns": np.array([lp.col_cost_, lp.col_lower_, lp.col_upper_]),
+            "rows": np.array([lp.row_lower_, lp.row_upper_]),
+            "by_columns": matrix.format_ == self._library.MatrixFormat.kColwise,
+            "entries": (np.array(matrix.start_), np.array(matrix.index_), np.array(matrix.value_)),
+            "basis": [list(map(int, each)) for each in statuses] if basis.valid else None,
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__init__(1.0)  # type: ignore[misc]
+        self.set(dual_feasibility_tolerance=state["tolerance"])
+        (cost, lower, upper), entries = state["columns"], state["entries"]
+        if state["by_columns"]:
+            self.add_rows(*state["rows"])
+            self.add_columns(cost, upper, entries)
+        else:
+            self.add_columns(cost, upper)
+            self.add_rows(*state["rows"], entries)
+        self.set_bounds(np.arange(len(cost)), lower, upper)
+        self._scale = state["scale"]  # only now, since those costs were scaled already
+        if state["basis"] is not None:
+            basis, status = self._library.HighsBasis(), list(map(self._library.HighsBasisStatus, range(5)))
+            basis.col_status, basis.row_status = ([status[n] for n in each] for each in state["basis"])
+            basis.valid = True
+            self.restore(basis)
+
     def _on_one_thread(self, call: Callable[[], Any]) -> Any:
         """HiGHS keeps its first run's thread count, and refuses any other until it is reset.
 

@@ -1,91 +1,72 @@
 """Branch-and-bound, best bound first."""
 
-import heapq
 import math
 from collections.abc import Callable
-from itertools import count
-from typing import NamedTuple
 
 from cpp_solver.core.techniques import tally
 from cpp_solver.model.run import Run
 from cpp_solver.model.trace import NodeVisit
+from cpp_solver.tree.frontier import Frontier, OpenNode
 from cpp_solver.tree.node import Cutoff, Node, NodeResult, NodeSolver, process
 
 FIRST_INTERLUDE = 16  # nodes
 EVERY_LEAF = "the bounds of the tree's leaves"
 
 
-class OpenNode(NamedTuple):
-    bound: float
-    rank: int  # its number, negated: the newest wins a tie
-    parent: int | None
-    node: Node
+class TreeSearch:
+    def __init__(
+        self, run: Run, solver: NodeSolver, root: Node, interlude: Callable[[], None] = lambda: None
+    ) -> None:
+        """`interlude` runs at ever longer intervals, to look for partitions."""
+        self.run, self.solver, self._interlude = run, solver, interlude
+        self.frontier = Frontier([root._replace(bound=max(root.bound, run.bound.value))])
+        self.explored, self._next_interlude = 0, FIRST_INTERLUDE
+        self.on_step: Callable[[], None] = lambda: None
 
+    def advance(self, until: float = math.inf) -> None:
+        """Process nodes here, one by one, until so many are explored."""
+        while self.frontier and self.explored < until and self.run.goes_on():
+            entry = self.frontier.hand_out()
+            tally("nodes")
+            self.absorb(entry, self._processed(entry), nodes=1)
 
-class Frontier:
-    """Every partition within the cutoff lies under one of these nodes, or has been offered."""
+    def absorb(self, entry: OpenNode, result: NodeResult, nodes: int) -> None:
+        run = self.run
+        for labels in result.partitions:
+            run.offer(labels)
+        self.frontier.replace(entry, result.children)
+        if run.journal.keeps_steps:
+            run.journal.trace += [*result.trace, _visit(entry, result, run.upper)]
+        run.raise_lower(self.frontier.bound(), EVERY_LEAF)
+        if result.children:
+            run.mark_root()
+        self.explored += nodes
+        if self.explored >= self._next_interlude:
+            self._interlude()
+            self._next_interlude *= 4
+        self.on_step()
 
-    def __init__(self, root: Node) -> None:
-        self._numbers, self._heap = count(1), [OpenNode(root.bound, 0, None, root)]
+    def _processed(self, entry: OpenNode) -> NodeResult:
+        run, elsewhere = self.run, self.frontier.bound(without=entry)
 
-    def __bool__(self) -> bool:
-        return bool(self._heap)
+        def follow(inner: Run) -> None:
+            if inner.labels is not None and inner.upper < run.upper:
+                run.offer(inner.labels)
+            run.raise_lower(min(inner.bound.value, elsewhere), EVERY_LEAF)
+            inner.pool.cap(run.cutoff)
 
-    @property
-    def bound(self) -> float:
-        return self._heap[0].bound if self._heap else math.inf
-
-    def pop(self) -> OpenNode:
-        return heapq.heappop(self._heap)
-
-    def push(self, parent: OpenNode, children: list[Node]) -> None:
-        for child in children:
-            entry = OpenNode(child.bound, -next(self._numbers), -parent.rank, child)
-            heapq.heappush(self._heap, entry)
+        steps = run.journal.keeps_steps
+        return process(self.solver, entry.node, Cutoff.of(run), run.budget, run.rng, steps, follow)
 
 
 def explore(
     run: Run, solver: NodeSolver, root: Node, interlude: Callable[[], None] = lambda: None
 ) -> None:
-    """`interlude` runs at ever longer intervals, to look for partitions."""
-    frontier, explored = Frontier(root._replace(bound=run.bound.value)), 0
-    next_interlude = FIRST_INTERLUDE
-
-    def follow(inner: Run) -> None:
-        if inner.labels is not None and inner.upper < run.upper:
-            run.offer(inner.labels)
-        inner.pool.cap(run.cutoff)
-        run.raise_lower(min(inner.bound.value, frontier.bound), EVERY_LEAF)
-
-    while frontier and run.goes_on():
-        entry, keeps_steps = frontier.pop(), run.journal.keeps_steps
-        result = process(
-            solver, entry.node, Cutoff.of(run), run.budget, run.rng, keeps_steps, follow
-        )
-        _absorb(run, frontier, entry, result)
-        explored += 1
-        if explored == next_interlude:
-            interlude()
-            next_interlude *= 4
+    """Search a tree in this process. `tree/sharing.py` also uses workers and a checkpoint."""
+    TreeSearch(run, solver, root, interlude).advance()
 
 
-def _absorb(run: Run, frontier: Frontier, entry: OpenNode, result: NodeResult) -> None:
-    tally("nodes")
-    for labels in result.partitions:
-        run.offer(labels)
-    frontier.push(entry, result.children)
-    if run.journal.keeps_steps:
-        children = [child.decisions for child in result.children]
-        visit = NodeVisit(
-            -entry.rank,
-            entry.parent,
-            entry.node.decisions,
-            result.bound.value,
-            run.upper,
-            children,
-            result.bound.reason,
-        )
-        run.journal.trace += [*result.trace, visit]
-    run.raise_lower(frontier.bound, EVERY_LEAF)
-    if result.children:
-        run.mark_root()
+def _visit(entry: OpenNode, result: NodeResult, incumbent: float) -> NodeVisit:
+    (bound, reason), children = result.bound, [child.decisions for child in result.children]
+    decisions = entry.node.decisions
+    return NodeVisit(-entry.rank, entry.parent, decisions, bound, incumbent, children, reason)

@@ -48,7 +48,7 @@ class ClusterRelaxation:
         self,
         problem: Problem,
         labels: Ints | None,
-        complete: Callable[[Run, Ints], None] = lambda run, labels: None,
+        complete: Callable[[Run, Ints], None] | None = None,
     ) -> None:
         """`complete` makes a partition from labels in which -1 means no cluster yet."""
         pricer = pricer_for(problem, labels)
@@ -148,7 +148,7 @@ class ClusterRelaxation:
                 labels[members], taken = taken, taken + 1
         if labels.min() >= 0:
             run.offer(labels)
-        elif completes:
+        elif completes and self.complete is not None:
             self.complete(run, labels)
 
     def _told(self, step: PricingStep) -> PricingRound:

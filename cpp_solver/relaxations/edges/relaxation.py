@@ -67,7 +67,7 @@ class EdgeRelaxation:
         most = MAX_ITEMS_WITH_SIZE_ROWS if problem.rules.bind_clusters else MAX_ITEMS
         return problem.is_clique and problem.n <= most
 
-    def __init__(self, problem: Problem, labels: Ints | None, rng: np.random.Generator) -> None:
+    def __init__(self, problem: Problem, labels: Ints | None) -> None:
         self.problem, weights = problem, problem.weights
         typical = sum(problem.pulls) * 2 / max(1, int(np.count_nonzero(weights))) or 1.0
         anchor = weights < 0 if labels is None else labels[:, None] == labels
@@ -75,13 +75,12 @@ class EdgeRelaxation:
         if problem.rules.bind_clusters:
             self.lp.add(size_rows(problem))
         self.kept_rows = self.lp.added
-        self.families = all_families(problem, rng)
         self.root = self.lp.lower, self.lp.upper
 
     def ascend(self, run: Run, improve: Callable[[], None], patient: bool) -> None:
         """Bound the root without the simplex method. On structured data this is the proof."""
-        lp = self.lp
-        for families in (self.families[:1], self.families):
+        lp, every = self.lp, all_families(self.problem, run.rng)
+        for families in (every[:1], every):
             slow, stuck = Stall(*SLOW_ASCENT), Stall(*STUCK_ASCENT)
             for point, _, _ in tighten(lp, families, run.budget, run.cutoff, lp.n**2):
                 run.raise_lower(point.bound, point.reason, for_all=True)
@@ -108,7 +107,8 @@ class EdgeRelaxation:
             run.raise_lower(math.inf, "a decision contradicts a fixed edge")
             return Branching()
         stall = Stall(*(ROOT_STALL if subproblem.is_root else NODE_STALL))
-        for point, family, _ in tighten(lp, self.families, run.budget, run.cutoff, lp.n):
+        families = all_families(self.problem, run.rng)
+        for point, family, _ in tighten(lp, families, run.budget, run.cutoff, lp.n):
             if point.converged:
                 run.offer(components(point.x > 0.5))
             run.raise_lower(point.bound, point.reason)
