@@ -33,7 +33,9 @@ class Budget:
         self.seconds = min(seconds, _ceiling.get())
         self.interrupted = False
         self.satisfied = False  # the requested gap is reached
-        self.alarm: tuple[float, Callable[[], None]] | None = None  # a call for the first poll after
+        self.alarm: tuple[float, Callable[[], None]] | None = (
+            None  # a call for the first poll after
+        )
         self._began = _now()
 
     def elapsed(self) -> float:

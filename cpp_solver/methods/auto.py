@@ -55,7 +55,11 @@ def _edges_first(run: Run) -> dict[str, Any]:
     """The LP on edges is cheap, and often a proof. Where it leaves a gap, columns may close it."""
     rules = run.problem.rules
     is_even = rules.max_size <= rules.min_size + 1
-    return {"patient": is_even or run.problem.n > MAX_SIGNED_PRICING, "hands_over": _suits_columns, **_node_limit(run)}
+    return {
+        "patient": is_even or run.problem.n > MAX_SIGNED_PRICING,
+        "hands_over": _suits_columns,
+        **_node_limit(run),
+    }
 
 
 def _suits_columns(run: Run) -> bool:

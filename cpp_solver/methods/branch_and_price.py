@@ -1,6 +1,7 @@
 """Branch-and-price on the LP on clusters (Mehrotra and Trick, 1998)."""
 
 import math
+
 from cpp_solver.core.effort import SETUP_SHARE
 from cpp_solver.heuristics.local_search import LocalSearch, complete
 from cpp_solver.model.run import NO_BOUND, Run

@@ -1,8 +1,7 @@
 """The methods by name, with what each one serves."""
 
-from contextlib import nullcontext
-from cpp_solver.methods.alongside import searching_alongside
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 
 from cpp_solver.core.errors import InputError
 from cpp_solver.heuristics.local_search import LocalSearch
+from cpp_solver.methods.alongside import searching_alongside
 from cpp_solver.methods.enumeration import MAX_GROUPS
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
@@ -34,6 +34,11 @@ def _objective(problem: Problem) -> str:
 
 def _only(serves: Callable[[Problem], bool]) -> Objection:
     return lambda problem: "" if serves(problem) else _objective(problem)
+
+
+def _has_a_cone(problem: Problem) -> bool:
+    sums = problem.criterion.sums_pairs or problem.criterion.sums_squares
+    return (sums and not problem.worst) or AS_CLIQUE.serves(problem)
 
 
 def _beyond_the_seminar(problem: Problem) -> str:
@@ -107,6 +112,7 @@ METHODS = {
             "branch_and_price",
             _only(lambda problem: problem.criterion.additive and not problem.worst),
         ),
+        Method("semidefinite", "semidefinite", _only(_has_a_cone)),
         Method("enumerate", "enumeration", max_groups=MAX_GROUPS),
         Method("heuristic", "heuristic", persists=False),
         Method(

@@ -45,7 +45,7 @@ def _serves(problem: Problem) -> bool:
     grows_with_weights = not criterion.maximised and (
         criterion.sums_pairs or problem.least_weight >= 0
     )
-    return grows_with_weights and problem.has_huge_weights
+    return grows_with_weights and not criterion.has_masses and problem.has_huge_weights
 
 
 def _apply(run: Run) -> Run:

@@ -70,12 +70,17 @@ class Highs:
             self.add_columns(cost, upper, entries)
         else:
             self.add_columns(cost, upper)
-            self.add_rows(*state["rows"], entries)
+            self.add_rows(state["rows"][0], state["rows"][1], entries)
         self.set_bounds(np.arange(len(cost)), lower, upper)
         self._scale = state["scale"]  # only now, since those costs were scaled already
         if state["basis"] is not None:
-            basis, status = self._library.HighsBasis(), list(map(self._library.HighsBasisStatus, range(5)))
-            basis.col_status, basis.row_status = ([status[n] for n in each] for each in state["basis"])
+            basis, status = (
+                self._library.HighsBasis(),
+                list(map(self._library.HighsBasisStatus, range(5))),
+            )
+            basis.col_status, basis.row_status = (
+                [status[n] for n in each] for each in state["basis"]
+            )
             basis.valid = True
             self.restore(basis)
 

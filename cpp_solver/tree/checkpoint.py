@@ -55,7 +55,9 @@ class Checkpoint:
         began = time.monotonic()
         self._note_current()
         header = {"kind": KIND, "format": FORMAT, "problem": self._problem}
-        text = json.dumps(header | _standing(self._run) | {"trees": self._trees}, default=np.ndarray.tolist)
+        text = json.dumps(
+            header | _standing(self._run) | {"trees": self._trees}, default=np.ndarray.tolist
+        )
         with replacing(self._path) as temporary:
             temporary.write_bytes(gzip.compress(text.encode(), compresslevel=1))
         self._due = time.monotonic() + max(LEAST_PAUSE, PAUSE_PER_SAVE * (time.monotonic() - began))
@@ -78,7 +80,9 @@ class Checkpoint:
         if version != FORMAT:
             raise InputError(f"{self._path} has format {version}, from a later cpp-solver")
         if problem != self._problem:
-            raise InputError(f"{self._path} is a checkpoint for other data, order of items or rules")
+            raise InputError(
+                f"{self._path} is a checkpoint for other data, order of items or rules"
+            )
         self._trees = saved["trees"]
         _take_up(self._run, saved)
 

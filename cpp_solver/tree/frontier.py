@@ -58,7 +58,10 @@ class Frontier:
     def _push(self, parent: int | None, nodes: Iterable[Node]) -> None:
         for node in nodes:
             size = NODE_BYTES + _bytes_of(node)
-            entry, self._bytes = OpenNode(node.bound, -next(self._numbers), parent, size, node), self._bytes + size
+            entry, self._bytes = (
+                OpenNode(node.bound, -next(self._numbers), parent, size, node),
+                self._bytes + size,
+            )
             if self._bytes > MAX_BYTES:
                 self._stack.append(entry)
             else:

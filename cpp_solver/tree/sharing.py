@@ -77,7 +77,9 @@ def _share(search: TreeSearch, a_second: int) -> None:
         while (frontier or pending) and run.goes_on():
             while frontier and len(pending) < BACKLOG * crew.size:
                 # Short subtrees, while there are too few nodes to go round.
-                nodes = min(a_second, max(MIN_NODES, a_second * len(frontier) // (BACKLOG * crew.size)))
+                nodes = min(
+                    a_second, max(MIN_NODES, a_second * len(frontier) // (BACKLOG * crew.size))
+                )
                 entry = frontier.hand_out()
                 task = Assignment(entry.node, Cutoff.of(run), nodes, new_seed(run.rng), switches())
                 pending.append((entry, task, crew.submit(_work_apart, task, run.budget.left())))
@@ -94,7 +96,9 @@ def _work(briefing: bytes, task: Assignment, budget: Budget) -> tuple[NodeResult
         return process(solver, task.node, task.cutoff, budget, rng), counts
 
 
-def _work_apart(briefing: bytes, task: Assignment, seconds: float) -> tuple[NodeResult, Counter[str]]:
+def _work_apart(
+    briefing: bytes, task: Assignment, seconds: float
+) -> tuple[NodeResult, Counter[str]]:
     return _work(briefing, task, Budget(seconds))
 
 

@@ -10,7 +10,7 @@ import signal
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -29,7 +29,10 @@ def core_count(facilities: Facilities) -> int:
     """By default all, unless the caller is a worker of someone else's."""
     if facilities.workers is not None:
         return facilities.workers
-    if multiprocessing.parent_process() or threading.current_thread() is not threading.main_thread():
+    if (
+        multiprocessing.parent_process()
+        or threading.current_thread() is not threading.main_thread()
+    ):
         return 1
     from loky import cpu_count
 
@@ -45,7 +48,9 @@ def dask_client(scheduler: Any) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError('scheduler needs Dask: install the extra, as in pip install ".[dask]"') from None
+        raise InputError(
+            'scheduler needs Dask: install the extra, as in pip install ".[dask]"'
+        ) from None
     try:
         client = Client(scheduler, timeout=5, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -71,7 +76,9 @@ class Crew(ExitStack):
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """A future, or None if the call is better made here."""
-        if self._submit is None and (self._client or self._budget.elapsed() > self._began + SHORT_RUN):
+        if self._submit is None and (
+            self._client or self._budget.elapsed() > self._began + SHORT_RUN
+        ):
             self._submit = self._to_cluster() if self._client else self._to_processes()
         if self._submit is None or not (self._client or self._ready.done()):
             return None
@@ -101,9 +108,13 @@ class Crew(ExitStack):
     def _to_processes(self) -> Callable[..., Any]:
         from loky import ProcessPoolExecutor
 
-        path = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="cpp-solver-")), "briefing")
+        path = Path(
+            self.enter_context(tempfile.TemporaryDirectory(prefix="cpp-solver-")), "briefing"
+        )
         path.write_bytes(self._briefing)
-        pool = ProcessPoolExecutor(self.size, timeout=IDLE_SECONDS, initializer=_start, env=ONE_THREAD)
+        pool = ProcessPoolExecutor(
+            self.size, timeout=IDLE_SECONDS, initializer=_start, env=ONE_THREAD
+        )
         self.callback(pool.shutdown, kill_workers=True)
         self._ready = pool.submit(int)
         return lambda function, *rest: pool.submit(_briefed, function, path, *rest)

@@ -36,6 +36,9 @@ def smoothed(old: MasterSolution, new: MasterSolution) -> MasterSolution:
 
 def dual_box(problem: Problem, labels: Ints | None) -> tuple[Floats, Floats, float]:
     """Bounds on each item's dual, and about what a cluster costs."""
+    if not is_on("dual box"):  # so wide that it only keeps the LP feasible
+        reach = 10.0 * problem.n * (problem.largest_weight + 1)
+        return np.full(problem.n, -reach), np.full(problem.n, reach), reach
     if labels is None:
         reach = problem.largest_weight + 1
         return np.full(problem.n, -reach), np.full(problem.n, reach), reach

@@ -1,5 +1,6 @@
 """Bound the nodes of the tree with the LP on edges."""
 
+from cpp_solver.model.trace import NodePoint
 import math
 from collections.abc import Callable
 
@@ -117,6 +118,8 @@ class EdgeRelaxation:
             if run.finished or stalled or not point.converged:
                 break
             self._drop_idle_rows(MAX_IDLE_SOLVES)
+        if run.journal.keeps_steps and point is not None:
+            run.journal.trace.append(NodePoint(point.x, point.bound))
         pair = None if point is None else self._branching_pair(point)
         return Branching(pair, np.packbits([lp.lower, lp.upper], axis=1))
 
