@@ -1,66 +1,90 @@
-"""Simulated annealing's schedule, for any kind of move. Temperatures are found by trial."""
+"""The schedule of simulated annealing (Kirkpatrick, Gelatt and Vecchi, 1983), for any kind of move.
+
+Temperatures are calibrated by trial.
+"""
 
 import math
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from cpp_solver.core.budget import Budget
+from cpp_solver.core.jit import inner_kernel
+from cpp_solver.core.random import below
 
-FIRST_COOLING = 0.6
-MAX_FIRST_STAGES = 30
-STAGES = 24
-TAIL = (0.75, 0.55, 0.35, 0.15)  # below the cold end little is decided, so it cools fast
+CALIBRATION_COOLING = 0.6
+MAX_CALIBRATION_STAGES = 30
+# Below the cold end little is decided, so a short tail cools on to this share of it.
+TAIL_SWEEPS, TAIL_COOLING = 1 / 6, 0.15
 QUENCH_SWEEPS = 3
 SLOW_TO_COOL = 1000  # items; with more, a quench comes first, in case the time is short
+EXPONENTIAL = -np.log((np.arange(1024) + 0.5) / 1024)  # that distribution's quantiles
+
+
+class Stage(NamedTuple):
+    """A stretch of an annealing, which one call of a kernel walks."""
+
+    steps: int
+    temperature: float  # at its start
+    cooling: float  # the factor for each step
+    progress: float  # at its start; it runs from 0 to 1 in an annealing
+    pace: float  # the progress in each step
 
 
 class Walker(Protocol):
     n: int  # steps in a sweep
     stride: int  # steps that fit between two polls
 
-    def walk(self, temperature: float, steps: int, progress: float) -> int:
-        """Count the uphill moves taken. `progress` runs from 0 to 1 in an annealing."""
+    def walk(self, stage: Stage) -> int:
+        """Count the uphill moves taken."""
 
 
-class Thermometer:
+@inner_kernel
+def tolerated(temperature: float, seed: int) -> float:
+    """The greatest rise that Metropolis's rule accepts in this draw."""
+    return temperature * EXPONENTIAL[below(seed, len(EXPONENTIAL))]
+
+
+class Calibration:
     """The share of uphill moves that are taken at each temperature."""
 
     def __init__(self, walker: Walker, hot: float, sweeps: int, budget: Budget) -> None:
         """Measure it in one quick cooling, which leaves the walker in a local optimum."""
-        temperatures, rates = [hot], [1.0]
-        while len(rates) <= MAX_FIRST_STAGES and (rates[-1] > 0 or len(rates) < 4):
-            temperatures.append(temperatures[-1] * FIRST_COOLING)
-            uphill = _walk(walker, temperatures[-1], sweeps, 1.0, budget)
-            rates.append(min(rates[-1], uphill / (sweeps * walker.n)))
+        temperatures, rates, steps = [hot], [1.0], sweeps * walker.n
+        while len(rates) <= MAX_CALIBRATION_STAGES and (rates[-1] > 0 or len(rates) < 4):
+            temperatures.append(temperatures[-1] * CALIBRATION_COOLING)
+            uphill = _walk(walker, Stage(steps, temperatures[-1], 1.0, 1.0, 0.0), budget)
+            rates.append(min(rates[-1], uphill / steps))
         quench(walker, budget)
         self.cut_short = not budget.remains()
         self._logs, self._rates = [math.log(t) for t in temperatures[::-1]], rates[::-1]
 
-    def temperature(self, rate: float) -> float:
-        return math.exp(np.interp(rate, self._rates, self._logs))
-
-    @property
-    def hottest_rate(self) -> float:
-        return self._rates[-2]
+    def temperature(self, share: float) -> float:
+        """At which this share is left of the uphill moves that a molten state takes."""
+        return math.exp(np.interp(share * self._rates[-2], self._rates, self._logs))
 
 
 def anneal(walker: Walker, hot: float, cold: float, sweeps: float, budget: Budget) -> None:
-    for stage in range(STAGES):
-        progress = stage / (STAGES - 1)
-        _walk(walker, hot * (cold / hot) ** progress, sweeps / STAGES, progress, budget)
-    for factor in TAIL:
-        _walk(walker, cold * factor, sweeps / STAGES, 1.0, budget)
+    steps = math.ceil(sweeps * walker.n)
+    _walk(walker, Stage(steps, hot, (cold / hot) ** (1 / steps), 0.0, 1 / steps), budget)
+    steps = math.ceil(TAIL_SWEEPS * steps)
+    _walk(walker, Stage(steps, cold, TAIL_COOLING ** (1 / steps), 1.0, 0.0), budget)
     quench(walker, budget)
 
 
 def quench(walker: Walker, budget: Budget) -> None:
-    _walk(walker, 0.0, QUENCH_SWEEPS, 1.0, budget)
+    _walk(walker, Stage(QUENCH_SWEEPS * walker.n, 0.0, 1.0, 1.0, 0.0), budget)
 
 
-def _walk(walker: Walker, heat: float, sweeps: float, progress: float, budget: Budget) -> int:
-    uphill, steps = 0, math.ceil(sweeps * walker.n)
-    while steps > 0 and budget.remains():
-        uphill += walker.walk(heat, min(steps, walker.stride), progress)
-        steps -= walker.stride
+def _walk(walker: Walker, whole: Stage, budget: Budget) -> int:
+    uphill = 0
+    for done in range(0, whole.steps, walker.stride):
+        if not budget.remains():
+            break
+        part = whole._replace(
+            steps=min(whole.steps - done, walker.stride),
+            temperature=whole.temperature * whole.cooling**done,
+            progress=whole.progress + whole.pace * done,
+        )
+        uphill += walker.walk(part)
     return uphill

@@ -1,11 +1,15 @@
 """Local search for the sum of squares: Hartigan's moves, restarted by relocating one centre."""
 
+from collections.abc import Iterator
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from cpp_solver.core.arrays import Floats, Ints
+from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.core.jit import inner_kernel, kernel
+from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 
 # Relocations for each unit of effort.
@@ -17,19 +21,29 @@ DETOUR = 0.15
 LEAST_GAIN = 1e-10
 # Hartigan's moves settle in a few dozen sweeps. More are a sign of noise among equal points.
 MAX_SWEEPS = 200
-# Coordinates that one call of the kernel may read: a few hundredths of a second.
-SLICE = 20_000_000
+MAX_EFFORT = 1024
 
 
-class Clusters(NamedTuple):
+class Centroids(NamedTuple):
     labels: Ints
     centers: Floats
     counts: Ints
     changed: Ints  # the visit at which each cluster last changed
 
 
+def serves(problem: Problem) -> bool:
+    is_free = not (problem.rules.bind_clusters or problem.has_links)
+    return problem.is_k_means and problem.points is not None and is_free
+
+
+def attempts(run: Run) -> Iterator[float]:
+    for attempt in count():
+        improve(run, min(2**attempt, MAX_EFFORT))
+        yield run.upper
+
+
 def improve(run: Run, effort: int) -> None:
-    """Walk on from the best partition. For points, summed, with no size rules or links."""
+    """Walk on from the best partition."""
     problem = run.problem
     assert problem.points is not None
     points = np.ascontiguousarray(problem.points - problem.points.mean(axis=0))
@@ -81,15 +95,15 @@ def _descend(run: Run, points: Floats, labels: Ints, k: int) -> tuple[Ints, Floa
         clusters = _clusters(points, labels, k)
     visit = 0
     while visit >= 0 and run.goes_on():
-        visit = _move_points(points, clusters, visit, SLICE)
+        visit = _move_points(points, clusters, visit, WORK_PER_POLL)
     return labels, _squares(points, clusters)
 
 
-def _clusters(points: Floats, labels: Ints, k: int) -> Clusters:
-    return Clusters(labels, *_means(points, labels, k), np.zeros(k, np.int64))
+def _clusters(points: Floats, labels: Ints, k: int) -> Centroids:
+    return Centroids(labels, *_means(points, labels, k), np.zeros(k, np.int64))
 
 
-def _squares(points: Floats, clusters: Clusters) -> Floats:
+def _squares(points: Floats, clusters: Centroids) -> Floats:
     offsets = points - clusters.centers[clusters.labels]
     return np.einsum("ij,ij->i", offsets, offsets)
 
@@ -145,7 +159,7 @@ def _relocate(points: Floats, labels: Ints, k: int, cluster: int, site: int) -> 
 
 
 @inner_kernel
-def _move_points(points: Floats, clusters: Clusters, visit: int, work: int) -> int:
+def _move_points(points: Floats, clusters: Centroids, visit: int, work: int) -> int:
     """Visit the points in turn and move each to where it costs least, with the means updated.
 
     Returns the visit to resume from, or -1 when a whole sweep has moved nothing. A point is not

@@ -2,27 +2,27 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import count
+from importlib import import_module
 
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.techniques import is_on
-from cpp_solver.criteria import criterion_named
 from cpp_solver.model.run import Run
 
 # It has settled once this many attempts, each longer than the last, reach the same best value,
 # or this many in a row find nothing better.
 AGREEMENTS = 3
 PATIENCE = 30
-SLOW_TO_SCORE = 100  # items
 NAME = "local search"
+# Modules with `serves(problem)`, and `attempts(run)`, which yields the best value of each
+# independent attempt. The first that serves is used, and later ones are not even imported.
+RANKING = ("memetic", "k_means", "constrained")
 
 
 class LocalSearch:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.attempts = 0
-        self._search = _choose(run)
+        self._search = _attempts(run)
         self._best = math.inf
         self._agreements = self._failures = 0
 
@@ -63,32 +63,6 @@ def complete(run: Run, labels: Ints) -> None:
         complete(run, labels)
 
 
-def _choose(run: Run) -> Iterator[float]:
-    # Each is imported only when chosen, since setting up a module's kernels takes time.
-    problem = run.problem
-    if problem.is_clique and problem.rules.are_void:
-        from cpp_solver.heuristics.memetic import evolve
-
-        yield from evolve(run)
-    elif (
-        problem.is_k_means
-        and problem.points is not None
-        and not (problem.rules.bind_clusters or problem.has_links)
-    ):
-        from cpp_solver.heuristics import k_means
-
-        for attempt in count():
-            k_means.improve(run, 2 ** min(attempt, 10))
-            yield run.upper
-    else:
-        from cpp_solver.heuristics.constrained import anneal_under_rules
-
-        if problem.n > SLOW_TO_SCORE and (problem.worst or not problem.criterion.additive):
-            # Compact clusters suit every criterion, and the summed clique is far quicker to anneal.
-            compact = replace(problem, criterion=criterion_named("clique"), worst=False)
-            proxy = Run(compact, run.budget, run.rng)
-            with run.budget.share(0.4):
-                LocalSearch(proxy).improve(3)
-            if proxy.labels is not None:
-                run.offer(proxy.labels)
-        yield from anneal_under_rules(run)
+def _attempts(run: Run) -> Iterator[float]:
+    heuristics = (import_module(f"{__package__}.{name}") for name in RANKING)
+    yield from next(each for each in heuristics if each.serves(run.problem)).attempts(run)

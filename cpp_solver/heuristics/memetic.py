@@ -13,10 +13,10 @@ import numpy as np
 
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.jit import vector_kernel
-from cpp_solver.heuristics.cooling import SLOW_TO_COOL, Thermometer, anneal, quench
+from cpp_solver.heuristics.cooling import SLOW_TO_COOL, Calibration, anneal, quench
 from cpp_solver.heuristics.moves import MoveWalker
 from cpp_solver.model.groups import merge, penalised
-from cpp_solver.model.problem import renumbered
+from cpp_solver.model.problem import Problem, renumbered
 from cpp_solver.model.run import Run
 
 # Shares of the uphill moves that are taken when all is molten. At HOT the clusters are about to
@@ -30,8 +30,11 @@ POPULATION = 10
 PATIENCE = 3  # children in a row that fail to enter, per member, before a new population
 
 
-def evolve(run: Run) -> Iterator[float]:
-    """Yield the best value of each independent attempt. Each is longer than the last."""
+def serves(problem: Problem) -> bool:
+    return problem.is_clique and problem.rules.are_void
+
+
+def attempts(run: Run) -> Iterator[float]:
     problem, budget, rng = run.problem, run.budget, run.rng
     groups = merge(problem, problem.group_of)
     weights = penalised(groups.weights, groups.apart, np.empty(groups.weights.shape, np.float32))
@@ -53,9 +56,9 @@ def evolve(run: Run) -> Iterator[float]:
         harvest()
     heat = None
     while heat is None or heat.cut_short:
-        heat = Thermometer(walker, (problem.largest_weight or 1.0) * math.sqrt(n), 2, budget)
+        heat = Calibration(walker, (problem.largest_weight or 1.0) * math.sqrt(n), 2, budget)
         yield harvest()[0]
-    hot, cold = (heat.temperature(rate * heat.hottest_rate) for rate in (HOT, COLD))
+    hot, cold = (heat.temperature(rate) for rate in (HOT, COLD))
 
     def annealed(start: Ints, sweeps: float) -> tuple[float, Ints]:
         walker.start(start)

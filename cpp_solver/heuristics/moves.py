@@ -8,12 +8,10 @@ from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.core.jit import inner_kernel, vector_kernel
 from cpp_solver.core.random import advance, below, new_seed
-
-# An uphill move is taken if it costs less than the temperature times one of these.
-THRESHOLDS = -np.log((np.arange(1024) + 0.5) / 1024)
+from cpp_solver.heuristics.cooling import Stage, tolerated
 
 
-class Table(NamedTuple):
+class Pulls(NamedTuple):
     """The clusters in use are numbered from 0. Single precision is enough to guide a search."""
 
     cluster_of: Ints
@@ -30,17 +28,17 @@ class MoveWalker:
         self.stride = 1 + 2 * WORK_PER_POLL // n
         pull = np.empty((n + 1, n), np.float32)  # only the rows in use take memory
         labels = np.empty((3, n + 1), np.int64)
-        self.table = Table(labels[0, :n], labels[1], pull, labels[2, :n], np.empty(2))
+        self.table = Pulls(labels[0, :n], labels[1], pull, labels[2, :n], np.empty(2))
 
     def start(self, labels: Ints) -> None:
         _fill(self.weights, self.table, labels)
 
-    def walk(self, temperature: float, steps: int, progress: float) -> int:
-        return _walk(self.weights, self.table, THRESHOLDS, temperature, steps, new_seed(self.rng))
+    def walk(self, stage: Stage) -> int:
+        return _walk(self.weights, self.table, stage, new_seed(self.rng))
 
 
 @vector_kernel
-def _fill(weights: Any, table: Table, labels: Ints) -> None:
+def _fill(weights: Any, table: Pulls, labels: Ints) -> None:
     n = len(labels)
     for cluster in range(n + 1):
         table.population[cluster] = 0
@@ -54,7 +52,7 @@ def _fill(weights: Any, table: Table, labels: Ints) -> None:
 
 
 @inner_kernel
-def _add(table: Table, cluster: int, row: Any, sign: int) -> None:
+def _add(table: Pulls, cluster: int, row: Any, sign: int) -> None:
     pull, factor = table.pull[cluster], np.float32(sign)
     if table.population[cluster] == 0:
         for item in range(len(row)):
@@ -66,7 +64,7 @@ def _add(table: Table, cluster: int, row: Any, sign: int) -> None:
 
 
 @inner_kernel
-def _keep_if_best(table: Table) -> None:
+def _keep_if_best(table: Pulls) -> None:
     if table.values[0] < table.values[1]:
         table.values[1] = table.values[0]
         for item in range(len(table.best)):
@@ -74,15 +72,14 @@ def _keep_if_best(table: Table) -> None:
 
 
 @vector_kernel
-def _walk(
-    weights: Any, table: Table, thresholds: Floats, temperature: float, steps: int, seed: int
-) -> int:
+def _walk(weights: Any, table: Pulls, stage: Stage, seed: int) -> int:
     cluster_of, population, pull = table.cluster_of, table.population, table.pull
     n, used, uphill = len(cluster_of), 0, 0
     while population[used] > 0:
         used += 1
-    item = below(seed, n)
-    for _ in range(steps):
+    item, temperature = below(seed, n), stage.temperature
+    for _ in range(stage.steps):
+        temperature *= stage.cooling
         item = item + 1 if item + 1 < n else 0
         at, own = np.uint64(item), cluster_of[item]
         here, pull[own, at] = pull[own, at], np.inf
@@ -91,7 +88,7 @@ def _walk(
             there = min(there, pull[cluster, at])
         pull[own, at] = here
         seed = advance(seed)
-        if there - here > temperature * thresholds[below(seed, len(thresholds))]:
+        if there - here > tolerated(temperature, seed):
             continue
         target = used
         for turn in range(used):

@@ -27,7 +27,9 @@ def proved(data, **options):
 @pytest.mark.parametrize("as_points", [False, True])
 def test_an_outlier_is_left_alone_by_k_means(far, as_points):
     points = np.array([*GRID, (far, 0)])
-    data, metric = (points, "euclidean") if as_points else (squareform(pdist(points)), "precomputed")
+    data, metric = (
+        (points, "euclidean") if as_points else (squareform(pdist(points)), "precomputed")
+    )
     result = proved(data, metric=metric, criterion="k-means", n_clusters=5)
     assert result.objective == pytest.approx(800, rel=1e-12)
     assert 800 - 1e-4 < result.lower_bound <= 800 + 1e-9
@@ -51,7 +53,9 @@ def test_a_big_m_acts_as_a_link(big, rules):
     assert proved(matrix, **rules).clusters == expected.clusters
 
 
-@pytest.mark.parametrize("rules", [*RULES[1:], {**EVEN, "maximize": True}, {"max_size": 5, "maximize": True}])
+@pytest.mark.parametrize(
+    "rules", [*RULES[1:], {**EVEN, "maximize": True}, {"max_size": 5, "maximize": True}]
+)
 @pytest.mark.parametrize("rows", [slice(None), slice(1)])
 def test_a_common_part_acts_as_a_modest_one_does(rows, rules):
     raised = np.zeros((17, 17))

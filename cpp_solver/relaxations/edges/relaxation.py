@@ -1,6 +1,5 @@
 """Bound the nodes of the tree with the LP on edges."""
 
-from cpp_solver.model.trace import NodePoint
 import math
 from collections.abc import Callable
 
@@ -11,6 +10,7 @@ from cpp_solver.core.techniques import is_on
 from cpp_solver.model.groups import components
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
+from cpp_solver.model.trace import NodePoint
 from cpp_solver.relaxations.edges.cutting_planes import tighten
 from cpp_solver.relaxations.edges.engines.dual_ascent import DualAscent
 from cpp_solver.relaxations.edges.engines.simplex import Simplex

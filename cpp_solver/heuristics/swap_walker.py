@@ -1,0 +1,167 @@
+"""A problem laid out for the kernel in `swaps.py`, and the partitions that go in and come out."""
+
+import heapq
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from cpp_solver.core.arrays import Ints
+from cpp_solver.core.effort import BLOCK_CELLS, WORK_PER_POLL, row_blocks
+from cpp_solver.core.random import new_seed
+from cpp_solver.criteria.costs import additive_cost
+from cpp_solver.heuristics import swaps
+from cpp_solver.heuristics.cooling import Stage, anneal
+from cpp_solver.heuristics.proposals import Guide
+from cpp_solver.heuristics.slot_costs import costs_of, has_reaches
+from cpp_solver.heuristics.slots import NOBODY, empty_slots
+from cpp_solver.heuristics.violations import loads_of, ties_of
+from cpp_solver.model.groups import merge
+from cpp_solver.model.problem import renumbered
+from cpp_solver.model.rules import SIZE
+from cpp_solver.model.run import Run
+
+SMALL_CLUSTER = 16  # up to here, adding up a cluster's weights beats keeping a table of pulls
+MAX_TABLE = 50 * BLOCK_CELLS
+STEP_WORK = 50  # a step's own, beside that of its costs and rules
+FEWEST_NEIGHBOURS, MOST_NEIGHBOURS = 6, 20
+PRICE_RANGE = 1e9
+REPAIR_HEAT = (0.3, 0.1)  # in the violation of one item, and of the finest resource's unit
+
+
+class SwapWalker:
+    def __init__(self, run: Run) -> None:
+        problem = run.problem
+        self.run, self.groups = run, merge(problem, problem.group_of)
+        self.rules = rules = problem.rules.merged(problem.group_of)
+        self.n = n = rules.n
+        types, required = rules.slot_types()
+        self.types = types if rules.typed else types[: min(n, rules.max_clusters)]
+        self.slots = slots = len(self.types)
+        self.typical = n / (slots if rules.min_size > 1 else rules.min_clusters)  # members
+        tabled = self.typical > SMALL_CLUSTER and slots * n <= MAX_TABLE
+        kind = np.unique(rules.usage, axis=0, return_inverse=True)[1].ravel()
+        self.state = swaps.Walk(
+            empty_slots(n, slots, min(n, 3 * rules.max_size + 8) + 1),
+            costs_of(problem, self.groups, slots, tabled and problem.criterion.additive),
+            loads_of(rules, self.types, required),
+            ties_of(rules, self.groups.apart if problem.has_apart else None),
+            Guide(np.empty((n, 0), np.int64), kind),
+            np.zeros(1, swaps.GAUGES).view(np.recarray)[0],
+            np.empty(n, np.int64),
+        )
+        self.stride = 1 + int(WORK_PER_POLL / self._work_per_step())
+        self.molten = self._greatest_pull()
+        gauges = self.state.gauges
+        gauges.worst = problem.worst
+        gauges.min_clusters, gauges.max_clusters = rules.min_clusters, rules.max_clusters
+        # At this price the least violation outweighs any gain.
+        most_gain = 4 * (problem.largest_weight or 1.0) * problem.n * self.groups.items.max()
+        self._dearest = most_gain / self.state.loads.scale.min()
+        self._cheapest = most_gain / PRICE_RANGE
+
+    def _work_per_step(self) -> float:
+        problem, ties = self.run.problem, self.state.ties
+        rules = (len(ties.apart.entries) + 8 * len(ties.stakes.entries)) / self.n
+        members = min(self.typical, self.rules.max_size)
+        if problem.criterion.additive:
+            costs = self.n if len(self.state.costs.sums.pull) else members
+        elif has_reaches(problem):
+            costs = 8 * members * problem.n / self.n
+        else:
+            costs = problem.n * (2 + problem.n / self.slots)
+        return STEP_WORK + costs + rules + 4 * self.rules.usage.shape[1]
+
+    def _greatest_pull(self) -> float:
+        """About the most that one item adds to a cluster's cost. At that temperature all melts."""
+        problem = self.run.problem
+        largest, criterion = problem.largest_weight or 1.0, problem.criterion
+        if not criterion.additive:
+            return largest
+        mates = max(2, problem.n // self.slots)
+        unit = additive_cost(criterion.cost, 1.0, 0.0, min(mates, problem.n - 1), problem.n)
+        return largest * (unit or 1.0) * mates
+
+    def find_neighbours(self) -> bool:
+        """Whether there was time."""
+        count = min(self.n - 1, FEWEST_NEIGHBOURS + 2 * self.n // self.slots, MOST_NEIGHBOURS)
+        near, problem = np.empty((self.n, count), np.int64), self.run.problem
+        criterion, distances = problem.criterion, self.groups.weights
+        if problem.siting:
+            distances = merge(replace(problem, weights=problem.distances), problem.group_of).weights
+        for rows in row_blocks(self.n if count else 0):
+            if not self.run.budget.remains():
+                return False
+            block = distances[rows] / self.groups.items
+            block *= 1 if criterion.looks_outside else criterion.sign
+            np.fill_diagonal(block[:, rows], np.inf)
+            near[rows] = block.argpartition(count - 1)[:, :count]
+        self.state = self.state._replace(guide=self.state.guide._replace(near=near))
+        return True
+
+    def dealt(self, slots: int) -> Ints:
+        """Heaviest group first, each to the slot that lacks most: valid unless rules are tight.
+
+        Groups of one kind follow one another, so that each kind is spread evenly.
+        """
+        size, order = self.rules.size, self.run.rng.permutation(self.n)
+        room = [(-int(low), slot) for slot, low in enumerate(self.state.loads.low[:slots, SIZE])]
+        heapq.heapify(room)
+        slot_of = np.empty(self.n, np.int64)
+        for group in order[np.argsort(-self.state.guide.kind[order], kind="stable")].tolist():
+            surplus, slot_of[group] = room[0]
+            heapq.heapreplace(room, (surplus + int(size[group]), room[0][1]))
+        return slot_of
+
+    def slots_of(self, labels: Ints) -> Ints:
+        """A valid partition, with its clusters in slots of their types."""
+        types = self.run.problem.rules.types_of(labels)
+        assert types is not None
+        rank = np.empty(len(types), np.int64)
+        for each in np.unique(types):
+            clusters = types == each
+            rank[clusters] = np.flatnonzero(self.types == each)[: np.count_nonzero(clusters)]
+        slot_of = np.empty(self.n, np.int64)
+        slot_of[self.run.problem.group_of] = rank[labels]
+        return slot_of
+
+    def start(self, slot_of: Ints, leniency: float = 0.0) -> None:
+        """`leniency` is the violation to put up with at first, for each group.
+
+        With none, the price stays at its top: among many clusters a broken rule is slow to mend.
+        """
+        gauges = self.state.gauges
+        gauges.repairs, gauges.leniency = False, leniency * self.n
+        gauges.top_price = self._dearest
+        gauges.price = self.molten if leniency else self._dearest
+        gauges.least_price = self._cheapest if leniency else self._dearest
+        self._fill(slot_of)
+
+    def repaired(self, slot_of: Ints, sweeps: float) -> Ints:
+        """Anneal the violation alone, until there is none or the sweeps are done."""
+        gauges = self.state.gauges
+        gauges.repairs, gauges.leniency = True, 0.0
+        gauges.least_price = gauges.price = gauges.top_price = 1.0
+        self._fill(slot_of)
+        hot, cold = REPAIR_HEAT[0], REPAIR_HEAT[1] * self.state.loads.scale.min()
+        anneal(self, hot, cold, sweeps, self.run.budget)
+        return self.state.slots.slot_of.copy()
+
+    def _fill(self, slot_of: Ints) -> None:
+        slots, costs, loads, _, _, gauges, best = self.state
+        slots.slot_of.fill(NOBODY)
+        for tally in slots.length, costs.sums.total, costs.sums.pull, loads.total:
+            tally.fill(0)
+        best[:] = slot_of
+        gauges.best, gauges.ceiling = math.inf, 0.0
+        swaps.fill(self.state, slot_of)
+
+    def walk(self, stage: Stage) -> int:
+        return swaps.take_steps(self.state, stage, new_seed(self.run.rng))
+
+    def harvest(self) -> float:
+        """Offer the best valid partition since the start, and return its value."""
+        value = float(self.state.gauges.best)
+        if value < math.inf:
+            self.run.offer(renumbered(self.state.best)[self.run.problem.group_of])
+        return value
