@@ -9,7 +9,7 @@ import numpy as np
 import cpp_solver as cpp
 from benchmarks import peers
 from benchmarks.measuring import Call
-from cpp_solver.model.options import AGGREGATES, CRITERION_NAMES
+from cpp_solver.criteria import CRITERION_NAMES
 
 CLIQUE_PEERS = (peers.lazy_highs, peers.cp_sat, peers.highs, peers.scip, peers.cbc)
 
@@ -203,7 +203,7 @@ REACH = {
 
 def criteria(folder, seed):
     """Every objective on random points in the plane, in five clusters."""
-    for criterion, aggregate in product(CRITERION_NAMES, AGGREGATES):
+    for criterion, aggregate in product(CRITERION_NAMES, ("sum", "worst")):
         n = REACH.get((criterion, aggregate), 20)
         options = {"metric": "euclidean", "criterion": criterion, "aggregate": aggregate}
         points = np.random.default_rng(seed).random((n, 2))
