@@ -1,5 +1,6 @@
 """`solve` and `score`."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,34 +8,36 @@ import numpy as np
 from cpp_solver.core.budget import Budget
 from cpp_solver.core.errors import Infeasible, InputError
 from cpp_solver.core.techniques import counting
+from cpp_solver.core.text import number
+from cpp_solver.io.dataset import Dataset
 from cpp_solver.methods.table import METHODS, Method
 from cpp_solver.model.building import build, require_missing
 from cpp_solver.model.checking import all_values, broken_rules
 from cpp_solver.model.options import Options
-from cpp_solver.model.reporting import Watcher, make_result, without_partition
+from cpp_solver.model.reporting import Watcher, log, make_result, without_partition
 from cpp_solver.model.request import Request, make_request
 from cpp_solver.model.result import Result, Status
 from cpp_solver.model.run import Journal, Run
+from cpp_solver.model.signatures import documents_options, takes_keywords_of
 
 
+@takes_keywords_of(Options)
 def solve(data: Any, **options: Any) -> Result:
     """Find the best partition, and prove it best or say how far from best it can be.
 
     `data` is a square array or DataFrame, a condensed vector, a networkx graph, points together
-    with `metric`, or what `read` returns. The keywords are:
-
-    - what to optimise: `criterion`, `aggregate`, `maximize`, `threshold`
-    - how to take the data: `metric`, `columns`, `standardize`, `nominal`, `ordinal`, `missing`
-    - the rules: `n_clusters`, `max_clusters`, `min_size`, `max_size`, `balanced`, `sizes`,
-      `item_weights`, `must_link`, `cannot_link`
-    - how to search: `method`, `time_limit`, `gap`, `initial`, `seed`, `on_progress`
+    with `metric`, or what `read` returns.
 
     Bad input raises `InputError`, a `ValueError`. Ctrl-C returns the best partition so far.
 
     >>> solve([[0, 1, 5, 6], [1, 0, 7, 8], [5, 7, 0, 2], [6, 8, 2, 0]], min_size=2).clusters
     [[0, 1], [2, 3]]
     """
-    return solve_request(make_request(data, Options.from_keywords(options)))
+    return _with_edits(solve_request(make_request(data, Options.from_keywords(options))), data)
+
+
+def _with_edits(result: Result, data: Any) -> Result:
+    return replace(result, edits=data.edits(result.labels)) if isinstance(data, Dataset) else result
 
 
 def solve_request(request: Request, method: Method | None = None) -> Result:
@@ -49,6 +52,7 @@ def solve_request(request: Request, method: Method | None = None) -> Result:
     except Infeasible as reason:
         return without_partition(request, budget, Status.INFEASIBLE, str(reason))
     method.require_served(problem)
+    log.info("%8.2f s  %d items, method %s", budget.elapsed(), request.n, options.method)
     watcher, notes = Watcher(request, unit), []
     run = Run(
         problem,
@@ -63,9 +67,19 @@ def solve_request(request: Request, method: Method | None = None) -> Result:
                 notes.append(f"The initial partition was not used, since {broken[0]}")
             run.offer(initial)
         method.run(run, **({"start_triples": triples} if triples else {}))
-    return make_result(request, run, watcher, counts, notes)
+    result = make_result(request, run, watcher, counts, notes)
+    log.info("%8.2f s  %s: %s", result.seconds, result.status, _work_done(result))
+    return result
 
 
+def _work_done(result: Result) -> str:
+    counts = result.statistics
+    cuts = (f"{count:,} {family} cuts" for family, count in counts["cuts"].items())
+    root = f"root bound {number(counts['root_bound'])}"
+    return ", ".join([root, f"{counts['nodes']:,} nodes", f"{counts['columns']:,} columns", *cuts])
+
+
+@documents_options
 def score(data: Any, labels: Any, **options: Any) -> dict[str, float]:
     """The value of a partition under each criterion, by name.
 

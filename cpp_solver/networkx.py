@@ -1,6 +1,6 @@
 """Communities of a networkx graph with the greatest modularity."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -12,11 +12,12 @@ from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.effort import row_blocks
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.dataset import Dataset
-from cpp_solver.io.instance import require_dense_limit
-from cpp_solver.io.pairs import edge_arrays
+from cpp_solver.io.instance import PairList, require_dense_limit
+from cpp_solver.io.pairs import edge_arrays, from_edges
+from cpp_solver.io.preparing import prepare
 from cpp_solver.model.result import Progress, Result
 
-FIXED_OPTIONS = ("criterion", "aggregate", "maximize", "threshold", "metric", "missing")
+FIXED_OPTIONS = ("criterion", "aggregate", "maximize", "threshold", "metric", "missing", "wishes")
 FINEST_STEP = 10_000  # parts of 1: a finer step would not help to round a bound
 EXACT_SUMS = 2.0**50  # whole numbers below this add up without error
 
@@ -40,6 +41,19 @@ class _Conversion(NamedTuple):
     def progress(self, progress: Progress) -> Progress:
         return progress._replace(**self.of(progress))
 
+    def result(self, result: Result) -> Result:
+        statistics = dict(result.statistics)
+        if statistics.get("root_bound") is not None:
+            statistics["root_bound"] = self(statistics["root_bound"])
+        history = tuple(map(self.progress, result.history))
+        return replace(
+            result,
+            **self.of(result),
+            history=history,
+            statistics=statistics,
+            criterion="modularity",
+        )
+
 
 def modularity_communities(
     G: Any,
@@ -51,6 +65,7 @@ def modularity_communities(
 ) -> Result:
     """Partition the nodes so that `networkx.community.modularity` is as large as possible.
 
+    `G` is a networkx graph, or a network that `cpp_solver.read` returned.
     Weights, self-loops, parallel edges, directions and `resolution` count as they do there.
     The result's `objective` and bounds are modularities, and its `clusters` hold the nodes.
     Other options, such as `time_limit` or `max_size`, are those of `cpp_solver.solve`.
@@ -62,33 +77,58 @@ def modularity_communities(
     for option in FIXED_OPTIONS:
         if option in options:
             raise InputError(f"{option} does not apply to modularity, which fixes the objective")
-    if not hasattr(G, "is_directed"):
-        raise InputError(f"modularity needs a networkx graph, and not a {type(G).__name__}")
     if not np.isfinite(resolution):
         raise InputError(f"resolution must be a finite number, and not {resolution}")
-    require_dense_limit(len(G))
-    matrix, modularity = _pair_weights(len(G), *_arcs(G, weight), float(resolution))
+    own = {"resolution": float(resolution)} if resolution != 1 else {}
+    if symmetrize := options.pop("symmetrize", None):
+        own["symmetrize"] = symmetrize
+    names, arcs = _network(G, weight, symmetrize)
+    require_dense_limit(len(names))
+    matrix, modularity = _pair_weights(len(names), *arcs, float(resolution))
     if on_progress is not None:
         options["on_progress"] = lambda progress: on_progress(modularity.progress(progress))
-    result = solve(Dataset("graph", list(G), matrix=matrix, maximize=True), **options)
-    history = tuple(map(modularity.progress, result.history))
-    return replace(result, **modularity.of(result), history=history, criterion="modularity")
+    result = solve(Dataset("graph", names, matrix=matrix, maximize=True), **options)
+    return replace(modularity.result(result), options={**result.options, **own})
 
 
-def _arcs(graph: Any, attribute: str | None) -> tuple[Ints, Ints, Floats]:
-    """Tails, heads and weights. An undirected edge is two arcs, so a loop counts twice."""
-    tails, heads, weights = edge_arrays(graph, attribute)
-    for edge in np.flatnonzero(~np.isfinite(weights))[:1]:
-        nodes = list(graph)
-        raise InputError(
-            f"the edge from {nodes[tails[edge]]!r} to {nodes[heads[edge]]!r} "
-            f"has the weight {weights[edge]}"
-        )
-    if weights.sum() == 0:
+def _network(
+    graph: Any, attribute: str | None, symmetrize: str | None
+) -> tuple[Sequence[Hashable], PairList]:
+    """The nodes and the arcs. An undirected edge is two arcs, so a loop counts twice."""
+    if hasattr(graph, "is_directed"):
+        edges = edge_arrays(graph, attribute)
+        names = list(graph)
+        for edge in np.flatnonzero(~np.isfinite(edges.weight))[:1]:
+            raise InputError(
+                f"the edge from {names[edges.first[edge]]!r} to {names[edges.second[edge]]!r} "
+                f"has the weight {edges.weight[edge]}"
+            )
+        graph = from_edges("graph", names, edges, graph.is_directed())
+    elif not isinstance(graph, Dataset) or graph.table is not None:
+        given = graph.description if isinstance(graph, Dataset) else f"a {type(graph).__name__}"
+        raise InputError(f"modularity needs a networkx graph or a network file, and not {given}")
+    elif attribute != "weight":
+        raise InputError("weight names an attribute of a networkx graph: a file has one weight")
+    if graph.directed and graph.pairs is not None and not symmetrize:
+        arcs = graph.pairs
+    else:
+        first, second, weight = _undirected_edges(graph, symmetrize)
+        arcs = PairList(np.append(first, second), np.append(second, first), np.tile(weight, 2))
+    if arcs.weight.sum() == 0:
         raise InputError("modularity is not defined for a graph whose edges weigh 0 in all")
-    if graph.is_directed():
-        return tails, heads, weights
-    return np.append(tails, heads), np.append(heads, tails), np.tile(weights, 2)
+    return graph.names, arcs
+
+
+def _undirected_edges(graph: Dataset, symmetrize: str | None) -> PairList:
+    """Each edge once, with the loops of a list. A matrix's diagonal is ignored, as ever."""
+    instance = prepare(graph, symmetrize=symmetrize, missing=0.0)
+    if graph.pairs is not None and instance.pairs is not None:
+        is_loop = graph.pairs.first == graph.pairs.second
+        both = zip(instance.pairs, graph.pairs, strict=True)
+        return PairList(*(np.append(edges, given[is_loop]) for edges, given in both))
+    assert instance.matrix is not None
+    first, second = np.nonzero(np.triu(instance.matrix))
+    return PairList(first, second, instance.matrix[first, second])
 
 
 def _pair_weights(

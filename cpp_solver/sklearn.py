@@ -2,17 +2,31 @@
 
 import warnings
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Self
+from numbers import Integral
+from typing import Any, Self, TypedDict, Unpack
 
+import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import validate_data
+from sklearn.utils import check_random_state
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from cpp_solver.api import solve
+from cpp_solver.analysis.items import Items
+from cpp_solver.analysis.nearest import Ruler, coded_like, coordinates
+from cpp_solver.api import solve_request
+from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.errors import InputError
+from cpp_solver.criteria import criterion_named
 from cpp_solver.io.distances import CATEGORY_METRICS, MIXED_METRICS
-from cpp_solver.model.options import ENTRIES, Parameters
+from cpp_solver.model.building import omitted_pairs
+from cpp_solver.model.options import ENTRIES, Options, Parameters
 from cpp_solver.model.result import Status
+
+
+class _Weights(TypedDict, total=False):
+    sample_weight: Any
 
 
 @dataclass(eq=False, repr=False)
@@ -21,6 +35,8 @@ class CliquePartition(ClusterMixin, BaseEstimator, Parameters):
 
     With plain distances, give `n_clusters`, `min_size` or `threshold`: otherwise every
     sample is best left alone. A DataFrame's index names the samples in links and in `result_`.
+    `random_state` may stand for `seed`. The criteria whose clusters have a centre (p-median,
+    radius and Euclidean k-means) have `predict` and `score`.
 
     Attributes
     ----------
@@ -28,36 +44,45 @@ class CliquePartition(ClusterMixin, BaseEstimator, Parameters):
     n_clusters_ : the number of clusters.
     objective_ : the value of the criterion.
     result_ : the whole `Result`, with its status and bounds.
+    medoid_indices_ : the row of each cluster's centre, for p-median and radius.
+    cluster_centers_ : the coordinates of those centres, or the means of k-means and variance.
 
     Examples
     --------
     >>> CliquePartition(min_size=2).fit_predict([[0], [1], [10], [11]]).tolist()
     [0, 0, 1, 1]
+    >>> CliquePartition(2, criterion="k-means").fit([[0], [1], [10], [11]]).predict([[8]]).tolist()
+    [1]
     """
 
     n_clusters: int | None = None
     _: KW_ONLY
     metric: str = "euclidean"
+    random_state: Any = None
 
-    def fit(self, X: Any, y: object = None) -> Self:
-        """Partition the samples. Warns if the partition is not proved optimal."""
-        is_frame = hasattr(X, "iloc")  # its index and dtypes must reach the solver
-        X = validate_data(
-            self,
-            X,
-            skip_check_array=is_frame,
-            accept_sparse=("csr", "csc", "coo"),
-            dtype=None if self.metric in CATEGORY_METRICS else "numeric",
-            ensure_all_finite=self.metric not in MIXED_METRICS,
-        )
-        if is_frame and not X.index.is_unique:  # as after resampling
-            X = X.reset_index(drop=True)
-        options = {
-            name: value
-            for name, value in self.get_params(deep=False).items()
-            if value is not None and value is not ENTRIES[name].default
-        }
-        result = solve(X, **options)
+    # A named argument would tell scikit-learn that every criterion takes `sample_weight`.
+    __metadata_request__fit = {"sample_weight": None}
+
+    def fit(self, X: Any, y: object = None, **weights: Unpack[_Weights]) -> Self:
+        """Partition the samples. Warns if the partition is not proved optimal.
+
+        `sample_weight` is the option `demand`, for p-median and k-means.
+        """
+        keywords = self._keywords()
+        for name in weights.keys() - {"sample_weight"}:
+            raise TypeError(f"fit() got an unexpected keyword argument {name!r}")
+        if (given := weights.get("sample_weight")) is not None:
+            if "demand" in keywords:
+                raise InputError("give sample_weight or demand, and not both")
+            keywords["demand"] = np.asarray(given)
+        items = Items.of(self._validated(X, reset=True), keywords)
+        if items.metric == "haversine":
+            _require_degrees(coordinates(items.names, items.attributes, items.metric))
+        elif issparse(X) and self.missing is None and omitted_pairs(items.request):
+            raise InputError(
+                "a sparse matrix omits pairs: set missing to their weight, or 'forbid'"
+            )
+        result = solve_request(items.request)
         if result.labels is None:
             raise InputError(
                 f"no partition of n_samples={len(result.names)} ({result.status}): {result.message}"
@@ -66,17 +91,127 @@ class CliquePartition(ClusterMixin, BaseEstimator, Parameters):
         self.labels_ = result.labels
         self.n_clusters_ = len(result.clusters or ())
         self.objective_ = result.objective
+        self._keep_centers(items)
         if result.status != Status.OPTIMAL:
             warnings.warn(
                 f"the partition is not proved optimal (gap {result.gap:.2%}): {result.message}",
                 ConvergenceWarning,
                 stacklevel=2,
             )
+        elif self.n_clusters_ == len(result.names) > 1 and not (self.n_clusters or self.threshold):
+            warnings.warn(
+                "every sample is a cluster of its own: set n_clusters, min_size or threshold",
+                stacklevel=2,
+            )
         return self
+
+    def _has_nearest_center(self) -> bool:
+        options = Options(criterion=self.criterion, metric=self.metric)
+        criterion = criterion_named(options.criterion)
+        has_means = options.metric == "euclidean" and not (self.maximize or self.threshold)
+        return criterion.center is not None or (criterion.sums_squares and has_means)
+
+    @available_if(_has_nearest_center)
+    def predict(self, X: Any) -> Ints:
+        """The cluster of the nearest centre, whatever the rules say.
+
+        With `precomputed`, `X` holds the distances to the samples that were fitted.
+        """
+        return self._to_centers(X).argmin(axis=1)
+
+    @available_if(_has_nearest_center)
+    def score(self, X: Any, y: object = None, sample_weight: Any = None) -> float:
+        """The criterion's value when each sample goes to its nearest centre, negated."""
+        distances, criterion = self._to_centers(X), criterion_named(self.result_.criterion)
+        costs = (distances.min(axis=1) - self.threshold) ** (2 if criterion.squares else 1)
+        if sample_weight is not None:
+            costs *= np.asarray(sample_weight, float)
+        values = np.zeros(self.n_clusters_)
+        (criterion.center or np.add).at(values, distances.argmin(axis=1), costs)
+        return -float(values.max() if "aggregate" in self.result_.options else values.sum())
+
+    def _keywords(self) -> dict[str, Any]:
+        keywords = {
+            name: value
+            for name, value in self.get_params(deep=False).items()
+            if name in ENTRIES and value is not None and value is not ENTRIES[name].default
+        }
+        if (state := self.random_state) is not None:
+            if keywords.get("seed"):
+                raise InputError("give random_state or seed, and not both")
+            is_seed = isinstance(state, Integral)
+            keywords["seed"] = state if is_seed else check_random_state(state).randint(2**31 - 1)
+        return keywords
+
+    def _validated(self, X: Any, reset: bool) -> Any:
+        is_frame = hasattr(X, "iloc")  # its index and dtypes must reach the solver
+        if self.metric in CATEGORY_METRICS and isinstance(X, list | tuple):
+            X = np.array(X, dtype=object)  # or numbers beside text would become text
+        X = validate_data(
+            self,
+            X,
+            reset=reset,
+            skip_check_array=is_frame,
+            accept_sparse=("csr", "csc", "coo"),
+            dtype=None if self.metric in CATEGORY_METRICS else "numeric",
+            ensure_all_finite=self.metric not in MIXED_METRICS,
+        )
+        if self.metric == "precomputed":
+            if reset and (X.ndim != 2 or X.shape[0] != X.shape[1]):
+                raise InputError(f"precomputed needs a square matrix, and X has shape {X.shape}")
+            if is_frame and not (X.index.is_unique and X.columns.is_unique):
+                return X.to_numpy()
+        elif is_frame and not X.index.is_unique:  # as after resampling
+            return X.reset_index(drop=True)
+        return X
+
+    def _keep_centers(self, items: Items) -> None:
+        for name in ("medoid_indices_", "cluster_centers_"):  # of an earlier fit
+            self.__dict__.pop(name, None)
+        request, centers = items.request, self.result_.centers
+        if centers is not None:
+            self.medoid_indices_ = np.array([request.names.find(c, "centre") for c in centers])
+        has_means = request.criterion.squares and items.metric == "euclidean"
+        if not items.attributes or (centers is None and not has_means):
+            return
+        points = coordinates(items.names, items.attributes, items.metric)
+        if centers is None:
+            clusters = (self.labels_ == label for label in range(self.n_clusters_))
+            self.cluster_centers_ = np.array([points[each].mean(axis=0) for each in clusters])
+        else:
+            self.cluster_centers_ = points[self.medoid_indices_]
+        self._columns = items.attributes
+        kinds = [column.kind for column in items.attributes]
+        self._ruler = Ruler(points, kinds, items.metric, items.options.standardize)
+
+    def _to_centers(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        X = self._validated(X, reset=False)
+        if self.metric == "precomputed":
+            return _columns_of(X, self.result_.centers, self.medoid_indices_)
+        items = Items.of(X, self._keywords())
+        columns = [coded_like(*pair) for pair in zip(self._columns, items.attributes, strict=True)]
+        rows = coordinates(items.names, columns, items.metric)
+        return self._ruler.between(rows, self.cluster_centers_)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.metric == "precomputed"
         tags.input_tags.allow_nan = self.metric in MIXED_METRICS
-        tags.input_tags.sparse = True
+        tags.input_tags.sparse = self.metric != "precomputed" or self.missing is not None
         return tags
+
+
+def _columns_of(X: Any, names: Any, places: Ints) -> Floats:
+    """A frame's columns may be in another order than its rows were."""
+    if hasattr(X, "iloc") and all(name in X.columns for name in names):
+        return X[names].to_numpy(float)
+    return np.asarray(X, float)[:, places]
+
+
+def _require_degrees(places: Floats) -> None:
+    if len(places) > 1 and (np.abs(places) <= (np.pi / 2, 2 * np.pi)).all():
+        raise InputError(
+            "these places look like radians, as scikit-learn's haversine takes them. Ours takes "
+            "degrees: pass numpy.degrees(X). If they are degrees, call cpp_solver.solve"
+        )

@@ -3,14 +3,14 @@
 import sys
 from typing import Any, NoReturn
 
-from cpp_solver.cli.loading import input_paths, load, require_one_standard_input
+from cpp_solver.cli.loading import input_paths, require_one_standard_input
 from cpp_solver.cli.outputs import check_outputs
+from cpp_solver.cli.solving import solved
 from cpp_solver.cli.terminal import (
     BAD_INPUT,
     echo_json,
     exit_code,
     interrupted_code,
-    live_progress,
     note,
     say,
 )
@@ -54,12 +54,8 @@ def solve_each(
 
 
 def _solve(file: str, given: dict[str, Any]) -> tuple[dict[str, Any], int]:
-    from cpp_solver import api
-
     try:
-        dataset, keywords = load(file, given)
-        with live_progress() as show:
-            result = api.solve(dataset, on_progress=show, **keywords)
+        result = solved(file, given).result
     except (InputError, OSError, MemoryError) as error:
         message = "too little memory" if isinstance(error, MemoryError) else str(error)
         note(f"Error: {file}: {message}")

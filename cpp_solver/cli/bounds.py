@@ -21,6 +21,7 @@ from cpp_solver.model.options import Options
 @options.time_options
 @plot_option
 @options.json_option
+@options.verbose_option
 @options.data_options
 @click.argument("more_files", nargs=-1)
 def bounds(

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from cpp_solver.cli.terminal import show_log
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.choices import DECIMALS, LAYOUTS, TRIANGLES
 from cpp_solver.model import forms
@@ -157,3 +158,10 @@ search_options = named(
     *(name for name in _about("search") if name not in (*_OF_EVERY_SEARCH, "start_triples"))
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+verbose_option = click.option(
+    "--verbose",
+    is_flag=True,
+    expose_value=False,
+    callback=lambda context, _, wanted: wanted and context.with_resource(show_log()),
+    help="Log the search on standard error.",
+)

@@ -7,7 +7,7 @@ import click
 
 from cpp_solver.cli import options
 from cpp_solver.cli.batch import solve_each
-from cpp_solver.cli.loading import input_paths, load
+from cpp_solver.cli.loading import input_paths
 from cpp_solver.cli.outputs import (
     check_outputs,
     leave_time_to_draw,
@@ -16,12 +16,15 @@ from cpp_solver.cli.outputs import (
     report_option,
     title_of,
 )
-from cpp_solver.cli.terminal import echo_json, exit_code, live_progress, note, say
+from cpp_solver.cli.solving import solved
+from cpp_solver.cli.terminal import echo_json, exit_code, note, say
 from cpp_solver.core.errors import InputError
 
 
 @click.command(cls=options.Command)
 @options.objective_options
+@click.option("--modularity", is_flag=True, help="The file is a network: find its communities.")
+@click.option("--resolution", type=float, help="Of --modularity: more gives smaller clusters.")
 @options.rule_options
 @options.search_options
 @options.time_options
@@ -29,6 +32,7 @@ from cpp_solver.core.errors import InputError
 @plot_option
 @report_option
 @options.json_option
+@options.verbose_option
 @options.data_options
 @click.argument("more_files", nargs=-1)
 def solve(
@@ -46,7 +50,6 @@ def solve(
 
     Exit codes: 0 a partition, 2 bad input, 3 infeasible, 4 unknown, 130 or 143 interrupted.
     """
-    from cpp_solver import api
     from cpp_solver.io.writing import write_result
 
     if more_files:
@@ -55,9 +58,7 @@ def solve(
         solve_each([file, *more_files], given, output, as_json)
     check_outputs(input_paths(file, given), output=output, plot=plot, report=report)
     leave_time_to_draw(given, plot, report)
-    dataset, keywords = load(file, given)
-    with live_progress() as show:
-        result = api.solve(dataset, on_progress=show, **keywords)
+    dataset, keywords, result = solved(file, given)
     if as_json:
         echo_json(result.to_dict())
     else:

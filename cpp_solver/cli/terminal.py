@@ -1,6 +1,7 @@
 """What the command shows: live progress on a terminal, then JSON or text, and the exit code."""
 
 import json
+import logging
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -55,6 +56,18 @@ def live_progress() -> Iterator[Callable[[Any], None] | None]:
 
     with progress_bar() as show:
         yield show
+
+
+@contextmanager
+def show_log() -> Iterator[None]:
+    log, handler = logging.getLogger("cpp_solver"), logging.StreamHandler()
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(logging.NOTSET)
 
 
 def interrupted_code() -> int:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 # Control characters, line breaks, the marks that reorder text, and what no encoding can hold.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -43,6 +43,15 @@ def shortened(texts: Iterable[object], most: int | None, separator: str = ", ") 
     shown = [printable(text) for text in every[:most]]
     more = f" and {len(every) - len(shown):,} more" if len(shown) < len(every) else ""
     return separator.join(shown) + more
+
+
+def cells(records: Sequence[Mapping[str, object]]) -> list[list[str]]:
+    """Records with the same keys, as a header and rows."""
+
+    def cell(value: object) -> str:
+        return number(value, 7) if isinstance(value, float | None) else str(value)
+
+    return [list(records[0]), *([*map(cell, row.values())] for row in records)] if records else []
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:

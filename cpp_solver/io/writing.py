@@ -65,7 +65,7 @@ def replacing(path: FilePath) -> Iterator[Path]:
 
 def write_result(result: "Result", path: FilePath, dataset: Dataset | None = None) -> None:
     """Write the whole result as JSON, or a row an item with a table's own columns beside it."""
-    _write(path, result.to_dict, lambda: {"clusters": _rows(result, dataset)})
+    _write(path, result.to_dict, lambda: _sheets(result, dataset))
 
 
 def write_records(records: list[dict[str, Any]], rows: Sheet, path: FilePath) -> None:
@@ -98,6 +98,13 @@ def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and guarded(cell[1:]) == cell else cell
 
 
+def _sheets(result: "Result", dataset: Dataset | None) -> dict[str, Sheet]:
+    sheets = {"clusters": _rows(result, dataset)}
+    if totals := result.cluster_rows():
+        sheets["by cluster"] = [list(totals[0]), *(list(row.values()) for row in totals)]
+    return sheets
+
+
 def _rows(result: "Result", dataset: Dataset | None) -> Sheet:
     """The header and the rows: the item first, then the user's columns, then the cluster."""
     if result.labels is None:
@@ -110,7 +117,7 @@ def _rows(result: "Result", dataset: Dataset | None) -> Sheet:
     if has_rival or item_title.lower() in ("", "cluster"):
         item_title = "item"
     titles = [c.title + " (input)" * (c.title.lower() in ("item", "cluster")) for c in kept]
-    columns = [result.names, *map(_cells, kept), result.labels.tolist()]
+    columns = [result.names, *map(_cells, kept), result.assignments]
     return [[item_title, *titles, "cluster"], *zip(*columns, strict=True)]
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cpp_solver import __version__
 from cpp_solver.core.arrays import Ints
-from cpp_solver.core.text import finite, html_table, percent, shortened, table
+from cpp_solver.core.text import cells, finite, html_table, number, percent, shortened, table
 from cpp_solver.model.plain import for_json
 from cpp_solver.model.question import Question, question
 
@@ -70,6 +70,7 @@ class Result:
     loads: list[float] | None = None  # each cluster's total demand, or else item weight
     cluster_names: list[Hashable] | None = None  # by label, with `named_clusters`
     by_cluster: list[dict[str, Any]] | None = None  # the totals that rules are about, by label
+    edits: int | None = None  # for a PACE file: the edges to add or delete
     history: Sequence[Progress] = field(default_factory=tuple)
     trace: Sequence[object] = field(default_factory=tuple)  # of cutting-plane and greedy
     options: Mapping[str, Any] = field(default_factory=dict)  # those not at their default
@@ -96,6 +97,24 @@ class Result:
             clusters.setdefault(label, []).append(name)
         return list(clusters.values())
 
+    @property
+    def assignments(self) -> list[Hashable]:
+        """Each item's cluster: its name, or else its label."""
+        labels = [] if self.labels is None else self.labels.tolist()
+        return [self.cluster_names[label] for label in labels] if self.cluster_names else labels
+
+    def cluster_rows(self) -> list[dict[str, Any]]:
+        """What is known of each cluster beyond its members. Empty if that is nothing."""
+        if not (self.by_cluster or self.centers or self.loads):
+            return []
+        rows = []
+        for label, members in enumerate(self.clusters or ()):
+            row = {"cluster": (self.cluster_names or {label: label})[label], "size": len(members)}
+            for title, values in (("centre", self.centers), ("load", self.loads)):
+                row |= {title: values[label]} if values else {}
+            rows.append(row | (self.by_cluster[label] if self.by_cluster else {}))
+        return rows
+
     def to_dict(self) -> dict[str, Any]:
         """The fields that `--json` prints. A number that is not finite becomes `None`."""
         return {
@@ -120,25 +139,27 @@ class Result:
             "statistics": for_json(self.statistics),
             "version": self.version,
             "format": self.format,
-        }
+        } | ({} if self.edits is None else {"edits": self.edits})
 
     def to_frame(self) -> "pd.DataFrame":
-        """One row an item, with the columns `item` and `cluster`."""
+        """One row an item, with the columns `item` and `cluster`: its name, or else its label."""
         import pandas as pd
 
         if self.labels is None:
             raise ValueError(f"there is no partition: {self.message}")
-        return pd.DataFrame({"item": list(self.names), "cluster": self.labels})
+        return pd.DataFrame({"item": list(self.names), "cluster": self.assignments})
 
     def summary(self, *, whole: bool = True) -> str:
         """The result as text. Unless `whole`, long lists are cut short."""
-        return table([*self._findings(), *self._members(whole)])
+        parts = [*self._findings(), *self._members(whole)], self._totals(whole)
+        return "\n\n".join(map(table, filter(None, parts)))
 
     def __repr__(self) -> str:
         return self.summary(whole=False)
 
     def _repr_html_(self) -> str:
-        return html_table([*self._findings(), *self._members(whole=False)], header=False)
+        listing = html_table([*self._findings(), *self._members(whole=False)], header=False)
+        return listing + html_table(self._totals(whole=False)) * bool(self.by_cluster)
 
     def _findings(self) -> list[list[str]]:
         rows = [*self.question.rows(), ["status", f"{self.status}: {self.message}"]]
@@ -148,14 +169,21 @@ class Result:
         if self.status in (Status.FEASIBLE, Status.UNKNOWN):
             gap = f", gap {percent(self.gap)}" if math.isfinite(self.gap) else ""
             rows.append(["bounds", f"{self.lower_bound:.12g} to {self.upper_bound:.12g}{gap}"])
+        if self.edits is not None:
+            rows.append(["edits", str(self.edits)])
         return [*rows, ["method", f"{self.method}, {self.seconds:.3g} s"]]
 
     def _members(self, whole: bool) -> list[list[str]]:
         clusters, rows = self.clusters or [], []
         for label, members in enumerate(clusters[: None if whole else SHOWN_CLUSTERS]):
-            center = f" (centre {self.centers[label]})" if self.centers else ""
+            facts = [f"centre {self.centers[label]}"] if self.centers else []
+            facts += [f"load {number(self.loads[label])}"] if self.loads else []
+            title = str(self.cluster_names[label]) if self.cluster_names else f"cluster {label}"
             names = shortened(members, None if whole else SHOWN_NAMES)
-            rows.append([f"cluster {label}", names + center])
+            rows.append([title, names + f" ({', '.join(facts)})" * bool(facts)])
         if len(rows) < len(clusters):
             rows.append(["...", f"and {len(clusters) - len(rows):,} more clusters"])
         return rows
+
+    def _totals(self, whole: bool) -> list[list[str]]:
+        return cells((self.by_cluster or [])[: None if whole else SHOWN_CLUSTERS])

@@ -219,3 +219,17 @@ def test_a_result_in_format_1_still_loads(command):
         for age in ("old", "new"):
             done = command(f"score matrix.csv {age}.{suffix} --no-compare --json")
             assert json.loads(done.stdout)["labels"] == stored["labels"]
+
+
+def test_verbose_logs_the_search_on_standard_error():
+    run = solve(SEMINAR, "-s", 2, "--method", "branch-and-cut", "--verbose", "--json")
+    assert all(word in run.stderr for word in ("bounds", "nodes", "columns"))
+    assert json.loads(run.stdout)["status"] == "optimal"
+    assert "bounds" not in solve(SEMINAR, "-s", 2).stderr
+
+
+def test_a_pair_list_too_large_for_a_matrix_is_scored(command):
+    Path("pairs.csv").write_text("".join(f"a{i},b{i},2\n" for i in range(5001)))
+    command("solve pairs.csv --maximize --missing 0 -o out.csv")
+    scored = json.loads(command("score pairs.csv out.csv --maximize --missing 0 --json").stdout)
+    assert (scored["objective"], scored["proved_optimal"]) == (10002, True)

@@ -12,17 +12,28 @@ from cpp_solver.core.jit import kernel
 from cpp_solver.inner import constant
 
 @kernel
-def outer():
+def outer(state):
     return constant()
 """
 INLINED = """
+from collections import namedtuple
 from cpp_solver.core.jit import inner_kernel
+
+# The cache names the types of a kernel's arguments, and the upgrade renames this one.
+State{0} = namedtuple("State{0}", "value")
+STATE = State{0}(0)
 
 @inner_kernel
 def constant():
-    return {}
+    return {0}
 """
-RUN = "from cpp_solver.outer import outer; print(outer(), outer.stats.cache_hits.total())"
+RUN = """
+from cpp_solver.inner import STATE
+from cpp_solver.outer import outer
+
+print(outer(0), outer.stats.cache_hits.total())
+outer(STATE)
+"""
 
 
 def test_an_upgrade_of_one_file_renews_the_kernels_of_the_others(tmp_path):

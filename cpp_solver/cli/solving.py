@@ -1,0 +1,45 @@
+"""From one file and the options of `solve` to its result."""
+
+from typing import Any, NamedTuple
+
+from cpp_solver.cli.loading import load
+from cpp_solver.cli.terminal import live_progress
+from cpp_solver.core.errors import InputError
+
+
+class Solved(NamedTuple):
+    dataset: Any
+    keywords: dict[str, Any]  # with which pictures take the data
+    result: Any
+
+
+def solved(file: str, given: dict[str, Any]) -> Solved:
+    from cpp_solver import api
+
+    given = dict(given)
+    resolution = given.pop("resolution")
+    if given.pop("modularity"):
+        return _communities(file, given, 1 if resolution is None else resolution)
+    if resolution is not None:
+        raise InputError("--resolution applies only to --modularity")
+    dataset, keywords = load(file, given)
+    with live_progress() as show:
+        return Solved(dataset, keywords, api.solve(dataset, on_progress=show, **keywords))
+
+
+def _communities(file: str, given: dict[str, Any], resolution: float) -> Solved:
+    from cpp_solver.networkx import modularity_communities
+
+    dataset, keywords = load(file, given | {"maximize": True})
+    if given["maximize"] is None:
+        del keywords["maximize"]  # it served only to state the sense
+    with live_progress() as show:
+        result = modularity_communities(
+            dataset, resolution=resolution, on_progress=show, **keywords
+        )
+    as_drawn: dict[str, Any] = {"maximize": True} | (
+        {} if dataset.pairs is None else {"missing": 0}
+    )
+    if dataset.directed:
+        as_drawn["symmetrize"] = "sum"
+    return Solved(dataset, as_drawn | keywords, result)
