@@ -49,18 +49,36 @@ class Draw(NamedTuple):
 def on_points(draw):
     """Yield the family, the source of the points, their number, and the options."""
     even, squares = {"balanced": True}, {"criterion": "k-means"}
-    for source, n, s in (("plane", 400, 4), ("plane", 120, 10), ("plane", 150, 20), ("wine", 170, 5), ("plane", 5000, 3)):
+    for source, n, s in (
+        ("plane", 400, 4),
+        ("plane", 120, 10),
+        ("plane", 150, 20),
+        ("wine", 170, 5),
+        ("plane", 5000, 3),
+    ):
         yield "min-size", source, n, {"min_size": s}
     for family, options, cases in (
         ("equipartition", even, "plane 100 2, plane 100 4, plane 200 5, wine 120 3, digits 100 5"),
         ("few-clusters", {}, "plane 200 3, plane 300 5, wine 170 3, diabetes 100 4"),
-        ("diverse", even | {"maximize": True}, "diabetes 24 3, wine 30 5, diabetes 96 3, wine 120 30, breast_cancer 500 5"),
+        (
+            "diverse",
+            even | {"maximize": True},
+            "diabetes 24 3, wine 30 5, diabetes 96 3, wine 120 30, breast_cancer 500 5",
+        ),
         ("k-means", squares, "wine 170 3, breast_cancer 500 2, diabetes 200 4, digits 200 10"),
         ("k-means", squares, "plane 1000 5, plane 1000 30, plane 5000 10"),
         ("k-means-rules", squares | even, "wine 170 3"),
         ("k-means-rules", squares | {"min_size": 55, "max_size": 65}, "plane 300 5"),
-        ("k-means-rules", squares | {"must_link": draw.pairs(150, 15), "cannot_link": draw.pairs(150, 15)}, "iris 150 3"),
-        ("capacities", {"criterion": "radius", "aggregate": "worst", "max_size": 11}, "plane 100 10"),
+        (
+            "k-means-rules",
+            squares | {"must_link": draw.pairs(150, 15), "cannot_link": draw.pairs(150, 15)},
+            "iris 150 3",
+        ),
+        (
+            "capacities",
+            {"criterion": "radius", "aggregate": "worst", "max_size": 11},
+            "plane 100 10",
+        ),
         ("capacities", {"criterion": "diameter", "aggregate": "worst"} | even, "plane 60 6"),
     ):
         for source, n, k in map(str.split, cases.split(",")):
@@ -71,15 +89,27 @@ def on_points(draw):
         capacity = {"item_weights": load, "max_size": int(1.12 * load.sum() / k)}
         yield "capacities", "plane", n, {"criterion": "p-median", "n_clusters": k} | capacity
     summed = {"radius": 100, "diameter": 60, "split": 100, "normalized-cut": 60, "variance": 60}
-    for aggregate, sizes in (("sum", summed), ("worst", dict.fromkeys(("clique", "p-median", "k-means"), 40))):
+    for aggregate, sizes in (
+        ("sum", summed),
+        ("worst", dict.fromkeys(("clique", "p-median", "k-means"), 40)),
+    ):
         for criterion, n in sizes.items():
-            yield "criteria", "plane", n, {"criterion": criterion, "aggregate": aggregate, "n_clusters": 5}
+            yield (
+                "criteria",
+                "plane",
+                n,
+                {"criterion": criterion, "aggregate": aggregate, "n_clusters": 5},
+            )
 
 
 def on_weights(draw):
     """Yield the family, a name, the data and the options. A graph asks for its modularity."""
     for n, seats in ((28, 4), (60, 6), (100, 10), (90, 23)):
-        tables = {"n_clusters": -(-n // seats), "max_size": seats, "cannot_link": draw.pairs(n, n // 10)}
+        tables = {
+            "n_clusters": -(-n // seats),
+            "max_size": seats,
+            "cannot_link": draw.pairs(n, n // 10),
+        }
         yield "seating", f"{n} guests, {seats} a table", draw.liking(n), {"maximize": True} | tables
     for n, groups in ((200, 8), (500, 20), (3000, 60)):
         graph = nx.planted_partition_graph(groups, n // groups, 6 * groups / n, 2 / n, draw.seed())
@@ -87,7 +117,12 @@ def on_weights(draw):
     for n in (150, 400):
         yield "networks", f"scale-free {n}", nx.powerlaw_cluster_graph(n, 2, 0.8, draw.seed()), {}
     for n in (70, 100, 300):
-        yield "signed", f"random {n}", draw.weights(draw.rng.integers(-5, 6, (n, n))), {"maximize": True}
+        yield (
+            "signed",
+            f"random {n}",
+            draw.weights(draw.rng.integers(-5, 6, (n, n))),
+            {"maximize": True},
+        )
     for n, noise in ((150, 0.2), (600, 0.1)):
         yield "signed", f"noisy cliques {n}", draw.noisy_cliques(n, noise), {"maximize": True}
 

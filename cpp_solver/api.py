@@ -19,6 +19,7 @@ from cpp_solver.model.request import Request, make_request
 from cpp_solver.model.result import Result, Status
 from cpp_solver.model.run import Journal, Run
 from cpp_solver.model.signatures import documents_options, takes_keywords_of
+from cpp_solver.tree.facilities import equipped
 
 
 @takes_keywords_of(Options)
@@ -61,7 +62,8 @@ def solve_request(request: Request, method: Method | None = None) -> Result:
         Journal(keeps_steps=method.keeps_steps),
     )
     run.on_change = watcher
-    with budget.catching_interrupts(), counting() as counts:
+    facilities = equipped(run, options.workers, options.scheduler, options.checkpoint)
+    with budget.catching_interrupts(), counting() as counts, facilities:
         if initial is not None:
             if broken := broken_rules(request, initial):
                 notes.append(f"The initial partition was not used, since {broken[0]}")

@@ -6,6 +6,7 @@ from numbers import Integral
 from typing import Any, Self, TypedDict, Unpack
 
 import numpy as np
+from joblib import effective_n_jobs
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
@@ -35,8 +36,8 @@ class CliquePartition(ClusterMixin, BaseEstimator, Parameters):
 
     With plain distances, give `n_clusters`, `min_size` or `threshold`: otherwise every
     sample is best left alone. A DataFrame's index names the samples in links and in `result_`.
-    `random_state` may stand for `seed`. The criteria whose clusters have a centre (p-median,
-    radius and Euclidean k-means) have `predict` and `score`.
+    `random_state` may stand for `seed`, and `n_jobs` does for `workers`.
+    The criteria with centres (p-median, radius and Euclidean k-means) have `predict` and `score`.
 
     Attributes
     ----------
@@ -59,6 +60,7 @@ class CliquePartition(ClusterMixin, BaseEstimator, Parameters):
     _: KW_ONLY
     metric: str = "euclidean"
     random_state: Any = None
+    n_jobs: int | None = None
 
     # A named argument would tell scikit-learn that every criterion takes `sample_weight`.
     __metadata_request__fit = {"sample_weight": None}
@@ -141,7 +143,7 @@ class CliquePartition(ClusterMixin, BaseEstimator, Parameters):
                 raise InputError("give random_state or seed, and not both")
             is_seed = isinstance(state, Integral)
             keywords["seed"] = state if is_seed else check_random_state(state).randint(2**31 - 1)
-        return keywords
+        return keywords | {"workers": effective_n_jobs(self.n_jobs)}
 
     def _validated(self, X: Any, reset: bool) -> Any:
         is_frame = hasattr(X, "iloc")  # its index and dtypes must reach the solver
@@ -180,7 +182,7 @@ class CliquePartition(ClusterMixin, BaseEstimator, Parameters):
             self.cluster_centers_ = np.array([points[each].mean(axis=0) for each in clusters])
         else:
             self.cluster_centers_ = points[self.medoid_indices_]
-        self._columns = items.attributes
+        self._columns, self._options = items.attributes, items.options
         kinds = [column.kind for column in items.attributes]
         self._ruler = Ruler(points, kinds, items.metric, items.options.standardize)
 
@@ -189,7 +191,7 @@ class CliquePartition(ClusterMixin, BaseEstimator, Parameters):
         X = self._validated(X, reset=False)
         if self.metric == "precomputed":
             return _columns_of(X, self.result_.centers, self.medoid_indices_)
-        items = Items.of(X, self._keywords())
+        items = Items(X, self._options)
         columns = [coded_like(*pair) for pair in zip(self._columns, items.attributes, strict=True)]
         rows = coordinates(items.names, columns, items.metric)
         return self._ruler.between(rows, self.cluster_centers_)

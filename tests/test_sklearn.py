@@ -3,6 +3,7 @@
 import pickle
 from dataclasses import fields
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -43,6 +44,7 @@ def test_the_parameters_are_the_keywords_of_solve():
     assert CliquePartition().get_params() == defaults | {
         "metric": "euclidean",
         "random_state": None,
+        "n_jobs": None,
     }
 
 
@@ -151,3 +153,8 @@ def test_a_grid_search_finds_the_number_of_clusters(blobs, metric):
     best = GridSearchCV(model, {"n_clusters": [1, 2, 3]}, cv=folds).fit(X).best_estimator_
     assert (best.medoid_indices_ // 4).tolist() == [0, 1, 2]
     assert best.predict(X).tolist() == best.labels_.tolist()
+
+
+@pytest.mark.parametrize(("n_jobs", "workers"), [(None, 1), (2, 2), (-1, joblib.cpu_count())])
+def test_n_jobs_has_scikit_learns_meaning(blobs, n_jobs, workers):
+    assert CliquePartition(3, n_jobs=n_jobs).fit(blobs).result_.options["workers"] == workers

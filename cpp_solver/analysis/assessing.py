@@ -133,7 +133,8 @@ def assess(
     """
     refuse_options(options, ["initial"], "the search starts from the partition that is judged")
     if not compare:
-        refuse_options(options, ["method", "gap", "seed"], "without compare there is no search")
+        searching = ["method", "gap", "seed", "workers", "scheduler", "checkpoint"]
+        refuse_options(options, searching, "without compare there is no search")
     items = Items.of(data, options)
     if isinstance(title := known_labels, str):
         if (known_labels := column_values(data, title)) is None or items.table is None:

@@ -27,7 +27,7 @@ from cpp_solver.model.options import ENTRIES
 
 SETTINGS = ("start", "restarts", "fuzziness")
 DATA_KEYWORDS = [name for name, entry in ENTRIES.items() if entry.topic == "data"]
-SEARCH_KEYWORDS = ("time_limit", "on_progress")
+SEARCH_KEYWORDS = ("time_limit", "workers", "on_progress")
 RESTARTS = 10
 FUZZINESS = 2.0
 SEEDS = 2**32  # that scikit-learn takes

@@ -149,7 +149,7 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 READING_KEYWORDS = _about("reading")
-_OF_EVERY_SEARCH = ("time_limit", "seed")
+_OF_EVERY_SEARCH = ("time_limit", "workers", "seed")
 
 objective_options = named(*_about("objective"))
 rule_options = named(*_about("rules"))

@@ -1,6 +1,7 @@
 """The files that commands write beside their answer: checked before the work, written after."""
 
 import math
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import click
 
 from cpp_solver.cli.terminal import note
+from cpp_solver.core.errors import InputError
 from cpp_solver.report.choices import PAGE_SUFFIXES, PICTURE_SUFFIXES
 
 DRAWING_SECONDS = 1.5  # about what Matplotlib takes to load, and to draw a page
@@ -28,9 +30,12 @@ def check_outputs(inputs: Sequence[str | None], **paths: str | None) -> None:
         "report": PAGE_SUFFIXES,
         "lp": [".lp"],
     }
+    written: dict[str, str] = {}
     for option, path in paths.items():
         if path is not None:
-            check_output(path, inputs, suffixes[option])
+            check_output(path, inputs, suffixes.get(option, ()))
+            if (rival := written.setdefault(os.path.realpath(path), option)) != option:
+                raise InputError(f"--{rival} and --{option} would both write {path}")
 
 
 def leave_time_to_draw(given: dict[str, Any], *paths: str | None) -> None:

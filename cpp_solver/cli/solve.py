@@ -52,11 +52,12 @@ def solve(
     """
     from cpp_solver.io.writing import write_result
 
+    of_one_file = {"plot": plot, "report": report, "checkpoint": given["checkpoint"]}
     if more_files:
-        if plot or report:
-            raise InputError("--plot and --report show one file, and there are several")
+        for option in filter(of_one_file.get, of_one_file):
+            raise InputError(f"--{option} is for one file, and there are several")
         solve_each([file, *more_files], given, output, as_json)
-    check_outputs(input_paths(file, given), output=output, plot=plot, report=report)
+    check_outputs(input_paths(file, given), output=output, **of_one_file)
     leave_time_to_draw(given, plot, report)
     dataset, keywords, result = solved(file, given)
     if as_json:

@@ -29,9 +29,12 @@ FORMULA_START = re.compile(r"'*[=+\-@]")
 def check_output(
     path: FilePath, inputs: Iterable[FilePath | None] = (), suffixes: Sequence[str] = SUFFIXES
 ) -> None:
-    """Refuse a path that could not be written, before any time is spent on a solve."""
+    """Refuse a path that could not be written, before any time is spent on a solve.
+
+    With no `suffixes`, any will do.
+    """
     target = Path(path)
-    if target.suffix.lower() not in suffixes:
+    if suffixes and target.suffix.lower() not in suffixes:
         raise InputError(f"cannot write {target}: its name must end in {', '.join(suffixes)}")
     if not os.path.isdir(target.parent):
         raise InputError(f"cannot write {target}: there is no folder {target.parent}")

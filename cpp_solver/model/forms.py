@@ -1,6 +1,7 @@
 """The forms that an option's value takes: how it is checked, and how a command line spells it."""
 
 import math
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from numbers import Real
@@ -102,6 +103,12 @@ def _function(name: str, value: Any) -> Any:
     return value
 
 
+def _path(name: str, value: Any) -> Any:
+    if not isinstance(value, str | os.PathLike) or not os.fspath(value):
+        raise InputError(f"{name} must be the path of a file, not {value!r}")
+    return value
+
+
 def _sizes(name: str, value: Any) -> list[int]:
     if isinstance(value, str) or not isinstance(value, Iterable):
         raise InputError(f"{name} must be a list of whole numbers, not {value!r}")
@@ -127,6 +134,7 @@ def _limit(column: str, *ends: str) -> dict[str, tuple[object, ...]]:
 
 FLAG = Form(_flag, bool, words=0)
 FUNCTION = Form(_function)
+PATH = Form(_path, metavar="FILE")
 COLUMNS = Form(_lasting, _split, metavar="A,B", adds_up=True)
 LEVELS = Form(_lasting, _levels, metavar="A[=LOW,HIGH]", adds_up=True)
 SIZES = Form(_sizes, lambda text: [*map(_numeric, _split(text))], metavar="3,4,4", adds_up=True)

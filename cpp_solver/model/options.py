@@ -7,6 +7,7 @@ derive from this list.
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from os import PathLike
 from typing import Any, NamedTuple
 
 from cpp_solver.core.errors import InputError
@@ -17,16 +18,8 @@ from cpp_solver.model.forms import Form, suggestion
 from cpp_solver.model.forms import whole_number as whole_number
 
 SEPARATION_NAMES = ("split", "cut", "normalized-cut")  # these are maximised
-METHOD_NAMES = (
-    "auto",
-    "cutting-plane",
-    "branch-and-cut",
-    "branch-and-price",
-    "semidefinite",
-    "enumerate",
-    "heuristic",
-    "greedy",
-)
+TREE_METHODS = ("auto", "branch-and-cut", "branch-and-price", "semidefinite")
+METHOD_NAMES = (*TREE_METHODS, "cutting-plane", "enumerate", "heuristic", "greedy")
 SIZE_RULES = ("min_size", "max_size", "balanced", "sizes", "named_clusters")
 _UNSERVED = (
     *("attributes", "wishes", "spread", "limits", "apart", "grant_one", "named_clusters", "pinned"),
@@ -152,6 +145,12 @@ class Parameters:
     )
     initial: Any = _search(forms.side_file(), "A partition to start from.")
     seed: int = _search(forms.whole(least=0), "A run that finishes repeats with one seed.", 0)
+    scheduler: Any = _search(
+        forms.Form(metavar="ADDRESS"), "Search on Dask: a scheduler's address, or a client."
+    )
+    checkpoint: str | PathLike[str] | None = _search(
+        forms.PATH, "Save the search here now and then, and go on from it if it exists."
+    )
     on_progress: Callable[[Any], object] | None = _search(
         forms.FUNCTION, "Called with the bounds whenever they change.", flags=None
     )
@@ -161,6 +160,7 @@ class Parameters:
 class Options(Parameters):
     """All the options, checked. Those that depend on the data are checked with the data."""
 
+    workers: int | None = _search(forms.whole(), "How many cores to use, if not all.")
     start_triples: ItemTuples | None = _search(
         forms.item_tuples("A B C"),
         "Start cutting-plane with the triangles of these items.",
@@ -199,6 +199,9 @@ class Options(Parameters):
                 raise InputError(f"{name} is not available yet")
         if self.balanced and not (self.n_clusters or self.sizes or self.named_clusters):
             raise InputError("balanced needs n_clusters (-k): how many clusters to balance")
+        if self.scheduler is not None and self.method not in TREE_METHODS:
+            able = ", ".join(TREE_METHODS)
+            raise InputError(f"scheduler is for the methods that search a tree: {able}")
         if self.start_triples is not None and self.method != "cutting-plane":
             raise InputError("start_triples is for the method cutting-plane only")
 

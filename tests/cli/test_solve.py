@@ -195,7 +195,9 @@ def test_each_of_many_files_has_a_row_though_one_is_bad(command):
     assert records[2]["file"] == "=copy.csv" and len(records[2]["clusters"]) == 3
 
 
-@pytest.mark.parametrize("more", ["-o points.csv", "--plot a.png", "--item-weights -"])
+@pytest.mark.parametrize(
+    "more", ["-o points.csv", "--plot a.png", "--checkpoint c", "--item-weights -"]
+)
 def test_many_files_are_refused_what_only_one_can_have(command, more):
     done = command(f"solve matrix.csv points.csv -s 2 {more}")
     assert (done.exit_code, done.stdout) == (2, "")
@@ -233,3 +235,11 @@ def test_a_pair_list_too_large_for_a_matrix_is_scored(command):
     command("solve pairs.csv --maximize --missing 0 -o out.csv")
     scored = json.loads(command("score pairs.csv out.csv --maximize --missing 0 --json").stdout)
     assert (scored["objective"], scored["proved_optimal"]) == (10002, True)
+
+
+def test_a_checkpoint_is_written_over_nothing_else(command):
+    for more in ("matrix.csv", "out.json -o ./out.json"):
+        assert command(f"solve matrix.csv -s 2 --checkpoint {more}").exit_code == 2
+    for _ in range(2):
+        assert "10.7" in command("solve matrix.csv -s 2 --checkpoint saved --workers 1").stdout
+        assert Path("saved").exists()
