@@ -4,10 +4,7 @@ import math
 from collections.abc import Iterable
 from fractions import Fraction
 
-from cpp_solver.core.text import finite as finite
-from cpp_solver.core.text import number, percent, shortened
-from cpp_solver.core.text import printable as printable
-from cpp_solver.core.text import table as table
+from cpp_solver.core.text import finite, number, percent, shortened
 from cpp_solver.model.result import Result
 
 LP_DIGITS = 7  # CBC gives eight, and the last is noise
