@@ -20,7 +20,7 @@ from cpp_solver.relaxations.semidefinite.rows import inequalities
 from cpp_solver.relaxations.semidefinite.spectrum import Matrix, symmetric
 
 OVER_RELAXATION = 1.6
-BALANCE = 0.4  # the norm of the solution, over that of the reduced costs in units of the penalty
+BALANCE = 0.6  # the norm of the solution, over that of the reduced costs in units of the penalty
 ROOT_TWO = 2**0.5
 
 

@@ -21,8 +21,8 @@ from cpp_solver.tree.pairs import Branching, Subproblem
 MAX_GROUPS = 6000  # at which it takes about 3 GB
 STEPS_PER_ROUND = 30
 FINE_GAP = 1e-4  # which single precision would blur
-ROOT_STALL = (8, 0.1)
-NODE_STALL = (4, 0.2)
+ROOT_STALL = (4, 0.4)
+NODE_STALL = (3, 0.4)
 
 
 class WarmStart(NamedTuple):

@@ -20,8 +20,10 @@ def rounded(cone: Cone, together: Matrix) -> Ints:
 
 
 def branching_pair(cone: Cone, together: Matrix) -> tuple[int, int]:
+    """An undecided pair whose groups have many near twins, since those follow the decision."""
     chance = _chances(together)
-    score = chance * (1 - chance) * ~cone.apart
+    following = np.sqrt(chance**4 @ cone.mass)
+    score = np.minimum(chance, 1 - chance) * np.outer(following, following) * ~cone.apart
     first, second = np.unravel_index(score.argmax(), score.shape)
     return int(first), int(second)
 
