@@ -25,9 +25,9 @@ def solve(run: Run) -> None:
     most = min(rules.max_clusters, int(problem.group_of.max()) + 1)
     if most < rules.min_clusters:
         run.raise_lower(math.inf, "too few groups")
-    elif (tree := spanning_tree(run)) is None:
         return
-    elif problem.worst:
+    tree = spanning_tree(problem.weights, problem.group_of)
+    if problem.worst:
         # The shortest of k - 1 edges is at most the (k - 1)-th longest of all.
         run.offer(tree.clusters(rules.min_clusters))
         run.raise_lower(-float(tree.length[rules.min_clusters - 2]), "spanning tree", for_all=True)

@@ -7,10 +7,7 @@ import numpy as np
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.jit import inner_kernel
 from cpp_solver.model.groups import connected
-from cpp_solver.model.run import Run
 
-# Distances that one call of the kernel may read: a few hundredths of a second.
-SLICE = 20_000_000
 # The length of an edge inside a group: shorter than any other.
 LINK = -1.0
 
@@ -34,23 +31,20 @@ class Tree(NamedTuple):
         return float(splits.sum())
 
 
-def spanning_tree(run: Run) -> Tree | None:
-    """By Prim's method. None if the run ends first."""
-    problem, n = run.problem, run.problem.n
+def spanning_tree(weights: Floats, group_of: Ints) -> Tree:
+    """By Prim's method, which reads each distance once."""
+    n = len(weights)
     tree = Tree(np.arange(n), np.zeros(n, np.int64), np.full(n, np.inf))
-    for first in range(1, n, steps := SLICE // n + 1):
-        if not run.goes_on():
-            return None
-        _grow(problem.weights, problem.group_of, tree, first, min(first + steps, n))
+    _grow(weights, group_of, tree)
     order = 1 + np.argsort(-tree.length[1:], kind="stable")
     return Tree(tree.first[order], tree.second[order], tree.length[order])
 
 
 @inner_kernel
-def _grow(weights: Floats, group_of: Ints, tree: Tree, first: int, stop: int) -> None:
+def _grow(weights: Floats, group_of: Ints, tree: Tree) -> None:
     """The items before `step` are in the tree. Each later one has its shortest edge to them."""
     items, parent, length = tree
-    for step in range(first, stop):
+    for step in range(1, len(items)):
         newest, nearest = items[step - 1], step
         for position in range(step, len(items)):
             item = items[position]

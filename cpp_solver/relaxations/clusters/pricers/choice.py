@@ -29,6 +29,10 @@ def presses_on_the_cap(problem: Problem, labels: Ints | None) -> bool:
 
 def _ranked(problem: Problem, labels: Ints | None) -> Iterator[type[Pricer]]:
     """Each is imported when its turn comes, since setting up a module's kernels takes time."""
+    if not problem.criterion.additive:
+        from cpp_solver.relaxations.clusters.pricers.anchored import AnchoredPricer
+
+        yield AnchoredPricer
     if _suits_depth_first(problem, labels):
         yield depth_first.DepthFirstPricer
     from cpp_solver.relaxations.clusters.pricers.signed import SignedPricer
