@@ -1,6 +1,7 @@
 """The last check: a partition against the user's own data and options, apart from any search."""
 
 import math
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,39 +12,44 @@ from cpp_solver.criteria.partition import Partition
 from cpp_solver.io.instance import MAX_DENSE_ITEMS
 from cpp_solver.model.building import given_matrix, missing_weight, omitted_pairs
 from cpp_solver.model.request import Request, is_maximised
+from cpp_solver.model.roster_checking import broken_roster_rules
+from cpp_solver.model.siting import broken_siting
 from cpp_solver.model.sparse import pairs_inside
 
 
-def broken_rules(request: Request, labels: Ints) -> list[str]:
+def broken_rules(
+    request: Request, labels: Ints, cluster_names: Sequence[Hashable] | None = None
+) -> list[str]:
     """One sentence for each constraint that the partition breaks."""
     options, name = request.options, request.name
     sizes = np.bincount(labels, request.item_weights).astype(int)
     k, smallest, largest = len(sizes), sizes.min(), sizes.max()
-    broken = []
+    broken, called = [], cluster_names or range(k)
     if options.n_clusters not in (None, k):
         broken.append(f"there are {k} clusters, not {options.n_clusters}")
     if options.max_clusters is not None and k > options.max_clusters:
         broken.append(f"there are {k} clusters, more than {options.max_clusters}")
     if request.criterion.looks_outside and k < 2:
         broken.append(f"{request.criterion.name} needs at least two clusters")
-    for label in np.flatnonzero(sizes < options.min_size):
-        broken.append(f"cluster {label} has size {sizes[label]}, below {options.min_size}")
-    for label in np.flatnonzero(sizes > (options.max_size or largest)):
-        broken.append(f"cluster {label} has size {sizes[label]}, above {options.max_size}")
+    for label in np.flatnonzero(sizes < options.min_size).tolist():
+        broken.append(f"cluster {called[label]} has size {sizes[label]}, below {options.min_size}")
+    for label in np.flatnonzero(sizes > (options.max_size or largest)).tolist():
+        broken.append(f"cluster {called[label]} has size {sizes[label]}, above {options.max_size}")
     if options.balanced and largest > smallest + 1:
         broken.append(f"the sizes run from {smallest} to {largest}, so they are not balanced")
     if options.sizes is not None and sorted(options.sizes) != sorted(sizes.tolist()):
         broken.append(f"the sizes are {sorted(sizes.tolist())}, not {sorted(options.sizes)}")
-    for a, b in request.together.tolist():
+    for a, b in request.must_link.tolist():
         if labels[a] != labels[b]:
             broken.append(f"{name(a)} and {name(b)} must be together")
-    for a, b in request.apart.tolist():
+    for a, b in request.cannot_link.tolist():
         if labels[a] == labels[b]:
             broken.append(f"{name(a)} and {name(b)} must be apart")
     pairs = request.instance.pairs
     if pairs is not None and options.missing == "forbid" and pairs_inside(pairs, labels)[1]:
         broken.append("a cluster holds a pair that the input omits")
-    return broken
+    broken += broken_siting(request.siting, labels, name)
+    return broken + list(broken_roster_rules(request, labels, called))
 
 
 def net_matrix(request: Request) -> Floats:
@@ -55,11 +61,14 @@ def net_matrix(request: Request) -> Floats:
     return matrix
 
 
-def objective(request: Request, labels: Ints) -> float:
+def cluster_values(request: Request, labels: Ints) -> Floats:
     if request.criterion.sums_pairs and request.instance.pairs is not None:
-        values = _listed_values(request, labels)
-    else:
-        values = request.criterion.values(_partition(request, labels))
+        return _listed_values(request, labels)
+    return request.criterion.values(_partition(request, labels))
+
+
+def objective(request: Request, labels: Ints) -> float:
+    values = cluster_values(request, labels)
     if request.options.aggregate == "sum":
         return math.fsum(values.tolist()) + 0.0
     return float(values.min() if request.maximize else values.max()) + 0.0
@@ -96,7 +105,7 @@ def all_values(request: Request, labels: Ints) -> dict[str, float]:
 
 
 def _partition(request: Request, labels: Ints) -> Partition:
-    return Partition(given_matrix(request), labels, request.options.threshold)
+    return Partition(given_matrix(request), labels, request.options.threshold, request.siting)
 
 
 def _listed_values(request: Request, labels: Ints) -> Floats:

@@ -25,7 +25,7 @@ def make_groups(request: Request, rules: Rules) -> Ints:
     size = np.bincount(group_of, request.item_weights)
     if size.max() > rules.max_size:
         members = np.flatnonzero(group_of == size.argmax())
-        who = _listed(request, members) + (" must be together and" if len(members) > 1 else "")
+        who = listed(request, members) + (" must be together and" if len(members) > 1 else "")
         counts = "count" if len(members) > 1 else "counts"
         raise Infeasible(
             f"{who} {counts} for {size.max():.0f}, but a cluster holds at most {rules.max_size}"
@@ -34,7 +34,17 @@ def make_groups(request: Request, rules: Rules) -> Ints:
         raise Infeasible(
             f"the must-links leave {len(size)} groups, too few for {rules.min_clusters} clusters"
         )
+    _require_someone_wanted(request, group_of)
     return group_of
+
+
+def _require_someone_wanted(request: Request, group_of: Ints) -> None:
+    if not request.roster.wanted:
+        return
+    conflicts = {frozenset(pair) for pair in group_of[request.apart].tolist()}
+    for item, wanted in request.roster.wanted.items():
+        if all({group_of[item], group} in conflicts for group in group_of[wanted]):
+            raise Infeasible(f"{request.name(item)} must be apart from all who could grant a wish")
 
 
 def chain_conflict(request: Request, a: int, b: int, cause: str) -> Infeasible:
@@ -65,12 +75,12 @@ def require_room_for_apart(request: Request, problem: Problem) -> None:
             items = np.unique(problem.group_of, return_index=True)[1][sorted(clique)]
             linked = ", with the items linked to them," if problem.has_groups else ""
             raise Infeasible(
-                f"{_listed(request, items)}{linked} must all be apart, which takes "
+                f"{listed(request, items)}{linked} must all be apart, which takes "
                 f"{len(clique)} clusters, but there can be only {most}"
             )
 
 
-def _listed(request: Request, items: Iterable[int]) -> str:
+def listed(request: Request, items: Iterable[int]) -> str:
     names = [request.name(item) for item in items]
     more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
     return ", ".join(names[:NAMES_SHOWN]) + more

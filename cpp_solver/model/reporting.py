@@ -7,12 +7,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from cpp_solver.core.arrays import Ints
 from cpp_solver.core.budget import Budget
 from cpp_solver.model.checking import broken_rules, centers, objective
 from cpp_solver.model.request import Request
 from cpp_solver.model.result import Progress, Result, Status
+from cpp_solver.model.roster_checking import room_names
 from cpp_solver.model.run import Run
-from cpp_solver.model.trace import Greedy, NodeVisit, PricingRound, Round
+from cpp_solver.model.summary import by_cluster
+from cpp_solver.model.trace import Event
 
 log = logging.getLogger("cpp_solver")
 
@@ -38,6 +43,16 @@ class Watcher:
             run.budget.satisfied = True
         if self.options.on_progress is not None:
             self.options.on_progress(progress)
+
+
+def start_from_initial(request: Request, run: Run) -> list[str]:
+    """Offer the user's own partition, if there is one. Returns the notes for the result."""
+    if request.options.initial is None:
+        return []
+    labels = request.partition(request.options.initial, "initial")[0]
+    run.offer(labels)
+    broken = broken_rules(request, labels)
+    return [f"The initial partition was not used, since {fault}" for fault in broken[:1]]
 
 
 def without_partition(request: Request, budget: Budget, status: Status, message: str) -> Result:
@@ -71,7 +86,9 @@ def make_result(
         without_partition(request, run.budget, status, message),
         method=journal.methods[-1] if journal.methods else request.options.method,
         history=tuple(watcher.history),
-        trace=tuple(_in_units(event, unit) for event in journal.trace),
+        trace=tuple(
+            each.in_units(unit) if isinstance(each, Event) else each for each in journal.trace
+        ),
         statistics=_statistics(run, counts, unit),
     )
     bound = float(run.lower) * unit + 0.0
@@ -89,7 +106,7 @@ def make_result(
     is_exact = run.problem.integral or run.upper - run.lower <= 2 * run.pool.noise(run.upper)
     if (status is Status.OPTIMAL and is_exact) or (bound - value) * unit > 0:
         bound = value
-    middles = centers(request, labels)
+    middles, rooms = centers(request, labels), room_names(request, labels)
     return replace(
         result,
         objective=value,
@@ -97,23 +114,18 @@ def make_result(
         upper_bound=max(value, bound),
         labels=labels,
         centers=None if middles is None else [request.instance.names[item] for item in middles],
+        loads=_loads(request, labels),
+        cluster_names=rooms,
+        by_cluster=by_cluster(request, labels, rooms),
         seconds=run.budget.elapsed(),
     )
 
 
-def _in_units(event: object, unit: float) -> object:
-    if isinstance(event, Round | Greedy):
-        return replace(event, value=event.value * unit + 0.0)
-    if isinstance(event, NodeVisit):
-        return replace(
-            event, bound=event.bound * unit + 0.0, incumbent=event.incumbent * unit + 0.0
-        )
-    if isinstance(event, PricingRound):
-        found = [(members, reduced * unit) for members, reduced in event.found]
-        numbers = event.value, event.bound, event.prices, event.cluster_price
-        value, bound, prices, cluster_price = (number * unit + 0.0 for number in numbers)
-        return PricingRound(value, bound, prices, cluster_price, event.used, found)  # type: ignore[arg-type]
-    return event
+def _loads(request: Request, labels: Ints) -> list[float] | None:
+    if request.siting.demand is not None:
+        return np.bincount(labels, request.siting.demand).tolist()  # type: ignore[no-any-return]
+    given = request.options.item_weights is not None
+    return np.bincount(labels, request.item_weights).tolist() if given else None
 
 
 def _statistics(run: Run, counts: Counter[str], unit: float) -> dict[str, Any]:
@@ -157,6 +169,8 @@ def _advice(request: Request, run: Run) -> list[str]:
     """Say so when the answer is trivial only because nothing was constrained."""
     labels, options = run.labels, request.options
     if labels is None or not run.finished or request.n < 2 or options.n_clusters or options.sizes:
+        return []
+    if request.roster.has_rules:
         return []
     if labels.max() + 1 == request.n and not options.threshold and options.max_size != 1:
         cause = (

@@ -3,6 +3,9 @@
 Each item uses some of each resource, and each type of cluster bounds its totals. Size is the
 first resource. A capacity or a category's quota is another one. Exact sizes and named clusters
 are types, and a pin is a resource that only its own type may hold.
+
+Some rules leave a choice that bounds cannot state, such as an even spread over a free number of
+clusters. They become `cases`, of which a partition must meet one.
 """
 
 from collections.abc import Sequence
@@ -32,7 +35,7 @@ def no_wishes() -> Wishes:
 
 @dataclass(frozen=True, eq=False)
 class Rules:
-    usage: Ints  # items by resources; never negative, and at least 1 for size
+    usage: Ints  # items by resources; at least 1 for size, and of any sign for the others
     low: Ints  # types by resources: the bounds on a cluster's totals
     high: Ints
     fewest: Ints  # clusters of each type
@@ -40,6 +43,7 @@ class Rules:
     min_clusters: int  # of all types together
     max_clusters: int
     wishes: Wishes = field(default_factory=no_wishes)
+    cases: tuple["Rules", ...] = ()  # if there are any, the fields above only relax them
 
     @classmethod
     def on_size(cls, size: Ints, low: int, high: int, fewest: int, most: int) -> Self:
@@ -81,7 +85,7 @@ class Rules:
     @property
     def are_plain(self) -> bool:
         """The bounds on the size of a cluster and on the number of clusters are all there is."""
-        return self.low.size == 1 and not len(self.wishes.owner)
+        return self.low.size == 1 and not (len(self.wishes.owner) or self.cases)
 
     @cached_property
     def bind_clusters(self) -> bool:
@@ -134,25 +138,36 @@ class Rules:
         usage = np.zeros((group_of.max() + 1, self.usage.shape[1]), np.int64)
         np.add.at(usage, group_of, self.usage)
         owner, start, wanted = self.wishes
-        return replace(self, usage=usage, wishes=Wishes(group_of[owner], start, group_of[wanted]))
+        wishes = Wishes(group_of[owner], start, group_of[wanted])
+        cases = tuple(case.merged(group_of) for case in self.cases)
+        return replace(self, usage=usage, wishes=wishes, cases=cases)
+
+    @cached_property
+    def wanted(self) -> Flags:
+        """Wishes by items: whether that item grants it."""
+        owner, start, wanted = self.wishes
+        grants = np.zeros((len(owner), self.n), np.bool_)
+        grants[np.arange(len(owner)).repeat(np.diff(start)), wanted] = True
+        return grants
 
     def types_fitted(self, members: Flags) -> Flags:
         """Clusters by types, from clusters by items: whether it may be one of that type."""
-        owner, start, wanted = self.wishes
-        fits = self._fit(members @ self.usage)
-        if len(owner):
-            granted = np.logical_or.reduceat(members[:, wanted], start[:-1], axis=1)
+        fits = self._fit((members @ self.usage.astype(float)).astype(np.int64))
+        if len(owner := self.wishes.owner):
+            granted = members @ self.wanted.T.astype(np.float32) > 0
             fits &= (granted | ~members[:, owner]).all(axis=1, keepdims=True)
         return fits
 
     def types_of(self, labels: Ints) -> Ints | None:
         """A type for each cluster of this partition, or None if it breaks a rule."""
+        if self.cases and all(case.types_of(labels) is None for case in self.cases):
+            return None
         totals = np.zeros((labels.max() + 1, self.usage.shape[1]), np.int64)
         np.add.at(totals, labels, self.usage)
         if not (self.min_clusters <= len(totals) <= self.max_clusters and self._grants(labels)):
             return None
         fits = self._fit(totals)
-        if not fits.any(axis=1).all():
+        if not fits.any(axis=1).all() or len(fits) > self.most.sum():
             return None
         types = fits.argmax(axis=1) if fits.sum() == len(fits) else self._matched(fits)
         count = np.bincount(types, minlength=len(self.low))

@@ -1,0 +1,145 @@
+"""The several best partitions (Lawler, 1972).
+
+Once the best is taken, the others fall into alternatives by the first of its together and apart
+decisions that they break. The next best is the best of those, and its alternative splits in turn.
+Each is an ordinary problem with links, so any method serves, and need keep only one optimum.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+
+from cpp_solver.core.arrays import Floats, Ints
+from cpp_solver.core.budget import Budget
+from cpp_solver.core.effort import MAIN_SHARE
+from cpp_solver.core.errors import Infeasible
+from cpp_solver.core.techniques import counting
+from cpp_solver.methods.conflicts import infeasible_result
+from cpp_solver.methods.table import Method, NotServed
+from cpp_solver.model.building import build
+from cpp_solver.model.groups import connected
+from cpp_solver.model.pool import Pool
+from cpp_solver.model.problem import Problem
+from cpp_solver.model.reporting import Watcher, make_result, start_from_initial
+from cpp_solver.model.request import Request
+from cpp_solver.model.result import Result, Status
+from cpp_solver.model.run import Run
+from cpp_solver.tree.alternatives import Alternative, settle
+from cpp_solver.tree.node import Node
+from cpp_solver.tree.pairs import PairDecisions, subproblem_of
+
+NEIGHBOURS = 100  # moves, and as many swaps, tried around each partition that is taken
+
+
+def best_results(request: Request, count: int, method: Method) -> list[Result]:
+    """Best first. Each one's bound holds for all the partitions that do not come before it."""
+    budget = Budget(request.options.time_limit)
+    try:
+        problem, unit = build(request)
+    except Infeasible as reason:
+        return [infeasible_result(request, budget, str(reason))]
+    method.require_served(problem)
+    if method.objection(replace(problem, apart=~np.eye(problem.n, dtype=np.bool_))):
+        raise NotServed(f"the method {method.name} finds one partition only")
+    ranking, rng = Ranking(problem, count), np.random.default_rng(request.options.seed)
+    results: list[Result] = []
+    with budget.catching_interrupts():
+        while len(results) < count:
+            run = Run(problem, budget, rng)
+            run.on_change = watcher = Watcher(request, unit)
+            notes = [] if results else start_from_initial(request, run)
+            is_hard = any(result.status is not Status.OPTIMAL for result in results)
+            left, budget.satisfied = count - len(results), False
+            with budget.share(max(1 / left, 0 if is_hard else MAIN_SHARE)), counting() as counts:
+                ranking.find_next(run, method)
+            if run.labels is None and run.finished and not results:
+                return [infeasible_result(request, budget)]
+            if run.labels is None and results:
+                break
+            results.append(make_result(request, run, watcher, counts, notes))
+            if run.labels is None or len(results) == count:
+                break
+            ranking.take(run.labels)
+    # A later search may beat one that was cut short. Every bound holds in the new order too.
+    results.sort(key=lambda result: (result.objective or 0) / unit)
+    return results or [make_result(request, run, watcher, counts)]
+
+
+class Ranking:
+    """The partitions that are not yet taken, as alternatives."""
+
+    def __init__(self, problem: Problem, count: int) -> None:
+        self.problem, self.pool = problem, Pool(problem, count)
+        self.taken: set[bytes] = set()
+        self.decisions = {Alternative(lambda: problem): PairDecisions()}
+
+    def find_next(self, run: Run, method: Method) -> None:
+        for known in self.pool.best:
+            if known.labels.tobytes() not in self.taken:
+                run.offer(known.labels)
+        settle(run, list(self.decisions), method.run, self.pool if self.taken else None)
+
+    def take(self, labels: Ints) -> None:
+        self.taken.add(labels.tobytes())
+        for near in (labels, *_neighbours(self.problem, labels)):
+            self.pool.offer(near)
+        parent = next(each for each, made in self.decisions.items() if _obeys(labels, made))
+        for decisions in _all_but(self.problem, labels, self.decisions.pop(parent)):
+            child = Alternative(partial(_linked, self.problem, decisions), parent.lower)
+            self.decisions[child] = decisions
+
+
+def _obeys(labels: Ints, decisions: PairDecisions) -> bool:
+    joined = all(labels[a] == labels[b] for a, b in decisions.together)
+    return joined and all(labels[a] != labels[b] for a, b in decisions.apart)
+
+
+def _all_but(problem: Problem, labels: Ints, decisions: PairDecisions) -> Iterator[PairDecisions]:
+    """Between them, these stand once for each partition of the decisions but this one."""
+    subproblem = subproblem_of(problem, Node(decisions))
+    assert subproblem is not None
+    group_of, conflicts, (together, apart) = subproblem.group_of, subproblem.groups.apart, decisions
+    leaders, firsts = (np.unique(each, return_index=True)[1] for each in (labels, group_of))
+    for item in sorted(np.setdiff1d(firsts, leaders).tolist(), key=labels.__getitem__):
+        pair = int(leaders[labels[item]]), item
+        yield PairDecisions(together, (*apart, pair))
+        together = (*together, pair)
+    # What is left has whole clusters joined.
+    size, rules = np.bincount(labels, problem.rules.size), problem.rules
+    parted = np.zeros((len(size), len(size)), np.bool_)
+    parted[tuple(labels[firsts][np.array(conflicts.nonzero())])] = True
+    for a, b in combinations(range(len(size) if len(size) > rules.min_clusters else 0), 2):
+        if not parted[a, b] and size[a] + size[b] <= rules.max_size:
+            pair = int(leaders[a]), int(leaders[b])
+            yield PairDecisions((*together, pair), apart)
+            apart = (*apart, pair)
+
+
+def _linked(problem: Problem, decisions: PairDecisions) -> Problem:
+    together, parted = (np.array(pairs, np.int64).reshape(-1, 2).T.copy() for pairs in decisions)
+    group_of = connected(problem.n_groups, *problem.group_of[together])[problem.group_of]
+    apart = problem.apart.copy()
+    apart[tuple(parted)] = apart[tuple(parted[::-1])] = True
+    return replace(problem, group_of=group_of, apart=apart)
+
+
+def _neighbours(problem: Problem, labels: Ints) -> Iterator[Ints]:
+    """The moves and the swaps that add the least weight inside clusters."""
+    items, weights = np.arange(problem.n), problem.weights
+    weight_to = weights @ (labels[:, None] == np.arange(labels.max() + 2))
+    move = weight_to - weight_to[items, labels, None]
+    move[items, labels] = np.inf
+    for item, label in _least_cells(move):
+        yield np.where(items == item, label, labels)
+    swap = move[:, labels] - weights
+    for a, b in _least_cells(np.where(items[:, None] < items, swap + swap.T, np.inf)):
+        yield np.where(items == a, labels[b], np.where(items == b, labels[a], labels))
+
+
+def _least_cells(change: Floats) -> Iterator[tuple[int, int]]:
+    cells = change.ravel()
+    least = cells.argpartition(min(NEIGHBOURS, len(cells) - 1))[: NEIGHBOURS + 1]
+    return (divmod(cell, change.shape[1]) for cell in least[cells[least] < np.inf].tolist())

@@ -1,0 +1,199 @@
+"""The rules that go by columns and by clusters' names, as the user gave them, but by index."""
+
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property
+from numbers import Real
+from operator import ne
+from typing import Any, NamedTuple
+
+from cpp_solver.core.arrays import Floats, Ints
+from cpp_solver.core.errors import InputError
+from cpp_solver.io.instance import Instance
+from cpp_solver.io.preparing import table_of
+from cpp_solver.io.table import Table
+from cpp_solver.model.forms import suggestion, whole_number
+from cpp_solver.model.names import Names, is_collection
+from cpp_solver.model.options import Options
+from cpp_solver.model.wishes import wanted_by_item
+
+DIGITS = 15  # that a double holds
+
+
+class Spread(NamedTuple):
+    title: str
+    categories: list[str | None]  # by item
+
+    @property
+    def members(self) -> dict[str, list[int]]:
+        """By `title=category`."""
+        items: dict[str, list[int]] = {}
+        for item, category in enumerate(self.categories):
+            if category is not None:
+                items.setdefault(f"{self.title}={category}", []).append(item)
+        return dict(sorted(items.items()))
+
+
+class Limit(NamedTuple):
+    """Bounds on each cluster's total of the amounts. A missing one is infinite."""
+
+    title: str
+    is_count: bool
+    amounts: list[Decimal]  # by item
+    least: Decimal
+    most: Decimal
+    slack: Decimal  # what a total may be off by, if the amounts had to be rounded
+
+
+class Room(NamedTuple):
+    """The size bounds of a named cluster."""
+
+    least: int
+    most: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class Roster:
+    table: Table | None = None  # with the items' rows
+    spreads: Sequence[Spread] = ()
+    limits: Sequence[Limit] = ()
+    wanted: Mapping[int, Ints] = field(default_factory=dict)  # each must be with one of these
+    rooms: Mapping[Hashable, Room] = field(default_factory=dict)
+    pins: Mapping[int, Hashable] = field(default_factory=dict)
+
+    @property
+    def has_rules(self) -> bool:
+        return bool(self.spreads or self.limits or self.wanted or self.rooms)
+
+    @cached_property
+    def pinned_to(self) -> dict[Hashable, list[int]]:
+        items: dict[Hashable, list[int]] = {}
+        for item, room in self.pins.items():
+            items.setdefault(room, []).append(item)
+        return items
+
+
+def titles(given: Any) -> list[str]:
+    if given is None:
+        return []
+    return list(map(str, given)) if is_collection(given) else [str(given)]
+
+
+def rule_columns(options: Options, *others: Any) -> list[str]:
+    """Every title that the rules may name. `others` count if they are text."""
+    limited = titles(options.limits)
+    named = [*titles(options.spread), *titles(options.apart), *titles(options.wishes), *limited]
+    named += [title.partition("=")[0] for title in limited]
+    return named + [each for each in (options.item_weights, *others) if isinstance(each, str)]
+
+
+def attributes_table(data: Any, options: Options, names: Sequence[Hashable]) -> Table:
+    """The data's own columns and the attributes', with rows for these names if any are given."""
+    from cpp_solver.io.rosters import roster
+
+    if options.attributes is None:
+        return roster(data, names)
+    if table_of(data) is None or (options.metric == "precomputed" and options.wishes is None):
+        return roster(options.attributes, names)
+    own = roster(data, names)
+    given = roster(options.attributes, own.names)
+    others = [column for column in own.columns if given.find(column.title) is None]
+    return Table(own.names, [*given.columns, *others])
+
+
+def make_roster(
+    data: Any, instance: Instance, options: Options, names: Names, names_columns: bool
+) -> Roster:
+    table, rooms = None, _rooms(options.named_clusters)
+    spreads: list[Spread] = []
+    limits: list[Limit] = []
+    if names_columns or options.attributes is not None:
+        table = attributes_table(data, options, () if options.wishes else instance.names)
+        columns = dict.fromkeys(table.column(title).title for title in titles(options.spread))
+        spreads = [Spread(title, table.categories(title)) for title in columns]
+        limits = [_limit(table, *each) for each in _entries(options.limits, "limits", "kg")]
+    wanted = wanted_by_item(data, instance, table, options) if options.grant_one else {}
+    return Roster(table, spreads, limits, wanted, rooms, _pins(options.pinned, names, rooms))
+
+
+def _entries(given: Any, option: str, example: str) -> list[tuple[Any, Any, Any]]:
+    """The keys of a mapping, each with its least and most."""
+    wanted = f"{option} must give (least, most) by name, such as {{{example!r}: (None, 6)}}"
+    if not isinstance(given, Mapping | None):
+        raise InputError(f"{wanted}, not {given!r}")
+    entries = []
+    for key, bounds in (given or {}).items():
+        if not is_collection(bounds) or len(ends := list(bounds)) != 2:
+            raise InputError(f"{wanted}; found {bounds!r} for {key!r}")
+        if any(not isinstance(end, Real | Decimal | None) or end != end for end in ends):
+            raise InputError(f"{option}: the bounds of {key!r} must be numbers or None: {bounds!r}")
+        if None not in ends and ends[0] > ends[1]:
+            raise InputError(f"{option}: the least of {key!r}, {ends[0]}, is above its most")
+        entries.append((key, *ends))
+    return entries
+
+
+def _limit(table: Table, key: object, least: Any, most: Any) -> Limit:
+    title, is_count, category = str(key).partition("=")
+    least, most = -math.inf if least is None else least, math.inf if most is None else most
+    bounds = _decimal(least), _decimal(most)
+    if not is_count or table.find(key):
+        amounts, slack = _amounts(table.numbers(key))
+        return Limit(table.column(key).title, False, amounts, *bounds, slack)
+    title, categories = table.column(title).title, table.categories(title)
+    known = dict.fromkeys(filter(None, categories))
+    chosen = _spelled(category.strip(), known, f"limits: the column {title!r} has no category")
+    amounts = [Decimal(each == chosen) for each in categories]
+    return Limit(f"{title}={chosen}", True, amounts, *bounds, Decimal(0))
+
+
+def _decimal(value: Any) -> Decimal:
+    """As it was typed."""
+    return Decimal(repr(float(value)))
+
+
+def _amounts(values: Floats) -> tuple[list[Decimal], Decimal]:
+    """Exact decimals, unless their total would need more digits than a double holds."""
+    given = list(map(_decimal, values))
+    step = Decimal(1).scaleb(sum(map(abs, given), Decimal(0)).adjusted() + 1 - DIGITS)
+    amounts = [amount.quantize(step).normalize() for amount in given]
+    return amounts, step * sum(map(ne, amounts, given))
+
+
+def _spelled(word: object, known: Mapping[Any, Any], complaint: str) -> Any:
+    """The key that this word means: itself, or else the one with its text in any letter case."""
+    if isinstance(word, Hashable) and word in known:
+        return word
+    alike = [key for key in known if str(key).casefold() == str(word).casefold()]
+    if len(alike) != 1:
+        raise InputError(f"{complaint} {word!r}{suggestion(word, known)}")
+    return alike[0]
+
+
+def _rooms(given: Any) -> dict[Hashable, Room]:
+    rooms = {
+        name: Room(
+            whole_number(f"the least size of {name!r}", least or 0, 0),
+            None if most in (None, math.inf) else whole_number(f"the size of {name!r}", most, 0),
+        )
+        for name, least, most in _entries(given, "named_clusters", "Hall")
+    }
+    if given is not None and not rooms:
+        raise InputError("named_clusters is empty: name each cluster that there may be")
+    return rooms
+
+
+def _pins(given: Any, names: Names, rooms: Mapping[Hashable, Room]) -> dict[int, Hashable]:
+    given = given.to_dict() if hasattr(given, "to_dict") else given
+    if not isinstance(given, Mapping | None):
+        raise InputError(
+            f"pinned must give a cluster by item, such as {{'Ann': 'Hall'}}: {given!r}"
+        )
+    if given and not rooms:
+        raise InputError("pinned (--pin) needs named_clusters (--named-clusters) to pin items to")
+    return {
+        names.find(name, "pinned"): _spelled(room, rooms, "pinned: there is no named cluster")
+        for name, room in (given or {}).items()
+    }
