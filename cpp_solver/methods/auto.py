@@ -66,6 +66,8 @@ def _suits_columns(run: Run) -> bool:
     from cpp_solver.relaxations.clusters.pricers.choice import presses_on_the_cap
 
     problem, rules = run.problem, run.problem.rules
+    if problem.worst or not problem.criterion.additive:
+        return problem.n_groups > QUICK_TO_ENUMERATE
     if not problem.is_clique:
         by_members = _has_small_clusters(run) or MAX_GROUPS < problem.n <= MAX_ITEMS_ANY_SIZE
         by_centres = problem.is_k_means and problem.points is not None

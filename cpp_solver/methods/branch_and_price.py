@@ -1,9 +1,11 @@
 """Branch-and-price on the LP on clusters (Mehrotra and Trick, 1998)."""
 
 import math
+from typing import Any
 
 from cpp_solver.core.effort import SETUP_SHARE
 from cpp_solver.heuristics.local_search import LocalSearch, complete
+from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import NO_BOUND, Run
 from cpp_solver.relaxations.clusters.relaxation import ClusterRelaxation
 from cpp_solver.relaxations.combinatorial import raise_combinatorial_bound
@@ -12,7 +14,9 @@ from cpp_solver.tree.sharing import explore_shared
 
 ITEMS_PER_ATTEMPT = 120  # the longer the proof will take, the more a good partition is worth
 
-serves = ClusterRelaxation.serves
+
+def serves(problem: Problem) -> bool:
+    return _on_caps().serves(problem) if problem.worst else ClusterRelaxation.serves(problem)
 
 
 def solve(run: Run, search: LocalSearch, max_nodes: float = math.inf) -> None:
@@ -22,5 +26,17 @@ def solve(run: Run, search: LocalSearch, max_nodes: float = math.inf) -> None:
     with run.budget.share(SETUP_SHARE):
         search.improve(2 + run.problem.n // ITEMS_PER_ATTEMPT)
     if run.goes_on() and serves(run.problem):
-        clusters = ClusterRelaxation(run.problem, run.labels, complete)
+        problem = run.problem
+        clusters = (
+            _on_caps()(problem)
+            if problem.worst
+            else ClusterRelaxation(problem, run.labels, complete)
+        )
         explore_shared(run, RyanFoster(clusters), ROOT, search.improve, max_nodes)
+
+
+def _on_caps() -> Any:
+    """Imported on demand, since setting up its pricer's kernels takes time."""
+    from cpp_solver.relaxations.clusters.worst import CapRelaxation
+
+    return CapRelaxation

@@ -110,7 +110,7 @@ METHODS = {
         Method(
             "branch-and-price",
             "branch_and_price",
-            _only(lambda problem: problem.criterion.additive and not problem.worst),
+            _only(lambda problem: not (problem.worst and problem.criterion.has_masses)),
         ),
         Method("semidefinite", "semidefinite", _only(_has_a_cone)),
         Method("enumerate", "enumeration", max_groups=MAX_GROUPS),

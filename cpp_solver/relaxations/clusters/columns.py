@@ -38,11 +38,11 @@ def make_columns(problem: Problem, clusters: Bits) -> Columns:
         fits = [problem.rules.types_fitted(unpack(block, problem.n)) for block in blocks]
         which, types = np.argwhere(np.concatenate(fits)).T.copy()
         clusters = clusters[which]
-    return Columns(clusters, _costs(problem.criterion.cost, problem.weights, clusters), types)
+    return Columns(clusters, column_costs(problem.criterion.cost, problem.weights, clusters), types)
 
 
 @kernel
-def _costs(cost: Cost, weights: Floats, clusters: Bits) -> Floats:
+def column_costs(cost: Cost, weights: Floats, clusters: Bits) -> Floats:
     costs, members = np.empty(len(clusters), np.float64), np.empty(len(weights), np.int64)
     for column, cluster in enumerate(clusters):
         costs[column] = cluster_cost(cost, weights, members[: list_bits(cluster, members)])

@@ -12,25 +12,31 @@ CANDIDATES = 6
 PIVOTS = 30
 
 
-def best_pair(run: Run, master: Master, solution: MasterSolution) -> Pair | None:
-    members = unpack(master.columns.clusters, run.problem.n)
+def fractional_pairs(master: Master, solution: MasterSolution, most: int) -> list[Pair]:
     fractional = (solution.weight > IN_USE) & (solution.weight < 1 - IN_USE)
-    items = np.flatnonzero(members[fractional].any(axis=0))
-    support = members[fractional][:, items]
+    members = unpack(master.columns.clusters[fractional], master.problem.n)
+    items = np.flatnonzero(members.any(axis=0))
+    support = members[:, items]
     x = (support.T * solution.weight[fractional]) @ support
     doubt = np.triu(x * (1 - x), 1)
     # Parting two items that are mostly together moves the bound more than the reverse.
     doubt *= 0.5 + x
     pairs: list[Pair] = []
-    while len(pairs) < CANDIDATES and doubt.max(initial=0) > 1e-6:
+    while len(pairs) < most and doubt.max(initial=0) > 1e-6:
         a, b = divmod(int(doubt.argmax()), len(items))
         pairs.append((int(items[a]), int(items[b])))
         for side in (a, b):  # an item that is nearly always with this one would tell the same
             doubt *= np.outer(1 - 0.9 * x[side] ** 2, 1 - 0.9 * x[side] ** 2)
         doubt[a, b] = 0
+    return pairs
+
+
+def best_pair(run: Run, master: Master, solution: MasterSolution) -> Pair | None:
+    pairs = fractional_pairs(master, solution, CANDIDATES)
     if len(pairs) < 2 or not is_on("strong branching"):
         return pairs[0] if pairs else None
     tally("strong branching")
+    members = unpack(master.columns.clusters, run.problem.n)
     allowed, basis, scores = master.allowed, master.highs.basis(), []
     gap = run.cutoff - solution.value
     for a, b in pairs:
