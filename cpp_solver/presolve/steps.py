@@ -11,7 +11,9 @@ from cpp_solver.model.run import Run
 from cpp_solver.model.sparse import SparseProblem
 from cpp_solver.presolve import components
 from cpp_solver.presolve.as_clique import AS_CLIQUE
+from cpp_solver.presolve.cases import solve_cases
 from cpp_solver.presolve.common_part import COMMON_PART
+from cpp_solver.presolve.counting import COUNTING
 from cpp_solver.presolve.embedding import EMBEDDING
 from cpp_solver.presolve.huge_weights import HUGE_WEIGHTS
 from cpp_solver.presolve.merging import BONDS, LINKS
@@ -20,12 +22,15 @@ from cpp_solver.presolve.step import PresolveStep
 
 # A must-link may hide what is at stake behind a huge constant, so huge weights get a second turn.
 BEFORE_COMPONENTS = (AS_CLIQUE, COMMON_PART, HUGE_WEIGHTS, LINKS, HUGE_WEIGHTS, EMBEDDING, BONDS)
-ON_EACH_COMPONENT = (SPLITTING,)
+ON_EACH_COMPONENT = (SPLITTING, COUNTING)
 NAMES = {step.name for step in BEFORE_COMPONENTS + ON_EACH_COMPONENT} | {components.NAME}
 
 
 def presolve(run: Run, solve: Callable[[Run], None]) -> None:
     """Hand `solve` the smallest problems that settle this one."""
+    if run.problem.rules.cases:
+        solve_cases(run, partial(presolve, solve=solve))
+        return
     if not isinstance(run.problem, SparseProblem):
         run = _through(BEFORE_COMPONENTS, run)
     if run.problem.n == 1:

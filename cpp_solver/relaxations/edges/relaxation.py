@@ -113,7 +113,8 @@ class EdgeRelaxation:
             if point.converged:
                 run.offer(components(point.x > 0.5))
             run.raise_lower(point.bound, point.reason)
-            self._fix_by_reduced_cost(point, run)
+            if is_on("reduced-cost fixing"):
+                self._fix_by_reduced_cost(point, run)
             stalled = stall.after(point.bound, run.cutoff) and not (family and point.is_integral)
             if run.finished or stalled or not point.converged:
                 break
