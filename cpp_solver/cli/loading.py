@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from cpp_solver.cli.options import READING_KEYWORDS, files_named
 from cpp_solver.cli.terminal import note
 from cpp_solver.core.errors import InputError
-from cpp_solver.model.options import SEPARATION_NAMES
 
 
 class Loaded(NamedTuple):
@@ -27,6 +26,7 @@ def require_one_standard_input(paths: Sequence[str | None]) -> None:
 
 def load(file: str, given: dict[str, Any], default_metric: str | None = None) -> Loaded:
     """Read the file and its side files, and say on standard error what was read."""
+    from cpp_solver.criteria import criterion_named
     from cpp_solver.io.formats.points import without_text
     from cpp_solver.io.reading import read
 
@@ -44,9 +44,8 @@ def load(file: str, given: dict[str, Any], default_metric: str | None = None) ->
         _read_side_files(dataset, keywords)
     _take_defaults(dataset, keywords, given)
     criterion = keywords.get("criterion", "clique")
-    maximize = criterion in SEPARATION_NAMES
-    if criterion == "clique":
-        maximize = keywords.get("maximize", dataset.maximize or "wishes" in keywords)
+    maximize = criterion == "clique" and (dataset.maximize or "wishes" in keywords)
+    maximize = criterion_named(criterion).maximised or keywords.get("maximize", maximize)
     source = "standard input" if file == "-" else file
     sense = "maximising" if maximize else "minimising"
     note(f"Read {source}: {dataset.description}; {sense}")

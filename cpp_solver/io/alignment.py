@@ -22,7 +22,11 @@ def loose(name: Hashable) -> str:
 
 def share_names(rows: Names, columns: Names) -> bool:
     """Whether at least half of the names on the shorter side are on the other too."""
-    shared = {loose(name) for name in rows} & {loose(name) for name in columns}
+    shared = (
+        set(rows)
+        if rows == columns
+        else {loose(name) for name in rows} & {loose(name) for name in columns}
+    )
     return 2 * len(shared) >= max(1, min(len(rows), len(columns)))
 
 

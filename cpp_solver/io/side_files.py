@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence
+from itertools import compress, dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,6 @@ from cpp_solver.io.distances import YES_NO
 from cpp_solver.io.formats.by_item import (
     Items,
     by_item,
-    filled_column,
     is_near,
     known_names,
     naming,
@@ -36,6 +36,7 @@ Link = tuple[str, str]
 CLUSTER_TITLES = ("cluster", "group", "label", "community", "class", "team", "table", "partition")
 TOGETHER = ("together", "must-link", "must_link", "must link", "must")
 APART = ("apart", "cannot-link", "cannot_link", "cannot link", "cannot")
+TRUTH = YES_NO | {"1": 1.0, "x": 1.0, "0": 0.0, "": 0.0, "nan": 0.0, "none": 0.0}
 
 
 def read_partition(path: FilePath, names: Items = ()) -> dict[str, str]:
@@ -50,7 +51,7 @@ def read_partition(path: FilePath, names: Items = ()) -> dict[str, str]:
             items, column = list(map(str, numbered(len(body)))), 0
         else:
             items, body, column = by_item(grid, names, CLUSTER_TITLES)
-        return dict(zip(items, _labels(filled_column(body, column, "cluster")), strict=True))
+        return dict(zip(items, _labels(body.filled_column(column, "cluster")), strict=True))
 
 
 def read_item_weights(path: FilePath, names: Items = (), title: str = "weight") -> dict[str, float]:
@@ -65,35 +66,37 @@ def read_item_weights(path: FilePath, names: Items = (), title: str = "weight") 
 
 
 def read_candidates(path: FilePath, names: Items) -> list[str]:
-    """The items in a single column, or those with yes or 1 in `item,candidate`."""
+    """The items that a file lists; or, of `item,candidate`, those with yes or 1."""
     with naming(path):
         grid, known = side_grid(path), known_names(names)
-        if grid.width <= 1 or len(grid) == 1:
-            cells = [cell for row in range(len(grid)) for cell in grid.row(row)]
-            has_title = len(cells) > 1 and not (is_near(cells[0], known) or is_number(cells[0]))
-            return [known.get(composed(cell), cell) for cell in cells[has_title:]]
-        items, body, column = by_item(trim(grid), known.values(), ["candidate"])
-        flags = truth_values(body.column(column), body.line)
-        return [item for item, flag in zip(items, flags, strict=True) if flag]
+        if grid.width > 1 and len(grid) > 1:
+            items, body, column = by_item(trim(grid), known.values(), ["candidate"])
+            cells = body.column(column)
+            if TRUTH.keys().isdisjoint(map(str.lower, filter(None, cells))):
+                return items
+            return list(compress(items, truth_values(cells, body.line)))
+        cells = [cell for row in range(len(grid)) for cell in grid.row(row)]
+        listed = dropwhile(lambda cell: not (is_near(cell, known) or is_number(cell)), cells)
+        return [known.get(composed(cell), cell) for cell in list(listed) or cells]
 
 
 def read_named_clusters(path: FilePath) -> dict[str, tuple[int, int | None]]:
     """The least and the greatest size of each cluster, from `name,min,max`. Empty is no bound."""
     with naming(path):
         grid = trim(side_grid(path))
-        has_header = not any(map(is_value, grid.row(0))) and grid.lengths[0] > 1
-        titles, body = split_header(grid, has_header)
-        bounds = [
-            next((i for i, title in enumerate(titles) if title.lower().startswith(word)), None)
-            for word in ("min", "max")
-        ]
-        if len(titles) == 3 and None in bounds:
-            bounds = [0, 1] if not all(map(is_value, body.column(2))) else [1, 2]
+        titles, body = split_header(
+            grid, grid.lengths[0] > 1 and not any(map(is_value, grid.row(0)))
+        )
+        starts = [title[:3].lower() for title in titles]
+        bounds = [starts.index(word) if word in starts else None for word in ("min", "max")]
         if bounds == [None, None]:
-            raise InputError("named clusters need the columns name, min and max")
-        body = without_total_rows(body, None) if LABEL.fullmatch(body.cell(-1, 0)) else body
-        names = filled_column(body, min(set(range(3)) - set(bounds)), "name")
-        require_distinct(names, "clusters")
+            if len(titles) != 3:
+                raise InputError("named clusters need the columns name, min and max")
+            bounds = [1, 2] if all(map(is_value, body.column(2))) else [0, 1]
+        column = min({0, 1, 2} - set(bounds))
+        if LABEL.fullmatch(body.cell(-1, column)):
+            body = without_total_rows(body, None)
+        require_distinct(names := body.filled_column(column, "name"), "clusters")
         low, high = ([None] * len(body) if i is None else _sizes(body, i) for i in bounds)
         return {name: (a or 0, b) for name, a, b in zip(names, low, high, strict=True)}
 
@@ -102,32 +105,25 @@ def read_links(path: FilePath, names: Items = ()) -> tuple[list[Link], list[Link
     """The pairs to keep together and those to keep apart, from `item,item,together|apart`."""
     together: list[Link] = []
     apart: list[Link] = []
-    known = known_names(names)
+    known, words = known_names(names), TOGETHER + APART
     with naming(path):
         grid = side_grid(path)
-        columns = [*grid.columns, *[[""] * len(grid)] * (3 - grid.width)]
-        kinds = max(
-            reversed(columns), key=lambda cells: sum(x.lower() in TOGETHER + APART for x in cells)
+        columns = [grid.column(index) for index in range(max(3, grid.width))]
+        columns.sort(key=lambda cells: sum(cell.lower() in words for cell in cells))
+        kinds = [cell.lower() for cell in columns.pop()]
+        # Other columns may hold remarks, or number the rows under no title.
+        columns.sort(
+            key=lambda x: (x[:1] == [""] and is_counter(x[1:]), -sum(map(known.__contains__, x)))
         )
-        others = [cells for cells in columns if cells is not kinds]
-        if len(others) > 2:  # remarks, or the numbers of the rows
-            others = [x for x in others if not is_counter(x[1:]) or x[0]] or others
-            others.sort(key=lambda cells: -sum(composed(cell) in known for cell in cells))
-        for row, (kind, *pair) in enumerate(zip(kinds, *others[:2], strict=True)):
-            one, other = (known.get(composed(cell), cell) for cell in (*pair, "", "")[:2])
-            if one and other and kind.lower() in TOGETHER + APART:
-                (together if kind.lower() in TOGETHER else apart).append((one, other))
+        for row, (kind, *pair) in enumerate(zip(kinds, *columns[:2], strict=True)):
+            one, other = (known.get(composed(cell), cell) for cell in pair)
+            if one and other and kind in words:
+                (together if kind in TOGETHER else apart).append((one, other))
                 continue
-            is_caption = grid.lengths[row] < 3 and (PROSE.match(grid.texts[row]) or not other)
-            is_header = kind and (
-                "|" in kind or "/" in kind or not is_near(kind.lower(), TOGETHER + APART)
-            )
-            is_above = not (together or apart)
-            if (
-                {one, other} <= set(known.values())
-                or (one in known and not kind)
-                or not (is_caption or (is_above and is_header))
-            ):
+            is_caption = grid.lengths[row] == 1 or (not kind and PROSE.match(grid.texts[row]))
+            is_title = kind and (re.search("[|/]", kind) or not is_near(kind, words))
+            is_header = is_title and not (together or apart)
+            if known.keys() >= set(filter(None, pair)) > set() or not (is_caption or is_header):
                 raise InputError(
                     f"{grid.line(row)} must hold two items and 'together' or 'apart', "
                     f"but holds {', '.join(grid.row(row))[:80]!r}"
@@ -140,11 +136,10 @@ def read_links(path: FilePath, names: Items = ()) -> tuple[list[Link], list[Link
 def truth_values(cells: Sequence[Any], place: Callable[[int], str]) -> list[bool]:
     """Yes or no for each cell. An empty cell is no."""
     words = [str(cell).lower().removesuffix(".0") for cell in cells]
-    truth = YES_NO | {"1": 1, "x": 1, "0": 0, "": 0, "nan": 0, "none": 0}
     for row, word in enumerate(words):
-        if word not in truth:
+        if word not in TRUTH:
             raise InputError(f"{cells[row]!r} ({place(row)}) is neither yes nor no, 1 nor 0")
-    return [bool(truth[word]) for word in words]
+    return [bool(TRUTH[word]) for word in words]
 
 
 def is_file(data: Any, source: str) -> bool:

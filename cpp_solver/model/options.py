@@ -17,7 +17,6 @@ from cpp_solver.model import forms
 from cpp_solver.model.forms import Form, suggestion
 from cpp_solver.model.forms import whole_number as whole_number
 
-SEPARATION_NAMES = ("split", "cut", "normalized-cut")  # these are maximised
 TREE_METHODS = ("auto", "branch-and-cut", "branch-and-price", "semidefinite")
 METHOD_NAMES = (*TREE_METHODS, "cutting-plane", "enumerate", "heuristic", "greedy")
 SIZE_RULES = ("min_size", "max_size", "balanced", "sizes", "named_clusters")

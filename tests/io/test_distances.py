@@ -94,6 +94,7 @@ def test_standardised_columns_have_unit_variance_or_none():
         (PEOPLE, {"metric": "gower", "ordinal": {"size": ["S", "M"]}}, "'b' has 'L'"),
         (PEOPLE, {"metric": "gower", "standardize": True}, "does not apply"),
         (PEOPLE, {"metric": "haversine"}, "two columns"),
+        ([[1, None], [None, 2]], {"metric": "gower"}, "0 and 1 .* no attribute"),
         ([[120, 10], [0, 0]], {"metric": "haversine"}, "item 0 .* no latitude"),
         ([[0, 0], [1, 2]], {"metric": "cosine"}, "cosine distance of 0 and 1"),
         ([[0, 2], [1, 1]], {"metric": "jaccard"}, "needs 0 or 1"),

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from cpp_solver import InputError, read
+from cpp_solver.cli.loading import load
 from cpp_solver.io.preparing import prepare
 from tests.io.weights import weights_by_pair
 
@@ -112,6 +113,89 @@ def test_graph_files_keep_names_weights_and_lone_nodes(tmp_path, write):
     dataset = read(tmp_path / "graph")
     assert list(dataset.names) == list(graph)
     assert weights_by_pair(dataset) == weights_by_pair(graph)
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("3\nCarp 1\nCarp 2     1\nCarp 3     2 4\n", ["Carp 1", "Carp 2", "Carp 3"]),
+        (
+            "3\nLactobacil0 1 2\nBacteroide1 0\n4\nE. coli K12 4 0\n",
+            ["Lactobacil", "Bacteroide", "E. coli K1"],
+        ),
+        (
+            "3\nLactobacillus_1 1 2\nLactobacillus_2 4\n77\n",
+            ["Lactobacillus_1", "Lactobacillus_2", "77"],
+        ),
+        ("3\n10 0\n20 1 0\n30 2 4 0\n", ["10", "20", "30"]),
+        (
+            "        Le Mans Lyon 2\nLyon 2        1       \nSt Malo       2      4\n",
+            ["Le Mans", "Lyon 2", "St Malo"],
+        ),
+        ("    a 1\nb 2   1\nc 3   2\n    b 2\nb 2    \nc 3   4\n", ["a 1", "b 2", "c 3"]),
+    ],
+)
+def test_names_in_phylip_and_in_rs_printouts(save, text, names):
+    dataset = read(save(text))
+    assert (list(dataset.names), dataset.matrix.tolist()) == (names, [x[:3] for x in MATRIX[:3]])
+
+
+@pytest.mark.parametrize(
+    "text", ['"","x"\n"1",1\n"2",2\n"3",4\n', ",0\n0,1\n1,2\n2,4\n", "x\n1\n2\n4"]
+)
+def test_a_saved_vector_loses_its_title_and_its_numbering(save, text):
+    assert read(save(text), triangle="upper").matrix.tolist() == [x[:3] for x in MATRIX[:3]]
+
+
+GML = "graph [ node [ id 1 ] node [ id 2 ] node [ id 3 ] edge [ source 1 target 2 {} ] {} ]"
+GRAPHML = (
+    '<graphml xmlns="http://graphml.graphdrawing.org/xmlns"><key id="k" for="edge" '
+    'attr.name="Weight" attr.type="double"><default>2e-3</default></key><graph><node id="1"/>'
+    '<node id="2"/><node id="3"/><edge source="1" target="2"/><edge source="3" target="2">'
+    '<data key="k">1</data></edge></graph></graphml>'
+)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        GML.format("weight 2e-03", "edge [ source 2 target 3 ]"),
+        GML.format('label "2e5" value 2E-3', "edge [ source 2 target 3 value 1 ]"),
+        GRAPHML,
+        "*Vertices 3\n*Edges\n1 2 2e-3 c Blue\n2 3 c Red\n",
+        '% roads\n*Network x\n*vertices 3\n2 "2" .1 .2\n*Arcs\n1 2 .002\n*Arcslist\n3 2\n',
+        "*Vertices 3\n*Matrix\n0 .002 0\n.002 0 1\n0 1 0\n",
+    ],
+)
+def test_graph_files_follow_their_specifications(save, text):
+    assert weights_by_pair(read(save(text))) == {frozenset("12"): 0.002, frozenset("23"): 1}
+
+
+def test_a_pace_file_asks_for_the_fewest_edits(save):
+    dataset = read(save("c a path, and a lone node\np cep 4 2\n1 2\nc more\n3 2\n"))
+    instance = prepare(dataset)
+    assert (instance.pairs.weight.tolist(), instance.missing, instance.maximize) == (
+        [1, 1],
+        -1,
+        True,
+    )
+    partitions = np.array([[0, 0, 0, 1], [0, 0, 1, 2], [0, 1, 2, 3], [0, 0, 0, 0]])
+    assert [dataset.edits(labels) for labels in partitions] == [1, 1, 2, 4]
+
+
+@pytest.mark.parametrize(
+    ("text", "distance"),
+    [
+        (" 7 99\n 3 2 10\n 1 0 0 4\n 2 1 1 5\n 3 9 0 6\n", 1),
+        ("3 2\n0 0 10 4\n1 1 10 5\n9 0 10 6\n", np.sqrt(2)),
+    ],
+)
+def test_a_capacitated_file_brings_its_rules(save, text, distance):
+    given = {"n_clusters": None, "item_weights": None, "max_size": None}
+    dataset, keywords = load(str(save(text)), given)
+    assert keywords == {"n_clusters": 2, "item_weights": [4, 5, 6], "max_size": 10}
+    assert prepare(dataset).matrix[0].tolist() == [0, distance, 9]
+    assert load(str(save(text)), given | {"max_size": 11}).keywords["max_size"] == 11
 
 
 def test_cplib_and_arrays_load_no_heavy_library(save):

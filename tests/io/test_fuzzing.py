@@ -13,7 +13,14 @@ from hypothesis import strategies as st
 from cpp_solver import InputError, read
 from cpp_solver.io.choices import LAYOUTS
 from cpp_solver.io.preparing import prepare
-from cpp_solver.io.side_files import read_item_weights, read_links, read_partition
+from cpp_solver.io.rosters import roster
+from cpp_solver.io.side_files import (
+    read_candidates,
+    read_item_weights,
+    read_links,
+    read_named_clusters,
+    read_partition,
+)
 from tests.io.test_formats import tsplib
 from tests.io.test_matrix_files import NAMED, NUMBERED
 from tests.io.test_table_files import PAIRS, POINTS
@@ -39,6 +46,9 @@ SAMPLES = [
     tsplib("EXPLICIT", "EDGE_WEIGHT", "1 2 3", n=3, form="UPPER_ROW"),
     '*Vertices 2\n1 "a"\n2 "b"\n*Edges\n1 2 3\n',
     "graph [ node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 value 3 ] ]",
+    "p cep 3 2\n1 2\n2 3\n",
+    "1 9\n2 1 5\n1 0 0 2\n2 1 1 3\n",
+    "name,on,fee\na,2024-01-02,$5\nb,2024-01-03,$6\nc,2024-02-01,$1\nTotal,,$12\n",
     '{"clusters": [["a"], ["b"]]}',
 ]
 CELLS = ["", "0", "1", "2", "3", "-", "1.5", "1,250", "1e999", "nan", "a", "b", "x", "²", "#", '"']
@@ -86,14 +96,18 @@ def test_any_file_gives_clean_data_or_a_clear_error(save, content, options):
 
 
 @quickly
-@given(contents)
-def test_any_side_file_gives_names_or_a_clear_error(save, content):
+@given(contents, st.sampled_from(["", "ab", "12"]))
+def test_any_side_file_gives_names_or_a_clear_error(save, content, names):
     path = save(content)
-    for reader in (read_partition, read_item_weights):
+    for reader in (read_partition, read_item_weights, read_candidates):
         with suppress(InputError):
-            assert all(isinstance(name, str) for name in reader(path))
+            assert all(isinstance(name, str) for name in reader(path, names))
     with suppress(InputError):
-        assert all(len(link) == 2 for links in read_links(path) for link in links)
+        assert all(low >= 0 for low, _ in read_named_clusters(path).values())
+    with suppress(InputError):
+        assert len(roster(path, names).names) >= len(names)
+    with suppress(InputError):
+        assert all(len(link) == 2 for links in read_links(path, names) for link in links)
 
 
 NAMES = ["NA", "007", "1", "2", "10", "2.5", "a", "A", "x", "u", "v", "Le Mans", "L'Aquila"]

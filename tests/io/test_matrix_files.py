@@ -7,9 +7,9 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from openpyxl import Workbook
 
 from cpp_solver import InputError, read
+from cpp_solver.io.formats import numbers
 from cpp_solver.io.preparing import prepare
 from tests.io.weights import by_pair, weights_by_pair
 
@@ -179,22 +179,6 @@ def test_rounding_noise_is_averaged_away(save):
     assert matrix[0, 1] == matrix[1, 0] == pytest.approx(1.5)
 
 
-def test_a_workbook_is_read_from_its_fullest_sheet_or_the_named_one(tmp_path):
-    book = Workbook()
-    book.active.append(["About this file"])
-    sheet = book.create_sheet("km")
-    for row in [["Distances"], [], [None, *NAMES]]:
-        sheet.append(row)
-    for name, row in zip(NAMES, MATRIX, strict=True):
-        sheet.append([name, *row])
-    path = tmp_path / "towns.xlsx"
-    book.save(path)
-    assert "sheet 'km' of 2" in read(path).description
-    assert weights_by_pair(read(path, sheet="km")) == by_pair(NAMES, MATRIX)
-    with pytest.raises(InputError, match="no sheet 'kms'. Did you mean 'km'"):
-        read(path, sheet="kms")
-
-
 def test_a_dash_reads_standard_input(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
     assert read("-").description == "matrix, 4 items"
@@ -217,6 +201,23 @@ def test_whatever_pandas_writes_is_read(save, n, header, index, prefix):
     assert np.array_equal(dataset.matrix, upper + upper.T)
     assert dataset.matrix.flags.c_contiguous
     assert list(dataset.names) == (names if header or index else list(range(1, n + 1)))
+
+
+@pytest.mark.parametrize("form", [*NAMED, *NUMBERED])
+def test_pandas_parses_many_cells_alike(save, monkeypatch, form):
+    path = save((NAMED | NUMBERED)[form])
+    expected = weights_by_pair(read(path))
+    monkeypatch.setattr(numbers, "MANY_CELLS", 5)
+    assert weights_by_pair(read(path)) == expected
+
+
+@pytest.mark.parametrize("fault", ["one", "True", "1 2", '"1"2"'])
+def test_a_fault_among_many_cells_is_named_too(save, monkeypatch, fault):
+    monkeypatch.setattr(numbers, "MANY_CELLS", 100)
+    rows = [["1"] * 30 for _ in range(30)]
+    rows[20][5] = fault
+    with pytest.raises(InputError, match=r"\(line 21, column 6\)"):
+        read(save("\n".join(map(",".join, rows))))
 
 
 @pytest.mark.parametrize("form", ["title", "empty rows", "blank half", "decimal commas"])

@@ -5,7 +5,13 @@ import pytest
 from openpyxl import load_workbook
 
 from cpp_solver import InputError, Result, Status, read
-from cpp_solver.io.side_files import read_item_weights, read_links, read_partition
+from cpp_solver.io.side_files import (
+    read_candidates,
+    read_item_weights,
+    read_links,
+    read_named_clusters,
+    read_partition,
+)
 from cpp_solver.io.writing import check_output, replacing, write_result
 
 
@@ -134,3 +140,53 @@ def test_remarks_may_follow_a_link(save):
 def test_the_columns_of_a_pair_list_are_chosen_in_any_case(save):
     path = save("Host,Guest,Age,Score\na,b,30,2\n")
     assert read(path, columns=["host", "guest", "score"]).pairs.weight.tolist() == [2]
+
+
+@pytest.mark.parametrize("names", ["AB", ""])
+def test_a_faulty_first_weight_is_no_header(save, names):
+    with pytest.raises(InputError, match=r"'3 pax' \(line 1\)"):
+        read_item_weights(save("A,3 pax\nB,2\n"), names)
+
+
+@pytest.mark.parametrize("text", ["a,1\nb,1.0\nc,1.5\n", '{"a": 1, "b": 1.0, "c": 1.5}'])
+def test_a_label_is_the_same_with_a_point(save, text):
+    assert read_partition(save(text), "abc") == {"a": "1", "b": "1", "c": "1.5"}
+
+
+def test_a_results_own_cluster_names_are_kept(save):
+    path = save('{"clusters": [["a"], ["b"]], "cluster_names": ["Hall", "Loft"]}')
+    assert read_partition(path) == {"a": "Hall", "b": "Loft"}
+
+
+@pytest.mark.parametrize(
+    "text", ["2,1\n1,1\n3,2\n", "cluster,id\n1,2\n1,1\n2,3\n", "desk,guest\n1,2\n1,1\n2,3\n"]
+)
+def test_columns_come_in_any_order_where_names_are_numbers(save, text):
+    assert read_partition(save(text), [1, 2, 3]) == {"1": "1", "2": "1", "3": "2"}
+
+
+def test_the_columns_of_links_come_in_any_order(save):
+    path = save("rule,why,who,whom\napart,a feud,a,b\ntogether,,b,c\n")
+    assert read_links(path, "abc") == ([("b", "c")], [("a", "b")])
+
+
+def test_a_total_is_no_item_weight(save):
+    assert read_item_weights(save("a,2\nb,3\nTotal,5\n"), "ab") == {"a": 2, "b": 3}
+
+
+@pytest.mark.parametrize(
+    "text", ["Hall,0,6\nLoft,4,\n", "max;room;min\n6;Hall;\n;Loft;4\n", "a,b,c\n0,6,Hall\n4,,Loft"]
+)
+def test_named_clusters(save, text):
+    assert read_named_clusters(save(text)) == {"Hall": (0, 6), "Loft": (4, None)}
+
+
+@pytest.mark.parametrize(
+    "text", ["Oslo\nBari\n", "Our depots\n\ndepot\nOslo\nBari", "town,open\nOslo,yes\nAyr,\nBari,1"]
+)
+def test_candidates(save, text):
+    assert read_candidates(save(text), ["Oslo", "Ayr", "Bari"]) == ["Oslo", "Bari"]
+
+
+def test_a_misspelt_first_candidate_is_no_header(save):
+    assert read_candidates(save("Olso\nBari\n"), ["Oslo", "Bari"]) == ["Olso", "Bari"]

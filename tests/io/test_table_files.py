@@ -70,7 +70,7 @@ def test_names_that_differ_only_in_case_are_one_or_two_as_the_user_says(save):
         ("Åre,NA,0.6", r"two weights: 0.5 .*line 1.* 0.6 .*line 5"),
         ("NA,Le Mans,", r"'NA' and 'Le Mans' \(line 5\) is missing"),
         ("NA,Le Mans,far", r"'far' \(line 5\)"),
-        (",Le Mans,3", "line 5 lacks the name"),
+        (",Le Mans,3", "line 5 has no name"),
     ],
 )
 def test_a_faulty_pair_is_named(save, extra, cause):

@@ -29,10 +29,8 @@ def naming(path: FilePath) -> Iterator[None]:
         yield
     except InputError as error:
         name = os.fspath(path)
-        # The reading options are for the main file alone.
-        cause = re.sub(
-            r"\. (Say|Choose|Give the file's)[^-]* --.*", ". Save it plainly", str(error)
-        )
+        advice = ". A side file takes no options, so save it as one table of plain numbers"
+        cause = re.sub(r"\. (Say|Choose|Give the file's)[^-]* --.*", advice, str(error))
         raise InputError(cause if name in cause else f"{name}: {cause}") from None
 
 
@@ -66,13 +64,10 @@ def by_item(grid: Grid, names: Items, value_titles: Sequence[str]) -> tuple[list
         raise InputError(f"give two columns, or else one that is titled {value_titles[0]!r}")
     value = (titled or others)[0]
     body = grid.part(int(starts_with_header(grid, item, value, known, value_titles)))
-    if len(body) and composed(body.cell(-1, item)) not in known and "cluster" not in value_titles:
-        body = (
-            without_total_rows(body, None)
-            if known or LABEL.fullmatch(body.cell(-1, item))
-            else body
-        )
-    items = [unguarded(x) if body.delimiter else x for x in filled_column(body, item, "item")]
+    last = body.cell(-1, item) if len(body) else ""
+    if LABEL.fullmatch(last) and last not in known and "cluster" not in value_titles:
+        body = without_total_rows(body, None)
+    items = [unguarded(x) if body.delimiter else x for x in body.filled_column(item, "item")]
     require_distinct(items := [known.get(composed(name), name) for name in items], "rows")
     return items, body, value
 
@@ -111,10 +106,3 @@ def starts_with_header(
     if title in values or NUMERAL.match(title) or is_value(title):
         return False
     return bool(known) or mostly_numbers(values)
-
-
-def filled_column(body: Grid, index: int, what: str) -> list[str]:
-    cells = body.column(index)
-    if "" in cells:
-        raise InputError(f"{body.line(cells.index(''))} has no {what}")
-    return cells

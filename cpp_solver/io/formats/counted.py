@@ -39,19 +39,24 @@ def counted_layout(text: str) -> str | None:
         return "capacitated" if fits else None
     if not lines:
         return "cplib" if n == 1 else None
-    if not PLAIN.fullmatch(lines[0].split()[0]):
-        return None if len(lines) == n + 1 else "phylip"  # or the count stands above a header
+    first = lines[0].split()[0]
     is_lower_triangle = len(lines) > 1 and lengths == list(range(1, len(lines) + 1))
-    if sum(lengths) == triangle_size(n, "upper") and not is_lower_triangle:
+    if (
+        PLAIN.fullmatch(first)
+        and sum(lengths) == triangle_size(n, "upper")
+        and not is_lower_triangle
+    ):
         return "cplib"
-    could_be_weight = len(lines) > 1 or n <= MAX_DENSE_ITEMS
-    if max(lengths) == 1 or (could_be_weight and lengths == list(range(2, len(lines) + 2))):
-        return None  # the first number is a point, or the tip of a triangle
-    has_no_names = set(lengths) == {n} or float(lines[0].split()[0]) == 0 == lengths[0] - 1
+    has_no_names = set(lengths) == {n} or (is_lower_triangle and not first.strip("0."))
     with suppress(InputError):
-        if not has_no_names and read_phylip(text):
+        if not (has_no_names and PLAIN.fullmatch(first)) and read_phylip(text):
             return "phylip"
-    return None if len(lines) == n else "cplib"
+    if not PLAIN.fullmatch(first):
+        return None if len(lines) == n + 1 else "phylip"  # or the count stands above a header
+    could_be_weight = len(lines) > 1 or n <= MAX_DENSE_ITEMS
+    is_triangle = could_be_weight and lengths == list(range(2, len(lines) + 2))
+    # The first number may be a point, the tip of a triangle, or a count above a bare matrix.
+    return None if max(lengths) == 1 or is_triangle or len(lines) == n else "cplib"
 
 
 def read_cplib(text: str) -> Dataset:

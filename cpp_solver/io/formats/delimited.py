@@ -22,7 +22,10 @@ SAMPLE_CHARACTERS = 500
 def split_text(text: str, delimiter: str | None = None, decimal: str | None = None) -> Grid:
     lines = text.split("\n")
     filled = (line.strip(" ") for line in lines if line.strip() and not _is_comment(line))
-    sample = [QUOTED.sub('"', line)[:SAMPLE_CHARACTERS] for line in islice(filled, SAMPLE_LINES)]
+    sample = [
+        QUOTED.sub('"', line[: 9 * SAMPLE_CHARACTERS])[:SAMPLE_CHARACTERS]
+        for line in islice(filled, SAMPLE_LINES)
+    ]
     delimiter = DELIMITER_NAMES.get(delimiter or "", delimiter) or _delimiter(sample, decimal)
     if len(delimiter) != 1 or delimiter in '"\r\n':
         raise InputError(f"the delimiter must be one character, 'tab' or 'space': {delimiter!r}")
@@ -32,12 +35,12 @@ def split_text(text: str, delimiter: str | None = None, decimal: str | None = No
         ]
     rows = list(_rows(lines, delimiter))
     is_padded = len({row.count(END) for _, row in rows[:SAMPLE_LINES] if row.strip()}) == 1
-    grid = Grid([], [], delimiter, decimal, is_padded).with_rows(rows)
-    shape = list(map(is_number, grid.row(-1)[1:])) if len(grid) and delimiter != " " else []
-    for number, line in enumerate(lines if any(shape) else (), 1):
+    grid = Grid(delimiter=delimiter, decimal=decimal, is_padded=is_padded).with_rows(rows)
+    for number, line in enumerate(lines if len(grid) and delimiter != " " else (), 1):
         if _is_comment(line):
             name, *cells = map(str.strip, line.split(delimiter))
-            if list(map(is_number, cells)) == shape:
+            shape = list(map(is_number, cells))
+            if any(shape) and shape == list(map(is_number, grid.row(-1)[1:])):
                 raise InputError(
                     f"line {number} ({name[:40]!r}) may be a comment or a row of the table. "
                     "Delete the line, or put its first cell in quotes"
@@ -75,23 +78,26 @@ def _quotes_all_text(sample: list[str]) -> bool:
 
 
 def _rows(lines: list[str], delimiter: str) -> Iterator[tuple[int, str]]:
+    def unquoted(text: str) -> str:
+        return END.join(text.split()) if delimiter == " " else text.replace(delimiter, END)
+
     numbered = enumerate(lines, 1)
     for number, line in numbered:
         if _is_comment(line):  # it may hold a stray quote
             continue
         if '"' not in line:
-            yield (
-                number,
-                END.join(line.split()) if delimiter == " " else line.replace(delimiter, END),
-            )
+            yield number, unquoted(line)
             continue
         line = line.replace("\t", " ").strip() if delimiter == " " else line
-        # A quoted cell may run on over further lines. NUL marks the end, as no text holds it.
-        record = chain([line], ("\n" + following for _, following in numbered), ["\0"])
+        # Only the cells up to the last quote need the library, unless that quote is still open.
+        quoted = line[: line.rindex('"')]
+        end = line.find(delimiter, len(quoted)) if quoted.count('"') % 2 else -1
+        head, rest = (line, "") if end < 0 else (line[:end], END + unquoted(line[end + 1 :]))
+        record = chain([head], ("\n" + following for _, following in numbered), ["\0"])
         try:
             cells = next(csv.reader(record, delimiter=delimiter, skipinitialspace=True))
         except csv.Error as error:
             raise InputError(f"line {number}: {error}. Is a quote left open?") from None
-        if cells[-1].endswith("\0"):
+        if cells[-1].endswith("\0"):  # which no text holds
             raise InputError(f"line {number} opens a quote that is never closed")
-        yield number, END.join(cells)
+        yield number, END.join(cells) + rest

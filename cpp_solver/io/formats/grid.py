@@ -8,10 +8,11 @@ from itertools import zip_longest
 from typing import Self
 
 from cpp_solver.core.arrays import Floats
+from cpp_solver.core.errors import InputError
 from cpp_solver.io.formats.numbers import END, Place, parse_rows
 
 # A ruled line, a comment in a cell, or the hint on the delimiter that Excel takes.
-DECORATION = re.compile(rf"(?=.*?[-=_]{{3}})[-=_:+ {END}]*|#( [^{END}]*)?|sep=.?")
+DECORATION = re.compile(rf"[-=_:+ {END}]*?[-=_]{{3}}[-=_:+ {END}]*+|#( [^{END}]*)?|sep=.?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +22,9 @@ class Grid:
     A row is kept as one text: a large matrix then needs no string for each cell.
     """
 
-    texts: list[str]
-    lines: list[int]  # where each row stands in the file
+    texts: Sequence[str] = ()
+    lines: Sequence[int] = ()  # where each row stands in the file
+    lengths: Sequence[int] = ()
     delimiter: str | None = None  # none in a worksheet
     decimal: str | None = None
     is_padded: bool = True  # whether the file gives every row the same number of cells
@@ -32,10 +34,6 @@ class Grid:
         return len(self.texts)
 
     @cached_property
-    def lengths(self) -> list[int]:
-        return [text.count(END) + 1 if text else 0 for text in self.texts]
-
-    @cached_property
     def width(self) -> int:
         return max(self.lengths, default=0)
 
@@ -43,10 +41,19 @@ class Grid:
         return list(map(str.strip, self.texts[index].split(END)))
 
     def cell(self, row: int, column: int) -> str:
-        return "".join(self.texts[row].split(END, column + 1)[column : column + 1]).strip()
+        text = self.texts[row]
+        if not column and END in text:  # spare a wide row the copy of all that follows
+            return text[: text.index(END)].strip()
+        return "".join(text.split(END, column + 1)[column : column + 1]).strip()
 
     def column(self, index: int) -> list[str]:
         return [self.cell(row, index) for row in range(len(self))]
+
+    def filled_column(self, index: int, what: str) -> list[str]:
+        cells = self.column(index)
+        if "" in cells:
+            raise InputError(f"{self.line(cells.index(''))} has no {what}")
+        return cells
 
     @cached_property
     def columns(self) -> list[Sequence[str]]:
@@ -59,11 +66,11 @@ class Grid:
         return self.lines[row] > self.lines[row - 1] + 1
 
     def part(self, start: int, stop: int | None = None) -> Self:
-        return replace(self, texts=self.texts[start:stop], lines=self.lines[start:stop])
+        return self.select_rows(range(len(self))[start:stop])
 
     def select_rows(self, kept: Sequence[int]) -> Self:
         texts, lines = [self.texts[i] for i in kept], [self.lines[i] for i in kept]
-        return replace(self, texts=texts, lines=lines)
+        return replace(self, texts=texts, lines=lines, lengths=[self.lengths[i] for i in kept])
 
     def select_columns(self, kept: Sequence[int]) -> Self:
         rows = (text.split(END) + [""] * self.width for text in self.texts)
@@ -76,10 +83,10 @@ class Grid:
         texts, lines = [], []
         for line, row in rows:
             text = (row if isinstance(row, str) else END.join(row)).rstrip()
-            if text and not (len(text) < 10_000 and DECORATION.fullmatch(text)):
+            if text and not DECORATION.fullmatch(text):
                 texts.append(text)
                 lines.append(line)
-        return replace(self, texts=texts, lines=lines)
+        return replace(self, texts=texts, lines=lines, lengths=[x.count(END) + 1 for x in texts])
 
     def noting(self, note: str) -> Self:
         return replace(self, notes=(*self.notes, note))

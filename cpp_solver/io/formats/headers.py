@@ -64,7 +64,7 @@ def _stands_apart(grid: Grid, columns: Sequence[tuple[str, Sequence[str]]]) -> b
     if len(first) == 1:  # a lone number can only be a title beside another title
         return grid.width > 1 and bool(is_years or (is_far and is_rounder))
     is_scale = len(first) > 2 and is_even[0] and not is_even[1:].any()
-    is_index = first.tolist() == list(range(grid.width)) and not is_even[1:].all()
+    is_index = first.tolist() == list(range(grid.width)) and not (first[2:].size and is_even.all())
     if len(values) == len(first) and not values.diagonal().any():
         return False  # a matrix
     return bool(is_sorted and (is_far or is_rounder or is_years or is_scale or is_index))

@@ -44,7 +44,8 @@ def margins_of(grid: Grid, header: bool | None = None) -> Margins:
     has_left = _are_names(left)
     if not has_left and _are_distinct(left):
         if header:
-            has_left = not corner or width > len(first_row) or width == height
+            is_labelled = not is_number(corner) and _are_same_names(left, across)
+            has_left = is_labelled or not corner or width > len(first_row) or width == height
             has_left = has_left and (is_full or not corner or share_names(left, first_row))
         else:
             has_left = is_full and width == height + 1
@@ -66,10 +67,18 @@ def with_names_first(grid: Grid) -> Grid:
         return grid
     known = set(titles) - {""}
     candidates = (index for index, cell in enumerate(body.row(0)) if cell in known)
-    side = next((index for index in candidates if known.issuperset(body.column(index))), None)
+    side = next(
+        (
+            index
+            for index in candidates
+            if all(body.cell(row, index) in known for row in range(len(body)))
+        ),
+        None,
+    )
     if side is None or not _are_names(names := body.column(side)):
         return grid
-    extra = {index for index, title in enumerate(titles) if index != side and title not in names}
+    items = set(names)
+    extra = [index for index, title in enumerate(titles) if index != side and title not in items]
     remarks = [index for index in extra if not any(map(is_number, body.column(index)))]
     if side == 0 and not remarks:
         return grid
@@ -145,6 +154,8 @@ def _are_distinct(cells: list[str]) -> bool:
 
 
 def _are_same_names(some: list[str], others: list[str]) -> bool:
-    """Whether two sides name the same items, except that a triangle may spare one on each."""
+    """Whether two sides name the same items, but for one that a triangle spares, or a total."""
+    shared = len(set(some) & set(others))
     is_shifted = some[:-1] == others[1:] and len(some) > 1
-    return _are_distinct(some) and (set(some) == set(others) or is_shifted)
+    is_close = shared >= max(len(some), len(others)) - (shared > 2)
+    return _are_distinct(some) and (is_close or is_shifted)

@@ -52,7 +52,7 @@ def read_matrix(grid: Grid, margins: Margins, totals: bool | None) -> Dataset:
     width = len(top) if top else len(body)
     is_pushed_left = set(np.diff(body.lengths)) == {-1} and body.lengths[-1] <= 1  # an upper half
     has_marks = not all(map(is_number, diagonal_of(body)))
-    rows = body.texts
+    rows = list(body.texts)
     for index, length in enumerate(body.lengths):
         if length > width:
             raise InputError(
@@ -142,8 +142,9 @@ def _with_diagonal(values: Floats) -> Floats:
 
 
 def _body(grid: Grid, margins: Margins) -> Grid:
-    """A copy of the rows, without the names."""
+    """The rows without the names."""
     body = grid.part(int(margins.top is not None))
     if margins.left is None:
         return body
-    return replace(body, texts=[text.partition(END)[2] for text in body.texts])
+    texts = [text.partition(END)[2] for text in body.texts]
+    return replace(body, texts=texts, lengths=[length - 1 for length in body.lengths])

@@ -1,5 +1,6 @@
 """Numbers as people write them: decimal commas, grouped digits, currencies, typeset signs."""
 
+import io
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
@@ -12,6 +13,7 @@ from cpp_solver.core.errors import InputError
 
 END = "\x1f"  # parts the cells of a row. `str.strip` takes it for white space
 Place = Callable[[int, int], str]  # says where the cell in this row and column stands
+MANY_CELLS = 200_000  # fewer are parsed in less time than it takes to import pandas
 
 # What stands for "no value" among numbers, in lower case.
 BLANKS = frozenset(
@@ -43,9 +45,8 @@ def is_blank(cell: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    return bool(PLAIN.fullmatch(cell)) or any(
-        written.fullmatch(_tidied(cell)) for written in WRITTEN_WITH.values()
-    )
+    text = _tidied(cell)
+    return bool(WRITTEN_WITH["."].fullmatch(text) or WRITTEN_WITH[","].fullmatch(text))
 
 
 def is_value(cell: str) -> bool:
@@ -70,11 +71,10 @@ def parse_rows(
         return f"{rows[row].split(END)[column].strip()[:40]!r} ({place(row, column)})"
 
     mark = decimal or _decimal_mark(rows, shown, expect_commas)
-    if rows and not any(OTHER_MARK[mark] in row for row in rows):
-        with suppress(ValueError):
-            plain = (_with_nan(row).replace(",", ".") for row in rows)
-            return np.loadtxt(plain, delimiter=END, comments=None, ndmin=2)
     values = np.empty((len(rows), rows[0].count(END) + 1 if rows else 0))
+    if values.size > MANY_CELLS and not any(OTHER_MARK[mark] in row for row in rows):
+        with suppress(ValueError):
+            return _parse_plain(rows, mark, values)
     for index, row in enumerate(rows):
         if len(signs := sorted(set(CURRENCY.findall(row)))) > 1:
             one, other = (shown(index, row.index(sign)) for sign in signs[:2])
@@ -103,13 +103,31 @@ def spaced_numbers(text: str, first_line: int = 1) -> Floats:
     return np.concatenate(runs)
 
 
-def _with_nan(row: str) -> str:
-    gap, filled = END + END, f"{END}nan{END}"
-    return f"{END}{row}{END}".replace(gap, filled).replace(gap, filled)[1:-1]
+def _parse_plain(rows: Sequence[str], mark: str, values: Floats) -> Floats:
+    """pandas is quickest on a single column, so each cell is a line. Blocks stay in the cache."""
+    import pandas as pd
+
+    height = MANY_CELLS // values.shape[1] + 1
+    for top in range(0, len(rows), height):
+        cells = io.BytesIO(END.join(["0", *rows[top : top + height], "0"]).encode())
+        column = pd.read_csv(
+            cells,
+            sep="\0",
+            lineterminator=END,
+            decimal=mark,
+            dtype=np.float64,
+            header=None,
+            skip_blank_lines=False,
+            keep_default_na=False,
+            na_values=["", "NA", "NaN", "nan"],
+            low_memory=False,
+        )[0]
+        values[top : top + height] = column.to_numpy()[1:-1].reshape(-1, values.shape[1])
+    return values
 
 
 def _value(cell: str, mark: str) -> float | None:
-    if cell.replace(mark, "", 1).isdecimal():
+    if cell.removeprefix("-").replace(mark, "", 1).isdecimal():
         return float(cell.replace(",", "."))
     if is_blank(cell) or INFINITY.fullmatch(cell):
         return np.nan if is_blank(cell) else np.inf

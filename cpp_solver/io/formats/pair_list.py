@@ -36,7 +36,7 @@ def is_no_matrix(grid: Grid) -> bool:
         is_square = len(grid) == len(titles) + 1 and diagonal <= {"0", "0.0"}
         return not (is_square or set(titles[1:]) <= set(grid.column(0)))
     has_second_names = any(not is_value(cell) and cell.lower() != "x" for cell in body.column(1))
-    return grid.width == 3 and has_second_names
+    return has_second_names and (grid.width == 3 or not any(map(is_value, body.column(1))))
 
 
 def is_pair_list(grid: Grid, chosen: Sequence[str] | None = None) -> bool:
@@ -67,10 +67,7 @@ def read_pairs(grid: Grid, hints: Hints) -> Dataset:
     half = len(used) // 2  # the columns that name one item
     if hints.totals or not all(body.cell(row, i) for row in (0, -1) for i in used[: 2 * half]):
         body = without_total_rows(body, hints.totals)
-    parts = [body.column(index) for index in used[: 2 * half]]
-    for cells in parts:
-        if "" in cells:
-            raise InputError(f"{body.line(cells.index(''))} lacks the name of an item")
+    parts = [body.filled_column(index, "name for an item") for index in used[: 2 * half]]
     ends = [list(map(":".join, zip(*x, strict=True))) for x in (parts[:half], parts[half:])]
     spelling, lookalikes = spellings(
         chain.from_iterable(zip(*ends, strict=True)), hints.ignore_case

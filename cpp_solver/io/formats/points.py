@@ -26,15 +26,16 @@ def read_points(grid: Grid, hints: Hints) -> Dataset:
     titles, body = split_header(grid, has_header(grid) if hints.header is None else hints.header)
     require_distinct([title for title in titles if title], "columns")
     body = without_total_rows(body, hints.totals)
+    is_bare = body.lengths[-1] == 1 < min(body.lengths[:-1], default=0)
+    if hints.metric and is_bare and " " in body.cell(-1, 0):
+        raise InputError(f"{body.line(-1)} may be a footnote or an item. Delete it, or fill it in")
     columns = typed_columns(titles, body, hints.ignore_case)
     table = Table(numbered(len(body)), columns)
     if hints.name_column is None:
         source = _column_of_names(columns, [*map(table.find, hints.columns or ())], hints.metric)
     else:
         source = table.column(hints.name_column)
-        require_distinct(source.cells, "rows")
-        if "" in source.cells:
-            raise InputError(f"{body.line(source.cells.index(''))} has no name")
+        require_distinct(body.filled_column(columns.index(source), "name"), "rows")
     columns = [replace(column, role=_role(column, source)) for column in columns]
     used = [column for column in columns if not column.role]
     for index, column in enumerate(columns):

@@ -32,10 +32,10 @@ def decode(content: bytes, encoding: str | None = None) -> str:
     from bs4 import UnicodeDammit
 
     try:
-        if encoding:
-            text = content.decode(encoding)
+        if encoding or not content:
+            text = content.decode(encoding or "utf-8")
         else:
-            text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+            text = str(UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup)
     except (LookupError, UnicodeError) as error:
         raise InputError(f"cannot read the file as {encoding}: {error}") from None
     for control in filter(text.__contains__, "\0\x1f"):

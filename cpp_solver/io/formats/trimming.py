@@ -6,11 +6,12 @@ from itertools import groupby
 
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.formats.grid import Grid
-from cpp_solver.io.formats.numbers import END, is_number, is_value, mostly_numbers
+from cpp_solver.io.formats.numbers import END, is_number, is_value
 from cpp_solver.io.names import listing
 
 MOST_TITLE_ROWS = 20
 MOST_HEADER_ROWS = 3
+SAMPLE_CELLS = 50
 # A sentence, a caption or a footnote's mark in the first cell, or a comma followed by a space.
 PROSE = re.compile(rf"[*†(©]|[^{END}]*?(:( |{END}|$)|{END} )|([^ {END}]+ ){{3}}")
 
@@ -54,13 +55,16 @@ def _title_rows(grid: Grid, usual: int) -> int:
     if usual > 2 and grid.row(0) == [str(len(grid) - 1)] and grid.lengths[1] == usual:
         return 1  # the number of items
     rows = [grid.row(index) for index in range(min(MOST_TITLE_ROWS, len(grid) - 1))]
-    # A gap, and then words above numbers: the table starts anew, whatever the length of the rows.
-    for index, row in enumerate(rows[1:], 1):
-        if mostly_numbers(rows[index - 1]):
-            break
-        is_full = len(row) >= usual - (grid.delimiter == " ")
-        is_header = is_full and row[0] and not any(map(is_value, row))
-        if grid.follows_gap(index) and is_header and any(map(is_number, grid.row(index + 1))):
+    # After a gap, words above numbers start the table, unless rows like its own came before.
+    shapes = [list(map(is_number, row[:SAMPLE_CELLS])) for row in (*rows, grid.row(-1))]
+    for index in filter(grid.follows_gap, range(1, len(rows))):
+        is_full = len(rows[index]) >= usual - (grid.delimiter == " ")
+        is_header = (
+            is_full
+            and not any(map(is_value, rows[index]))
+            and all(map(any, shapes[index + 1 :][:3]))
+        )
+        if is_header and shapes[:index].count(shapes[index + 1]) < 2:
             return index
     start = next((index for index, row in enumerate(rows) if len(row) >= usual), 0)
     if not start:
@@ -84,17 +88,15 @@ def _without_footnotes(grid: Grid, usual: int) -> Grid:
     start = len(grid)
     while start > 2 and (grid.lengths[start - 1] < usual or PROSE.match(grid.texts[start - 1])):
         start -= 1
-    if start == len(grid) or any(map(PROSE.match, grid.texts[1:start])):
-        start = max([start, *(i + 1 for i, n in enumerate(grid.lengths) if n > 1)])
-    is_full = min(grid.lengths[:start]) > 1
+    is_terse = not any(map(PROSE.match, grid.texts[1:start]))
     for index in range(start, len(grid)):
-        is_prose = PROSE.match(grid.texts[index])
-        is_lone = grid.lengths[index] == 1 and grid.lengths[index - 1] > 2 - grid.follows_gap(index)
-        if grid.lengths[index] < usual and is_prose:
+        is_prose = is_terse and PROSE.match(grid.texts[index])
+        is_lone = grid.lengths[index] == 1 < min(grid.lengths[1:start], default=0)
+        if is_prose and grid.lengths[index] < usual:
             return grid.part(0, index)
-        if is_lone and is_full and grid.follows_gap(index) and " " in grid.texts[index]:
+        if is_lone and grid.follows_gap(index) and grid.lengths[index - 1] >= usual:
             return grid.part(0, index)
-        if is_prose and usual > 1 and ":" in grid.cell(index, 0):
+        if is_prose and ":" in grid.cell(index, 0):
             raise InputError(
                 f"{grid.line(index)} ({grid.cell(index, 0)[:40]!r}) may be a footnote or an item. "
                 "Delete the line, or the colon"
@@ -103,16 +105,16 @@ def _without_footnotes(grid: Grid, usual: int) -> Grid:
 
 
 def _with_one_header(grid: Grid) -> Grid:
-    """Of several rows of words above the numbers, the fullest; the others are groups or units."""
+    """Above the first complete row of words stand groups of titles, and below it units."""
     rows = [grid.row(index) for index in range(min(MOST_HEADER_ROWS + 1, len(grid) - 1))]
-    count = next((index for index, row in enumerate(rows) if any(map(is_number, row))), 0)
-    if count < 2:
+    data = next((index for index, row in enumerate(rows) if any(map(is_number, row))), 0)
+    complete = (i for i in range(data) if len(set(rows[i][1:]) - {""}) >= len(rows[data]) - 1)
+    if data < 2 or (header := next(complete, None)) is None:
         return grid
-    numeric = [index for index, cell in enumerate(rows[count]) if is_number(cell)]
-    words = [sum(not is_value(grid.cell(row, i)) for i in numeric) for row in range(count)]
-    header = max(range(count), key=lambda row: (len(set(rows[row]) - {""}), words[row]))
-    if not words[header]:
-        return grid
-    is_units = [words[row] and rows[row][0] in ("", rows[header][0]) for row in range(count)]
-    below = [row for row in range(header + 1, count) if not is_units[row]]
-    return grid.select_rows([header, *below, *range(count, len(grid))])
+    numeric = [index for index, cell in enumerate(rows[data]) if is_number(cell)]
+    is_units = [
+        rows[row][0] in ("", rows[header][0]) and any(grid.cell(row, i) for i in numeric)
+        for row in range(data)
+    ]
+    below = [row for row in range(header + 1, data) if 0 in numeric or not is_units[row]]
+    return grid.select_rows([header, *below, *range(data, len(grid))])

@@ -83,4 +83,4 @@ def _grid(book: Any, name: str, size: int, decimal: str | None) -> Grid:
         is_caption = left < right and left <= (page.start or (0, 0))[1]
         for row in rows[top : bottom + 1] if not is_caption else ():
             row[left : right + 1] = rows[top][left : left + 1] * len(row[left : right + 1])
-    return Grid([], [], None, decimal).with_rows(enumerate(([*map(text, r)] for r in rows), 1))
+    return Grid(decimal=decimal).with_rows(enumerate(([*map(text, r)] for r in rows), 1))

@@ -1,0 +1,58 @@
+"""Tables by item name, whose columns the rules name."""
+
+import io
+
+import pandas as pd
+import pytest
+
+from cpp_solver import InputError, read
+from cpp_solver.io.rosters import roster
+
+PUPILS = (
+    'pupil,sex,kg,friend1,friend2\nAnn,F,40.5,Bo,Cy\nBo,M,52,"Cy, Di",\nCy,F,47,,\nDi,,39,-,Ann\n'
+)
+
+
+def test_every_source_gives_the_same_table(save):
+    frame, names = pd.read_csv(io.StringIO(PUPILS)), ["Di", "Cy", "Bo", "Ann"]
+    path = save("Class 7\n\n" + PUPILS)
+    sources = [path, read(path), frame, frame.set_index("pupil"), frame.to_dict("list")]
+    for table in (roster(source, names) for source in sources):
+        assert table.categories("Sex") == [None, "F", "M", "F"]
+        assert table.numbers("kg").tolist() == [39, 47, 52, 40.5]
+        assert set(table.mentions(["friend1", "friend2"])) == {
+            (3, 2),
+            (3, 1),
+            (2, 1),
+            (2, 0),
+            (0, 3),
+        }
+
+
+def test_a_last_pupil_without_wishes_is_no_footnote(save):
+    text = "name,friend\nAnn Lee,Bo Day\nBo Day,Ann Lee\nCy Fox,Bo Day\nDi Orr\n"
+    assert len(roster(save(text)).names) == 4
+
+
+def test_numbers_name_items_in_a_frame():
+    frame = pd.DataFrame({"id": [7, 9], "friend": [9, None]})
+    assert roster(frame).mentions(["friend"]) == [(0, 1)]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "ask", "cause"),
+    [
+        (
+            "-,Ann",
+            "-,Anne",
+            lambda t: t.mentions(["friend2"]),
+            "line 5 .'Di'., column 'friend2'.*'Ann'",
+        ),
+        ("52", "ca. 50", lambda t: t.numbers("kg"), "line 3 .'Bo'., column 'kg'.*'ca. 50'"),
+        ("Cy,F", "Cy,f", lambda t: t.categories("sex"), "'F' and 'f' look alike"),
+        ("", "", lambda t: roster(t, ["Ann", "Bob"]), "item 'Bob'. Did you mean 'Bo'"),
+    ],
+)
+def test_a_faulty_cell_is_named(save, old, new, ask, cause):
+    with pytest.raises(InputError, match=cause):
+        ask(roster(save(PUPILS.replace(old, new))))
