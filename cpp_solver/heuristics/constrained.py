@@ -63,6 +63,15 @@ def attempts(run: Run) -> Iterator[float]:
         max(min(measured := heat.temperature(rate), most_heat * share), measured / 20)
         for rate, most_heat in (HOT, WARM, COLD)
     )
+
+    def cooled(heat: float, sweeps: int) -> float:
+        anneal(walker, heat, cold, sweeps, budget)
+        value = walker.harvest()
+        if walker.state.gauges.violation > 0:
+            walker.start(walker.mended(sweeps // 8))
+            anneal(walker, cold, cold, sweeps / 8, budget)
+        return min(value, walker.harvest())
+
     for attempt in count():
         sweeps = min(MAX_SWEEPS, FIRST_SWEEPS * 2**attempt)
         best = math.inf
@@ -73,12 +82,10 @@ def attempts(run: Run) -> Iterator[float]:
             if run.goes_on():
                 start = walker.dealt(open_slots)
                 walker.start(start if leniency else walker.repaired(start, sweeps), leniency)
-                anneal(walker, hot, cold, sweeps, budget)
-                best = min(best, walker.harvest())
+                best = min(best, cooled(hot, sweeps))
         if run.labels is not None and run.goes_on():
             walker.start(walker.slots_of(run.labels), LENIENCY[0])
-            anneal(walker, warm, cold, sweeps, budget)
-            walker.harvest()
+            cooled(warm, sweeps)
         yield best
 
 

@@ -1,6 +1,5 @@
 """A problem laid out for the kernel in `swaps.py`, and the partitions that go in and come out."""
 
-import heapq
 import math
 from dataclasses import replace
 
@@ -10,15 +9,15 @@ from cpp_solver.core.arrays import Ints
 from cpp_solver.core.effort import BLOCK_CELLS, WORK_PER_POLL, row_blocks
 from cpp_solver.core.random import new_seed
 from cpp_solver.criteria.costs import additive_cost
-from cpp_solver.heuristics import swaps
+from cpp_solver.heuristics import starts, swaps
 from cpp_solver.heuristics.cooling import Stage, anneal
 from cpp_solver.heuristics.proposals import Guide
+from cpp_solver.heuristics.rebalancing import rebalanced
 from cpp_solver.heuristics.slot_costs import costs_of, has_reaches
 from cpp_solver.heuristics.slots import NOBODY, empty_slots
 from cpp_solver.heuristics.violations import loads_of, ties_of
 from cpp_solver.model.groups import merge
 from cpp_solver.model.problem import renumbered
-from cpp_solver.model.rules import SIZE
 from cpp_solver.model.run import Run
 
 SMALL_CLUSTER = 16  # up to here, adding up a cluster's weights beats keeping a table of pulls
@@ -35,18 +34,16 @@ class SwapWalker:
         self.run, self.groups = run, merge(problem, problem.group_of)
         self.rules = rules = problem.rules.merged(problem.group_of)
         self.n = n = rules.n
-        types, required = rules.slot_types()
-        self.types = types if rules.typed else types[: min(n, rules.max_clusters)]
+        self.types, required = starts.slot_types(rules)
         self.slots = slots = len(self.types)
         self.typical = n / (slots if rules.min_size > 1 else rules.min_clusters)  # members
         tabled = self.typical > SMALL_CLUSTER and slots * n <= MAX_TABLE
-        kind = np.unique(rules.usage, axis=0, return_inverse=True)[1].ravel()
         self.state = swaps.Walk(
             empty_slots(n, slots, min(n, 3 * rules.max_size + 8) + 1),
             costs_of(problem, self.groups, slots, tabled and problem.criterion.additive),
             loads_of(rules, self.types, required),
             ties_of(rules, self.groups.apart if problem.has_apart else None),
-            Guide(np.empty((n, 0), np.int64), kind),
+            Guide(np.empty((n, 0), np.int64), starts.kinds(rules)),
             np.zeros(1, swaps.GAUGES).view(np.recarray)[0],
             np.empty(n, np.int64),
         )
@@ -100,18 +97,9 @@ class SwapWalker:
         return True
 
     def dealt(self, slots: int) -> Ints:
-        """Heaviest group first, each to the slot that lacks most: valid unless rules are tight.
-
-        Groups of one kind follow one another, so that each kind is spread evenly.
-        """
-        size, order = self.rules.size, self.run.rng.permutation(self.n)
-        room = [(-int(low), slot) for slot, low in enumerate(self.state.loads.low[:slots, SIZE])]
-        heapq.heapify(room)
-        slot_of = np.empty(self.n, np.int64)
-        for group in order[np.argsort(-self.state.guide.kind[order], kind="stable")].tolist():
-            surplus, slot_of[group] = room[0]
-            heapq.heapreplace(room, (surplus + int(size[group]), room[0][1]))
-        return slot_of
+        """A random start in so many of the first slots."""
+        quota = starts.quotas(self.rules, self.types[:slots])
+        return starts.dealt(self.rules.size, self.state.guide.kind, quota, self.run.rng)
 
     def slots_of(self, labels: Ints) -> Ints:
         """A valid partition, with its clusters in slots of their types."""
@@ -137,15 +125,35 @@ class SwapWalker:
         gauges.least_price = self._cheapest if leniency else self._dearest
         self._fill(slot_of)
 
-    def repaired(self, slot_of: Ints, sweeps: float) -> Ints:
+    def repaired(self, slot_of: Ints, sweeps: int) -> Ints:
         """Anneal the violation alone, until there is none or the sweeps are done."""
         gauges = self.state.gauges
         gauges.repairs, gauges.leniency = True, 0.0
         gauges.least_price = gauges.price = gauges.top_price = 1.0
         self._fill(slot_of)
+        self._fill(self._recolored(sweeps))
         hot, cold = REPAIR_HEAT[0], REPAIR_HEAT[1] * self.state.loads.scale.min()
         anneal(self, hot, cold, sweeps, self.run.budget)
-        return self.state.slots.slot_of.copy()
+        return self._rebalanced(self.state.slots.slot_of.copy())
+
+    def mended(self, sweeps: int) -> Ints:
+        """The present partition, with few changes that leave little violation or none."""
+        return self._rebalanced(self._recolored(sweeps))
+
+    def _recolored(self, sweeps: int) -> Ints:
+        slot_of, apart = self.state.slots.slot_of.copy(), self.state.ties.apart
+        if not (self.state.gauges.broken and len(apart.entries)):
+            return slot_of
+        from cpp_solver.heuristics.tabu_coloring import recolored
+
+        return recolored(self.run, apart, slot_of, self.slots, sweeps * self.n)
+
+    def _rebalanced(self, slot_of: Ints) -> Ints:
+        loads, ties = self.state.loads, self.state.ties
+        if loads.scale.min() == 1 or self.slots == 1:  # single moves can meet any bound on a count
+            return slot_of
+        free = np.diff(ties.apart.start + ties.stakes.start) == 0
+        return rebalanced(self.run, loads, self.groups.weights, slot_of, free)
 
     def _fill(self, slot_of: Ints) -> None:
         slots, costs, loads, _, _, gauges, best = self.state

@@ -1,0 +1,34 @@
+"""A valid and sensible partition at once, for a method to start from or to fall back on."""
+
+from cpp_solver.core.effort import SETUP_SHARE
+from cpp_solver.core.techniques import is_on
+from cpp_solver.heuristics import starts
+from cpp_solver.heuristics.local_search import NAME
+from cpp_solver.model.run import Run
+from cpp_solver.model.sparse import SparseProblem
+
+FEW = 20  # groups; an exact method settles so many sooner than a kernel loads
+REPAIR_SWEEPS = 250
+
+
+def first_partition(run: Run) -> None:
+    """It reads a few rows of the weights, whatever time is left. Only a repair takes longer."""
+    problem = run.problem
+    if problem.n_groups <= FEW or not is_on(NAME):
+        return
+    if problem.rules.max_clusters >= problem.n_groups:
+        run.offer(problem.group_of)
+    if isinstance(problem, SparseProblem) or (problem.rules.are_local and run.labels is not None):
+        return
+    rules = problem.rules.merged(problem.group_of)
+    quota = starts.quotas(rules, starts.slot_types(rules)[0])
+    start = starts.bisected(problem, rules.size, quota)
+    run.offer(start[problem.group_of])
+    if run.labels is None or problem.least_weight < 0 or problem.criterion.maximised:
+        start = starts.dealt(rules.size, starts.kinds(rules), quota, run.rng)
+        run.offer(start[problem.group_of])
+    if run.labels is None:
+        from cpp_solver.heuristics.swap_walker import SwapWalker
+
+        with run.budget.share(SETUP_SHARE):
+            run.offer(SwapWalker(run).repaired(start, REPAIR_SWEEPS)[problem.group_of])
