@@ -5,7 +5,7 @@ from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.model.run import NO_BOUND, Run
 from cpp_solver.relaxations.combinatorial import raise_combinatorial_bound
 from cpp_solver.relaxations.semidefinite.relaxation import SemidefiniteRelaxation
-from cpp_solver.tree.pairs import ROOT, RyanFoster
+from cpp_solver.tree.pairs import ROOT, RyanFoster, subproblem_of
 from cpp_solver.tree.search import explore
 
 ATTEMPTS = 3  # of local search, before the root
@@ -21,3 +21,9 @@ def solve(run: Run, search: LocalSearch) -> None:
         search.improve(ATTEMPTS)
     if run.goes_on() and serves(run.problem):
         explore(run, RyanFoster(SemidefiniteRelaxation(run.problem)), ROOT, search.improve)
+
+
+def raise_root_bound(run: Run) -> None:
+    """The bound alone, with no branching. It stops by the gap, so give the run a partition."""
+    if (root := subproblem_of(run.problem, ROOT)) is not None and run.problem.n_groups > 1:
+        SemidefiniteRelaxation(run.problem, patient=True).bound(root, run)

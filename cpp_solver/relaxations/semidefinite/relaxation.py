@@ -23,6 +23,7 @@ STEPS_PER_ROUND = 30
 FINE_GAP = 1e-4  # which single precision would blur
 ROOT_STALL = (4, 0.4)
 NODE_STALL = (3, 0.4)
+LAST_STALL = (8, 0.05)  # where no branching follows
 
 
 class WarmStart(NamedTuple):
@@ -33,8 +34,8 @@ class WarmStart(NamedTuple):
 class SemidefiniteRelaxation:
     name = "the semidefinite bound"
 
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
+    def __init__(self, problem: Problem, patient: bool = False) -> None:
+        self.problem, self.patient = problem, patient
 
     @staticmethod
     def serves(problem: Problem) -> bool:
@@ -45,7 +46,8 @@ class SemidefiniteRelaxation:
     def bound(self, subproblem: Subproblem, run: Run) -> Branching:
         group_of = subproblem.group_of
         cone = cone_of(self.problem, group_of, subproblem.groups)
-        stall, iterate = Stall(*(ROOT_STALL if subproblem.is_root else NODE_STALL)), None
+        limit = LAST_STALL if self.patient else ROOT_STALL if subproblem.is_root else NODE_STALL
+        stall, iterate = Stall(*limit), None
         for iterate, bound in _rounds(cone, subproblem, run):
             run.offer(rounded(cone, iterate.together)[group_of])
             if stall.after(bound, run.cutoff) or not run.goes_on():
