@@ -43,9 +43,14 @@ def _compiler(**flags: Any) -> Callable[[Function], Function]:
 
 kernel = _compiler()
 # Sums may be reordered, and so vectorised. Infinities keep their meaning.
-vector_kernel = _compiler(fastmath={"reassoc", "contract", "nsz", "arcp"})
+_VECTOR = {"fastmath": {"reassoc", "contract", "nsz", "arcp"}}
+vector_kernel = _compiler(**_VECTOR)
 # For a hot helper that allocates nothing: it skips the reference counts of its arrays.
-inner_kernel = _compiler(fastmath={"reassoc", "contract", "nsz"}, _nrt=False, forceinline=True)
+_INNER = {"fastmath": {"reassoc", "contract", "nsz"}, "_nrt": False, "forceinline": True}
+inner_kernel = _compiler(**_INNER)
+# The same two, for code that only kernels call. Python cannot, which spares much of the compiling.
+vector_part = _compiler(**_VECTOR, no_cpython_wrapper=True)
+inner_part = _compiler(**_INNER, no_cpython_wrapper=True)
 
 
 def compiled_to_call(signature: str, function: Callable[..., Any]) -> Any:
@@ -55,8 +60,7 @@ def compiled_to_call(signature: str, function: Callable[..., Any]) -> Any:
 
     options = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "_nrt": False}
     callback = _cached(CFunc(function, normalize_signature(signature), {}, options))
-    with event.trigger_event("numba:compile", {"dispatcher": None}):
-        callback.compile()
+    callback.compile()
     return callback
 
 
@@ -78,13 +82,19 @@ def _announce() -> None:
     )
 
 
-class _Stopwatch(event.Listener):
+class _Announcer(event.Listener):
     def on_start(self, started: Any) -> None:
+        if started.data["dispatcher"].py_func.__module__.startswith("cpp_solver"):
+            _announce()
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+class _Stopwatch(event.Listener):
+    def on_start(self, _: object) -> None:
         if compilation.depth == 0:
             compilation.began = time.perf_counter()
-            function = getattr(started.data["dispatcher"], "py_func", None)
-            if function and function.__module__.startswith("cpp_solver"):
-                _announce()
         compilation.depth += 1
 
     def on_end(self, _: object) -> None:
@@ -93,4 +103,5 @@ class _Stopwatch(event.Listener):
             compilation.seconds += time.perf_counter() - compilation.began
 
 
-event.register("numba:compile", _Stopwatch())
+event.register("numba:compile", _Announcer())
+event.register("numba:compiler_lock", _Stopwatch())  # held while it loads a cached kernel, too

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from cpp_solver.core.errors import InputError
+from cpp_solver.heuristics.first import first_partition
 from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.methods.alongside import searching_alongside
 from cpp_solver.methods.enumeration import MAX_GROUPS
@@ -93,6 +94,7 @@ class Method:
 
         run.journal.methods.append("reductions" if self.name == "auto" else self.name)
         if self.presolves:
+            first_partition(run)
             presolve(run, solve)
         else:
             solve(run)

@@ -19,9 +19,19 @@ from cpp_solver.presolve.huge_weights import HUGE_WEIGHTS
 from cpp_solver.presolve.merging import BONDS, LINKS
 from cpp_solver.presolve.splitting import SPLITTING
 from cpp_solver.presolve.step import PresolveStep
+from cpp_solver.presolve.two_clusters import TWO_CLUSTERS
 
 # A must-link may hide what is at stake behind a huge constant, so huge weights get a second turn.
-BEFORE_COMPONENTS = (AS_CLIQUE, COMMON_PART, HUGE_WEIGHTS, LINKS, HUGE_WEIGHTS, EMBEDDING, BONDS)
+BEFORE_COMPONENTS = (
+    TWO_CLUSTERS,
+    AS_CLIQUE,
+    COMMON_PART,
+    HUGE_WEIGHTS,
+    LINKS,
+    HUGE_WEIGHTS,
+    EMBEDDING,
+    BONDS,
+)
 ON_EACH_COMPONENT = (SPLITTING, COUNTING)
 NAMES = {step.name for step in BEFORE_COMPONENTS + ON_EACH_COMPONENT} | {components.NAME}
 
