@@ -41,7 +41,6 @@ def prepare(
     symmetrize: str | None = None,
     missing: float | str | None = None,
     rule_columns: Sequence[Hashable] = (),
-    weight_column: Hashable | None = None,
     wants_points: bool = False,
     points_suffice: bool = False,
 ) -> Instance:
@@ -53,7 +52,6 @@ def prepare(
     """
     require_choice("metric", metric, METRICS)
     require_choice("way to symmetrize", symmetrize, SYMMETRIZE)
-    rule_columns = (*rule_columns, *_titles(weight_column))
     if isinstance(data, str | os.PathLike):
         raise InputError(f"the data is a path. Pass cpp_solver.read({os.fspath(data)!r})")
     chosen = None if columns is None else _titles(columns)
@@ -66,21 +64,16 @@ def prepare(
             chosen = data.columns if chosen is None else chosen
         elif chosen == data.columns:
             chosen = None  # the reader has taken the pairs from them
-    asked = {
-        "columns": chosen is not None,
-        "standardize": standardize,
-        "nominal": bool(_titles(nominal)),
-        "ordinal": bool(_titles(ordinal)),
-    }
     if metric == "precomputed":
+        kinds = {"nominal": _titles(nominal), "ordinal": _titles(ordinal)}
+        asked = {"columns": chosen is not None, "standardize": standardize, **kinds}
         for option in filter(asked.get, asked):
             raise InputError(f"{option} applies to a table of points, so needs a metric (--metric)")
-        if not (isinstance(data, Dataset) and data.tsplib_distance):
-            return _weights(data, symmetrize, missing)
-    require_directions(False, symmetrize)
-    if metric == "precomputed":
-        return replace(_tsplib_weights(data, wants_points, points_suffice), missing=missing)
+        if isinstance(data, Dataset) and data.tsplib_distance:
+            return replace(_tsplib_weights(data, wants_points, points_suffice), missing=missing)
+        return _weights(data, symmetrize, missing)
 
+    require_directions(False, symmetrize)
     table = points_table(data, metric)
     require_distinct(table.names, "rows")
     attributes = attributes_of(table, chosen, rule_columns, nominal, ordinal)

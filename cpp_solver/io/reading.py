@@ -48,6 +48,7 @@ GRID_OPTIONS = (
 )
 
 
+@np.errstate(all="ignore")  # an infinite cell is named when it is used
 def read(
     path: FilePath,
     *,

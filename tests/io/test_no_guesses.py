@@ -54,6 +54,7 @@ SETTLED = {
     "remark beside": with_column("", ["", "felled", "", "", ""]),
     "dollars": written("${:.2f}".format),
     "euros": written("{:.2f} €".format).replace(".", ","),
+    "francs": written("CHF {}".format),
     "units": written("{} cm".format),
     "decimal commas among spaces": "t g h\n" + "".join(f"T {x},0 {y},0\n" for x, y in POINTS),
     "a title that ends in item": "cost per item,height\n"
@@ -94,8 +95,11 @@ ASKED = {
         {"name_column": "day"},
     ),
     "mixed units": (with_column("kg", ["1 t", "5 kg", "2 t", "9 kg", "3 t"]), "'1 t'", CHOSEN),
-    "currency codes": (with_column("fee", ["CHF 5", "CHF 7"] * 2 + [""]), "'CHF 5'", CHOSEN),
+    "currency codes": (with_column("fee", ["ZAR 5", "ZAR 7"] * 2 + [""]), "'ZAR 5'", CHOSEN),
     "day or month": (with_column("on", ["1/2/2024", "3/4/2024"] * 2 + [""]), "1/2/2024", CHOSEN),
+    "doses": ("dose,4,8\n" + ROWS, "line 1.*--header", {"header": True}),
+    "extremes": (TABLE + "Low,3,2\nHigh,11,19\n", "'Low'", {"totals": True}),
+    "account": (with_column("Konto", [4711, 2203, 8842, 3310, 5005]), "'Konto'", CHOSEN),
     "wavelengths": ("nm,532.5,650\n" + ROWS, "line 1.*--header", {"header": True}),
     "pandas' numbers": (
         pd.DataFrame(POINTS).to_csv(index=False),

@@ -6,6 +6,8 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+import numpy as np
+
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.formats.columns import NUMERAL
 from cpp_solver.io.formats.delimited import split_text
@@ -26,7 +28,8 @@ ITEM_TITLES = (*NAME_TITLES, "id", "node")
 def naming(path: FilePath) -> Iterator[None]:
     """Say which of the user's several files an error is about."""
     try:
-        yield
+        with np.errstate(all="ignore"):
+            yield
     except InputError as error:
         name = os.fspath(path)
         advice = ". A side file takes no options, so save it as one table of plain numbers"

@@ -8,17 +8,16 @@ import numpy as np
 from cpp_solver.io.formats.dates import as_days
 from cpp_solver.io.formats.delimited import R_MISSING
 from cpp_solver.io.formats.grid import Grid
-from cpp_solver.io.formats.numbers import END, is_blank, is_number, is_value
+from cpp_solver.io.formats.numbers import END, UNIT, is_blank, is_number, is_value
 from cpp_solver.io.formats.totals import SAMPLE, summarises
 from cpp_solver.io.names import spellings
 from cpp_solver.io.table import Column, Kind, category_codes
 
 UNKNOWN_CATEGORY = ("", "?", R_MISSING)  # `NA` and `None` may well be categories
-UNIT = re.compile(r"(?<=\d)( [^\d\s]+|[^\d\s.,%)-]{2,}|[°gms])$")
 # More of a number than of a word, such as `<5`, `3 h 20`, `USD 12` or `ca. 1.5`.
 NUMERAL = re.compile(r"\W*\d|([A-Z]{3}|[A-Za-z][rp]\.?) -?\d|\D{0,8}\d+[.,]\d")
 KEY_TITLE = re.compile(r"(^|[\W_])(id|no|nr|key|zip)\W*$|^index$|(number|nummer|code)$", re.I)
-AXIS_TITLE = re.compile(r"[a-z]\d?", re.IGNORECASE)
+AXIS_TITLE = re.compile(r"[a-ct-z]|[a-z]\d", re.IGNORECASE)
 MANY_ROWS = 8  # from here on, a run of distinct or rising values is no accident
 
 
@@ -54,7 +53,8 @@ def _text_column(title: str, cells: list[str], body: Grid, ignore_case: bool | N
         return Column(title, cells, Kind.QUANTITATIVE, days, is_date=True)
     filled = [cell for cell in cells if not is_blank(cell)]
     fault = None
-    if 2 * sum(bool(NUMERAL.match(cell)) for cell in filled) > len(filled):
+    numerals = sum(bool(NUMERAL.match(cell)) for cell in filled)
+    if 2 * numerals + (numerals > 1) > len(filled):
         row = next((row for row, cell in enumerate(cells) if not is_value(cell)), 0)
         fault = (
             f"{cells[row][:40]!r} ({body.line(row)}, column {title!r}) is neither a plain number "
@@ -84,9 +84,9 @@ def doubt_about(column: Column, columns: Sequence[Column], stands_first: bool) -
     if column.kind is Kind.NOMINAL:
         filled = column.values[~np.isnan(column.values)]
         return "a key" if len(set(filled)) > 0.8 * len(filled) >= 0.8 * MANY_ROWS else None
-    if _is_key(column, columns, stands_first):
-        return "a key or a code"
     numeric = [other for other in columns if other.kind is Kind.QUANTITATIVE and not other.is_date]
+    if _is_key(column, [other for other in numeric if other is not column], stands_first):
+        return "a key or a code"
     position = numeric.index(column) if column in numeric else 0
     if len(numeric) > 2 and not column.is_date and (position < SAMPLE or column is numeric[-1]):
         # A total follows its terms, which may follow another column, or it leads them.
@@ -97,26 +97,29 @@ def doubt_about(column: Column, columns: Sequence[Column], stands_first: bool) -
     return None
 
 
-def _is_key(column: Column, columns: Sequence[Column], stands_first: bool) -> bool:
+def _is_key(column: Column, others: Sequence[Column], stands_first: bool) -> bool:
     """Whether these numbers tell rows apart rather than measure them."""
     values, n = column.values, len(column.values)
-    is_distinct = len(set(column.cells)) == n
+    is_distinct = len(set(column.cells)) == n > 2 + column.title.isdigit()
     if column.is_date:
         return stands_first and is_distinct
-    if AXIS_TITLE.fullmatch(column.title) or not all(x.isdigit() for x in column.cells if x):
+    is_axis = AXIS_TITLE.fullmatch(column.title) and not any(
+        other.title == column.title.lower()
+        for other in others  # R calls its row numbers X
+    )
+    if is_axis or not all(cell.isdigit() for cell in column.cells if cell):
         return False
-    if KEY_TITLE.search(column.title):
-        return True
-    widths, low, span = set(map(len, column.cells)), values.min(), np.ptp(values) + 1
+    low, span, rises = values.min(), np.ptp(values) + 1, (np.diff(values) > 0).all()
+    widths = set(map(len, column.cells))
     width = widths.pop() if len(widths) == 1 and (values % 10).any() else 0
-    rises = (np.diff(values) > 0).all()
-    if is_distinct and n > 2 + column.title.isdigit():
-        if span == n and (stands_first or (rises and not 1 < low < 100)):
-            return True  # it counts the rows
-        if stands_first and (width > 3 or (rises and (width == 3 or n >= MANY_ROWS))):
-            return True
-        if span > n and n * n > 20 * span:
-            return True  # measurements as dense as these would repeat
-    # Long numbers of one length, beside which the other columns would count for nothing.
-    sizes = (np.abs(other.values).max() for other in columns if other.kind is Kind.QUANTITATIVE)
-    return width > 4 and any(100 * size < low for size in sizes)
+    dwarfs = any(100 * np.abs(other.values).max() < low for other in others)
+    if KEY_TITLE.search(column.title) or (dwarfs and width + is_distinct > 4):
+        return True
+    counts_rows = span == n and (stands_first or (rises and not 1 < low < 100))
+    would_repeat = n < span < n * n / 20  # if these were measurements
+    is_unlike_others = not column.title.isdigit() and all(
+        AXIS_TITLE.fullmatch(other.title) or (other.values % 1 > 0).any() for other in others
+    )
+    is_ordered = rises and (width == 3 or n >= MANY_ROWS)
+    stands_for_names = stands_first and (width > 3 or is_ordered or (others and is_unlike_others))
+    return bool(is_distinct and (counts_rows or would_repeat or stands_for_names))

@@ -29,29 +29,24 @@ def counted_layout(text: str) -> str | None:
     lengths = [len(line.split()) for line in lines]
     if len(more) == 2:
         words = text.split()[3:]
+        nodes = {*words[0::3], *words[1::3]}
         fits = 0 < more[1] <= n <= more[0] + 1 and len(words) == 3 * more[0] > 6
-        return (
-            "orlib" if fits and {*words[0::3], *words[1::3]} == set(map(str, numbered(n))) else None
-        )
+        return "orlib" if fits and nodes == set(map(str, numbered(n))) else None
     if more:
         is_orlib = lengths[:1] == [3] and lines[0].split()[0] == str(len(lines) - 1)
         fits = set(lengths[is_orlib:]) == {4} and (is_orlib or n == len(lines))
         return "capacitated" if fits else None
     if not lines:
         return "cplib" if n == 1 else None
-    first = lines[0].split()[0]
+    is_named = not PLAIN.fullmatch(first := lines[0].split()[0])
     is_lower_triangle = len(lines) > 1 and lengths == list(range(1, len(lines) + 1))
-    if (
-        PLAIN.fullmatch(first)
-        and sum(lengths) == triangle_size(n, "upper")
-        and not is_lower_triangle
-    ):
+    if sum(lengths) == triangle_size(n, "upper") and not (is_named or is_lower_triangle):
         return "cplib"
-    has_no_names = set(lengths) == {n} or (is_lower_triangle and not first.strip("0."))
+    is_bare = set(lengths) == {n} or (is_lower_triangle and not first.strip("0."))
     with suppress(InputError):
-        if not (has_no_names and PLAIN.fullmatch(first)) and read_phylip(text):
+        if (is_named or not is_bare) and read_phylip(text):
             return "phylip"
-    if not PLAIN.fullmatch(first):
+    if is_named:
         return None if len(lines) == n + 1 else "phylip"  # or the count stands above a header
     could_be_weight = len(lines) > 1 or n <= MAX_DENSE_ITEMS
     is_triangle = could_be_weight and lengths == list(range(2, len(lines) + 2))

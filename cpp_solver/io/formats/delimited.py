@@ -74,7 +74,9 @@ def _delimiter(sample: list[str], decimal: str | None) -> str:
 
 def _quotes_all_text(sample: list[str]) -> bool:
     unquoted = re.sub(r"NA|TRUE|FALSE|NaN|Inf|\de", "", "\n".join(sample))
-    return '"' in unquoted and not re.search(r"[^\W\d]", unquoted)
+    return (
+        '"' in "".join(sample[:1]) and "NA" not in sample[0] and not re.search(r"[^\W\d]", unquoted)
+    )
 
 
 def _rows(lines: list[str], delimiter: str) -> Iterator[tuple[int, str]]:

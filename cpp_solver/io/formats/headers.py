@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from string import ascii_lowercase, ascii_uppercase, digits
 
 import numpy as np
 
@@ -14,6 +15,7 @@ NAME_TITLE = re.compile(r"(.*[ _.])?name|item", re.IGNORECASE)
 ID_TITLE = re.compile(r"(?i:(.*[ _.])?id|no\.|nr\.?|#|unnamed: 0|)|.*[a-z]I[Dd]")
 YEAR = re.compile(r"(19|20)\d\d")
 SAMPLE_ROWS = 200
+SHAPE = str.maketrans(ascii_uppercase + ascii_lowercase + digits, "A" * 26 + "a" * 26 + "0" * 10)
 
 
 def has_header(grid: Grid) -> bool:
@@ -53,21 +55,32 @@ def _stands_apart(grid: Grid, columns: Sequence[tuple[str, Sequence[str]]]) -> b
     texts = [END.join(c if is_number(c) else "" for c in (x, *cells)) for x, cells in columns]
     values = grid.numbers(texts, lambda _, row: grid.line(row)).T
     first, rest = values[0], values[1:]
-    with np.errstate(all="ignore"):
-        steps = np.diff(values, axis=1)
-        is_sorted = (steps[0] > 0).all() or (steps[0] < 0).all()
-        is_even = np.asarray((np.isclose(steps, steps[:, :1]) & (steps != 0)).all(axis=1))
-        low, high = np.nanmin(rest), np.nanmax(rest)
-        is_far = ((first < 2 * low - high) | (first > 2 * high - low)).all()
-        is_rounder = not (first % 1).any() and (rest % 1 > 0).mean() > 0.5
+    steps = np.diff(values, axis=1)
+    is_sorted = (steps[0] > 0).all() or (steps[0] < 0).all()
+    is_even = np.asarray((np.isclose(steps, steps[:, :1]) & (steps != 0)).all(axis=1))
+    low, high = np.nanmin(rest), np.nanmax(rest)
+    is_far = ((first < 2 * low - high) | (first > 2 * high - low)).all()
+    is_outside = ((first < low) | (first > high)).all()
+    is_rounder = not (first % 1).any() and (rest % 1 > 0).mean() > 0.5
     is_years = all(YEAR.fullmatch(x) and not any(map(YEAR.fullmatch, c)) for x, c in columns)
+    # Beside names, a title is the one that is spelt unlike them: `gene` above `G1` and `G2`.
+    name, *names = (
+        re.sub(r"(.)\1+", r"\1", cell.translate(SHAPE))
+        for cell in grid.part(0, SAMPLE_ROWS).column(0)
+    )
+    is_named = not is_number(grid.cell(0, 0))
+    if is_named and is_sorted and len(set(names)) == 1 and name not in names:
+        return True
     if len(first) == 1:  # a lone number can only be a title beside another title
-        return grid.width > 1 and bool(is_years or (is_far and is_rounder))
+        return grid.width > 1 and bool(is_years or is_far)
     is_scale = len(first) > 2 and is_even[0] and not is_even[1:].any()
     is_index = first.tolist() == list(range(grid.width)) and not (first[2:].size and is_even.all())
     if len(values) == len(first) and not values.diagonal().any():
         return False  # a matrix
-    return bool(is_sorted and (is_far or is_rounder or is_years or is_scale or is_index))
+    return bool(
+        is_sorted
+        and (is_far or (is_named and is_outside) or is_rounder or is_years or is_scale or is_index)
+    )
 
 
 def split_header(grid: Grid, header: bool) -> tuple[list[str], Grid]:

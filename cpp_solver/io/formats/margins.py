@@ -9,7 +9,7 @@ from cpp_solver.core.errors import InputError
 from cpp_solver.io.alignment import share_names
 from cpp_solver.io.formats.grid import Grid
 from cpp_solver.io.formats.numbers import is_number, is_value
-from cpp_solver.io.formats.totals import LABEL, SAMPLE, is_total, summarises
+from cpp_solver.io.formats.totals import LABEL, ROUNDED_SUM, SAMPLE, is_total, summarises
 from cpp_solver.io.names import is_counter, listing
 
 SAMPLE_NAMES = 500
@@ -87,37 +87,39 @@ def with_names_first(grid: Grid) -> Grid:
 
 
 def without_totals(values: Floats, margins: Margins, totals: bool | None) -> tuple[Floats, Margins]:
-    """The matrix without a first or last row and column of sums or means, as a pivot table has."""
+    """The matrix without first or last rows and columns of sums or means, as pivot tables have."""
     top, left = margins
-    for end, rest in ((-1, slice(-1)), (0, slice(1, None))):
+    for end, rest in ((-1, slice(-1)), (-1, slice(-1)), (0, slice(1, None))):
         if min(values.shape) < 3 or totals is False:
             break
-        sides = [(values, left, top), (values.T, top, left)]
-        is_item = values.shape[0] == values.shape[1] and (
-            not (top and left) or top[end] == left[end]
-        )
-        # An item's own cell is like the rest of the diagonal. A grand total is not.
-        is_settled = not is_item or np.nan_to_num(values[end, end]) != np.nan_to_num(values[1, 1])
-        label = (left or top or [""])[end]
-        found = [
-            summarises(
-                view[end],
-                view[rest, :SAMPLE],
-                is_settled and bool(own and LABEL.fullmatch(own[end])),
+        if len(values) == values.shape[1] and not (top and left and top[end] != left[end]):
+            has_row = has_column = _is_total_item(values, end, (left or top or [""])[end], totals)
+        else:  # a name that stands on one side only is no item's
+            has_row, has_column = (
+                bool(own and own[end] not in (other or own[rest]))
+                and summarises(view[end], view[rest], bool(own and LABEL.fullmatch(own[end])))
+                for view, own, other in ((values, left, top), (values.T, top, left))
             )
-            and (is_item or bool(own and own[end] not in (other or own[rest])))
-            for view, own, other in sides
-        ]
-        if is_item and (all(found) or (is_settled and LABEL.fullmatch(label))):
-            place = f"the {'last' if end else 'first'} row" + f" ({label!r})" * bool(label)
-            found = [is_total(place, is_settled and all(found), totals)] * 2
-        elif is_item:
-            continue
-        if found[0]:
+        if has_row:
             values, left = values[rest], left and left[rest]
-        if found[1]:
+        if has_column:
             values, top = values[:, rest], top and top[rest]
     return np.ascontiguousarray(values), Margins(top, left)
+
+
+def _is_total_item(values: Floats, end: int, label: str, totals: bool | None) -> bool:
+    """An item's own cell is like the rest of the diagonal. A grand total is not."""
+    diagonal, others = np.nan_to_num(values.diagonal()), slice(-1) if end else slice(1, None)
+    is_odd = not np.isclose(diagonal[end], diagonal[1], rtol=ROUNDED_SUM)
+    is_greatest = (values[end, :SAMPLE] == np.fmax.reduce(values[others, :SAMPLE])).all()
+    is_blank = np.isnan(values[end, end]) and not np.isnan(values[1, 1])
+    is_called = bool(LABEL.fullmatch(label)) and (is_blank or is_odd)
+    adds_up = all(
+        summarises(view[end], view[others], is_called or is_blank) for view in (values, values.T)
+    )
+    place = f"the {'last' if end else 'first'} row" + f" ({label!r})" * bool(label)
+    is_suspect = adds_up or is_called or (is_greatest and is_odd)
+    return is_suspect and is_total(place, adds_up and (is_called or is_odd), totals)
 
 
 def diagonal_of(grid: Grid) -> set[str]:

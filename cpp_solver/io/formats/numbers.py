@@ -20,7 +20,10 @@ BLANKS = frozenset(
     {"", "-", "--", "–", "—", ".", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"}
 )
 INFINITY = re.compile(r"[+-]?(inf|infinity|∞)", re.IGNORECASE)
-CURRENCY = re.compile(r" *([A-Z]{0,2}[$¢£¥฿\u20a0-\u20c0]) *")
+CURRENCY = re.compile(
+    r" *([A-Z]{0,2}[$¢£¥฿\u20a0-\u20c0]|\b(?:USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK)) *"
+)
+UNIT = re.compile(r"(?<=\d)( [^\d\s]+|[^\d\s.,%)-]{2,}|[°gms])$")
 PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 OTHER_MARK = {".": ",", ",": "."}
 WRITTEN_WITH = {
@@ -47,6 +50,11 @@ def is_blank(cell: str) -> bool:
 def is_number(cell: str) -> bool:
     text = _tidied(cell)
     return bool(WRITTEN_WITH["."].fullmatch(text) or WRITTEN_WITH[","].fullmatch(text))
+
+
+def without_unit(cell: str) -> str:
+    """The number in `12 kg`. Empty if there is none."""
+    return cell if is_number(cell) or is_number(cell := UNIT.sub("", cell)) else ""
 
 
 def is_value(cell: str) -> bool:
@@ -139,7 +147,7 @@ def _value(cell: str, mark: str) -> float | None:
 
 def _tidied(cell: str) -> str:
     """The cell in plain characters, with no currency, and with any minus sign in front."""
-    if not cell.isascii() or "$" in cell:
+    if not cell.isascii() or "$" in cell or cell.isupper():
         cell = CURRENCY.sub("", re.sub("[−–]", "-", unicodedata.normalize("NFKC", cell)), 1)
     if cell.startswith("(") and cell.endswith(")"):
         return "-" + cell[1:-1]

@@ -1,5 +1,6 @@
 """Pair lists in rows of cells: two items and their weight on each row."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, permutations
@@ -18,6 +19,7 @@ from cpp_solver.io.names import counted, is_counter, listing, position_of, spell
 from cpp_solver.io.pairs import are_end_titles, from_ends
 
 MOST_COLUMNS = 40  # a wider table is not searched for the titles of a pair's ends
+STAMP = re.compile(rf"{YEAR.pattern}|1\d{{9}}")  # a year, or seconds since 1970
 CHOOSE = "Name the two items' columns, and the weight's if there is one, with --columns"
 
 
@@ -65,7 +67,8 @@ def read_pairs(grid: Grid, hints: Hints) -> Dataset:
     used = [position_of(title, titles) for title in hints.columns or ()]
     used = used or _likely_columns(titles, body, _data_columns(grid))
     half = len(used) // 2  # the columns that name one item
-    if hints.totals or not all(body.cell(row, i) for row in (0, -1) for i in used[: 2 * half]):
+    outer = [{body.cell(row, index) for index in used[: 2 * half]} for row in (0, -1)]
+    if hints.totals or "" in outer[0] | outer[1] or len(outer[1]) == 1:  # a total is no pair
         body = without_total_rows(body, hints.totals)
     parts = [body.filled_column(index, "name for an item") for index in used[: 2 * half]]
     ends = [list(map(":".join, zip(*x, strict=True))) for x in (parts[:half], parts[half:])]
@@ -124,11 +127,16 @@ def _likely_columns(titles: list[str], body: Grid, columns: list[int]) -> list[i
     if not weights and not any(map(is_number, body.column(others[0]))):
         raise InputError(f"no column holds weights: {shown} holds no numbers. {CHOOSE}")
     weight = (weights or others)[0]
-    counts_rows = (len(body) >= MANY_ROWS or len(others) > 1 or weight < ends[0]) and is_counter(
-        body.column(weight)
-    )
-    if counts_rows or KEY_TITLE.search(titles[weight]):
-        raise InputError(f"the column {titles[weight]!r} may be a key, and no weight. {CHOOSE}")
+    cells = body.column(weight)
+    is_aside = len(body) >= MANY_ROWS or len(others) > 1 or weight < ends[0]
+    if (
+        KEY_TITLE.search(titles[weight])
+        or (is_aside and is_counter(cells))
+        or all(map(STAMP.fullmatch, cells))
+    ):
+        raise InputError(
+            f"the column {titles[weight]!r} may be a key or a time, and no weight. {CHOOSE}"
+        )
     return [*ends, weight]
 
 

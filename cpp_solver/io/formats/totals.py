@@ -11,10 +11,10 @@ import numpy as np
 from cpp_solver.core.arrays import Floats
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.formats.grid import Grid
-from cpp_solver.io.formats.numbers import END, is_number, is_value, mostly_numbers
+from cpp_solver.io.formats.numbers import END, is_blank, without_unit
 from cpp_solver.io.names import listing
 
-LABEL = re.compile(r"((.* |sub)?totals?|sum|totale|summe|gesamt|mean|average|median):?", re.I)
+LABEL = re.compile(r"((.* |sub)?totals?|sum|totale|summe|gesamt|mean|avg|average|median):?", re.I)
 ROUNDED_SUM = 1e-3  # how far a printed total may be from the sum of the printed numbers
 COINCIDENCE = 2e-3  # a match that is likelier than this proves nothing
 SAMPLE = 50  # columns that a row is tested on
@@ -28,13 +28,12 @@ def summarises(row: Floats, others: Floats, is_labelled: bool = False) -> bool:
     if not given.any():
         return False
     row, others = row[given], others[:, given]
-    with np.errstate(all="ignore"):
-        step = 10.0 ** -sum(np.round(row, decimals) != row for decimals in range(9))
-        is_sum = np.abs(row - np.nansum(others, axis=0)) <= ROUNDED_SUM * np.abs(row)
-        fits = is_sum | (np.abs(row - np.nanmean(others, axis=0)) <= 0.501 * step)
-        # How often a normal variable, rounded to the row's last digit, hits its own mean.
-        chance = np.minimum(step / (2.5 * np.nanstd(others, axis=0)), 1).prod()
-        stands_out = is_sum & (np.abs(row) > 1.01 * np.nanmax(np.abs(others), axis=0))
+    step = 10.0 ** -sum(np.round(row, decimals) != row for decimals in range(9))
+    is_sum = np.abs(row - np.nansum(others, axis=0)) <= ROUNDED_SUM * np.abs(row)
+    fits = is_sum | (np.abs(row - np.nanmean(others, axis=0)) <= 0.501 * step)
+    # How often a normal variable, rounded to the row's last digit, hits its own mean.
+    chance = np.minimum(step / (2.5 * np.nanstd(others, axis=0)), 1).prod()
+    stands_out = is_sum & (np.abs(row) > 1.01 * np.nanmax(np.abs(others), axis=0))
     terms = np.count_nonzero(np.nan_to_num(others), axis=0)
     additions = (terms - 1)[stands_out].sum()
     if is_labelled:
@@ -55,14 +54,14 @@ def is_total(place: str, is_settled: bool, totals: bool | None) -> bool:
 
 
 def without_total_rows(body: Grid, totals: bool | None) -> Grid:
-    head = body.part(0, SAMPLE)
-    numeric = [i for i, cells in enumerate(head.columns[:SAMPLE]) if mostly_numbers(cells)]
+    head = [list(map(without_unit, cells)) for cells in body.part(0, SAMPLE).columns[:SAMPLE]]
+    numeric = [index for index, cells in enumerate(head) if 2 * cells.count("") < len(cells)]
     if totals is False or not numeric:
         return body
-    cells = [[cell if is_number(cell) else "" for cell in body.column(i)] for i in numeric]
+    cells = [map(without_unit, body.column(index)) for index in numeric]
     values = body.numbers(list(map(END.join, cells)), lambda _, row: body.line(row)).T
     labels = [
-        next((cell for cell in pair if not is_value(cell)), "")
+        next((cell for cell in pair if not (is_blank(cell) or without_unit(cell))), "")
         for pair in zip(body.column(0), body.column(1), strict=True)
     ]
     is_named = 2 * sum(map(bool, labels)) > len(labels)
@@ -92,6 +91,9 @@ def _suspects(values: Floats, labels: Sequence[str]) -> tuple[list[int], bool] |
     for row in range(max(3, n - MOST_SUMMARIES), n - 1):
         if summarises(values[row], values[:row], row in labelled):
             return [row], True
+        extremes = np.array([values[:row].min(axis=0), values[:row].max(axis=0)])
+        if np.ptp(extremes, axis=0).min() > 1 and (values[row : row + 2] == extremes).all():
+            return list(range(row, n)), False
     rows = _subtotals(values) or [n - 1 - row for row in _subtotals(values[::-1])] or labelled
     return (rows, False) if rows else None
 
@@ -105,5 +107,5 @@ def _subtotals(values: Floats) -> list[int]:
             found.append(index)
             sums, count = [0.0] * 3, 0
         else:
-            sums, count = [a + b for a, b in pairs], count + 1
+            sums, count = [a + b for a, b in pairs], count + any(row)
     return found if len(found) > 1 >= count else []  # a grand total may be left over

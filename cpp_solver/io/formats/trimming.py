@@ -6,7 +6,7 @@ from itertools import groupby
 
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.formats.grid import Grid
-from cpp_solver.io.formats.numbers import END, is_number, is_value
+from cpp_solver.io.formats.numbers import END, is_number, is_value, without_unit
 from cpp_solver.io.names import listing
 
 MOST_TITLE_ROWS = 20
@@ -18,9 +18,8 @@ PROSE = re.compile(rf"[*†(©]|[^{END}]*?(:( |{END}|$)|{END} )|([^ {END}]+ ){{3
 
 def trim(grid: Grid) -> Grid:
     """The table alone. Each skipped row that holds anything is named in the notes."""
-    if not len(grid):
+    if not len(grid := _without_side_notes(grid)):
         raise InputError("the file holds no data")
-    grid = _without_side_notes(grid)
     counts = Counter(grid.lengths)
     usual = max(counts, key=lambda length: (counts[length], length))
     table = _with_one_header(_without_footnotes(grid.part(_title_rows(grid, usual)), usual))
@@ -44,7 +43,9 @@ def _without_side_notes(grid: Grid) -> Grid:
             return grid
     runs = groupby(range(grid.width), empty.__contains__)
     blocks = [list(run) for is_empty, run in runs if not is_empty]
-    heights = [len(grid.select_columns(block)) for block in blocks] if blocks[1:] else [1]
+    heights = (
+        [len(grid.select_columns(block)) for block in blocks] if blocks[1:] else [1] * len(blocks)
+    )
     kept = [block for block, n in zip(blocks, heights, strict=True) if 3 * n > 2 * max(heights)]
     grid = grid.select_columns([index for block in kept for index in block])
     return grid if kept == blocks else grid.noting("skipped notes beside the table")
@@ -107,11 +108,11 @@ def _without_footnotes(grid: Grid, usual: int) -> Grid:
 def _with_one_header(grid: Grid) -> Grid:
     """Above the first complete row of words stand groups of titles, and below it units."""
     rows = [grid.row(index) for index in range(min(MOST_HEADER_ROWS + 1, len(grid) - 1))]
-    data = next((index for index, row in enumerate(rows) if any(map(is_number, row))), 0)
+    data = next((index for index, row in enumerate(rows) if any(map(without_unit, row))), 0)
     complete = (i for i in range(data) if len(set(rows[i][1:]) - {""}) >= len(rows[data]) - 1)
     if data < 2 or (header := next(complete, None)) is None:
         return grid
-    numeric = [index for index, cell in enumerate(rows[data]) if is_number(cell)]
+    numeric = [index for index, cell in enumerate(rows[data]) if without_unit(cell)]
     is_units = [
         rows[row][0] in ("", rows[header][0]) and any(grid.cell(row, i) for i in numeric)
         for row in range(data)

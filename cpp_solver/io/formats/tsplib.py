@@ -112,4 +112,11 @@ def read_tsplib(text: str) -> Dataset:
     require_distinct(names, "nodes")
     titles = ("latitude", "longitude") if distance == "GEO" else titles
     table = table_of_numbers(nodes[:, 1:], names, titles)
-    return Dataset("TSPLIB coordinates", names, (distance,), table=table, tsplib_distance=distance)
+    return Dataset(
+        "TSPLIB coordinates",
+        names,
+        (distance,),
+        table=table,
+        directed=False,
+        tsplib_distance=distance,
+    )
