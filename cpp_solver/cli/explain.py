@@ -15,6 +15,7 @@ from cpp_solver.cli.outputs import (
     title_of,
 )
 from cpp_solver.cli.terminal import echo_json, exit_code, live_progress, note, say
+from cpp_solver.core.errors import InputError
 
 lp_option = click.option("--lp", metavar="FILE", help="Write the final model as an .lp file.")
 
@@ -22,9 +23,14 @@ lp_option = click.option("--lp", metavar="FILE", help="Write the final model as 
 @click.command(cls=options.Command)
 @options.objective_options
 @options.rule_options
+@click.option(
+    "--method",
+    metavar="NAME",
+    help="cutting-plane, branch-and-cut or branch-and-price.  [default: cutting-plane]",
+)
 @options.named("start_triples")
 @options.time_options
-@click.option("--full", is_flag=True, help="List every step and cut, however many.")
+@click.option("--full", is_flag=True, help="List every step, cut and cluster, however many.")
 @lp_option
 @plot_option
 @report_option
@@ -39,10 +45,12 @@ def explain(
     as_json: bool,
     **given: Any,
 ) -> None:
-    """Show the cutting-plane run on FILE, step by step."""
+    """Show how a method solves FILE, step by step."""
     from cpp_solver.teaching import explaining
 
     check_outputs(input_paths(file, given), lp=lp, plot=plot, report=report)
+    if lp and given["method"] not in (None, "cutting-plane"):
+        raise InputError("--lp is for the method cutting-plane, as a tree has no one final model")
     leave_time_to_draw(given, plot, report)
     dataset, keywords = load(file, given)
     with live_progress() as show:

@@ -6,12 +6,12 @@ from functools import partial
 from cpp_solver.report.markup import render
 from cpp_solver.report.plotting import plot_drawing
 from cpp_solver.report.points import step_drawings
-from cpp_solver.teaching.explaining import Explanation
+from cpp_solver.teaching.explaining import MAX_STEPS_LISTED, Explanation
 from cpp_solver.teaching.steps import SHOWN, Step
 
 
 def explanation_html(explanation: Explanation) -> str:
-    return _html(explanation, explanation.steps, explanation.key_steps())
+    return _html(explanation, explanation.key_steps(MAX_STEPS_LISTED), explanation.key_steps())
 
 
 def step_html(step: Step) -> str:

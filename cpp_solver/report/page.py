@@ -1,35 +1,20 @@
 """One HTML page that needs no network: the question, the result, and the steps of the run."""
 
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from cpp_solver.analysis.items import Items
-from cpp_solver.core.arrays import Ints
 from cpp_solver.core.errors import InputError
-from cpp_solver.core.text import number
 from cpp_solver.io.formats.source import FilePath
 from cpp_solver.io.writing import check_output, replacing
 from cpp_solver.model.result import Result
 from cpp_solver.report import panels
 from cpp_solver.report.choices import PAGE_SUFFIXES
-from cpp_solver.report.drawing import Drawing
-from cpp_solver.report.labels import short_labels
-from cpp_solver.report.layout import weights_between
 from cpp_solver.report.markup import render
-from cpp_solver.report.partitions import members_of, partition_drawing
+from cpp_solver.report.partitions import partition_drawing
 from cpp_solver.report.points import step_drawings
-from cpp_solver.teaching.explaining import Explanation
+from cpp_solver.report.tables import cluster_rows, matrix_rows
+from cpp_solver.teaching.explaining import MAX_STEPS_LISTED, Explanation
 from cpp_solver.teaching.steps import SHOWN
-
-MAX_MATRIX_IN_NUMBERS = 15  # items
-
-
-class ClusterRow(NamedTuple):
-    name: str
-    totals: dict[str, str]
-    members: list[int]
-    center: int | None
 
 
 def write_report(
@@ -43,7 +28,7 @@ def write_report(
 ) -> None:
     """Write the page of an explanation, or of a result together with its `data` and options.
 
-    Unless `whole`, the long lists of a step are cut short.
+    Unless `whole`, long runs and the long lists of a step are cut short.
     """
     check_output(path, suffixes=PAGE_SUFFIXES)
     if isinstance(outcome, Result):
@@ -62,37 +47,21 @@ def write_report(
 
 
 def _render(explanation: Explanation, title: str, whole: bool) -> str:
-    items, result, steps = explanation.items, explanation.result, explanation.steps
+    items, result = explanation.items, explanation.result
+    steps = explanation.steps if whole else explanation.key_steps(MAX_STEPS_LISTED)
     partition, clusters = None, []
     if result.labels is not None:
         partition = partition_drawing(items, result.labels, result.centers)
-        clusters = _cluster_rows(result.labels, partition)
+        clusters = cluster_rows(items, result, result.labels)
     return render(
         "page",
         title=title,
         explanation=explanation,
         result=result,
-        matrix=_matrix_rows(items),
+        matrix=matrix_rows(items),
         steps=list(zip(steps, step_drawings(steps), strict=True)),
         most=None if whole else SHOWN,
         partition=partition,
         clusters=clusters,
         panels=panels.beside_partition(items, result),
     )
-
-
-def _cluster_rows(labels: Ints, partition: Drawing) -> list[ClusterRow]:
-    centers = dict(enumerate(partition.marked))
-    return [
-        ClusterRow(f"Cluster {label}", {"size": str(len(each))}, each.tolist(), centers.get(label))
-        for label, each in enumerate(members_of(labels))
-    ]
-
-
-def _matrix_rows(items: Items) -> list[tuple[str, list[str]]]:
-    if len(items.names) > MAX_MATRIX_IN_NUMBERS:
-        return []
-    every = np.arange(len(items.names))
-    rows = weights_between(items, every, every).tolist()
-    texts = [["" if np.isnan(weight) else number(weight, 4) for weight in row] for row in rows]
-    return list(zip(short_labels(items.names), texts, strict=True))

@@ -12,7 +12,7 @@ from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.errors import InputError
 from cpp_solver.core.text import printable
 from cpp_solver.io.names import counted
-from cpp_solver.model.request import Names
+from cpp_solver.model.names import Names
 from cpp_solver.model.result import Result
 from cpp_solver.report.canvas import plain, wrapped
 from cpp_solver.report.drawing import CLUSTER_COLORS, Drawing

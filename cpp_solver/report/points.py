@@ -4,16 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from cpp_solver.analysis.wording import ZERO, fraction
 from cpp_solver.core.arrays import Floats
 from cpp_solver.report.drawing import BLUE, INK, RED, Drawing, Lines
 from cpp_solver.report.layout import graph_places
-from cpp_solver.report.partitions import clustered, unclustered
+from cpp_solver.report.partitions import clustered, outline, unclustered
 from cpp_solver.report.plotting import plot_drawing
+from cpp_solver.report.trees import tree_drawing
 from cpp_solver.teaching.cuts import support
-from cpp_solver.teaching.greedy import GreedyStep
+from cpp_solver.teaching.greedy import FirstPartitionStep, GreedyStep
+from cpp_solver.teaching.nodes import NodeStep, TreeStep
+from cpp_solver.teaching.pricing import PricingStep
 from cpp_solver.teaching.rounds import RoundStep
 from cpp_solver.teaching.steps import SHOWN, Step
 
@@ -22,7 +26,7 @@ MAX_EDGES = 1000  # the heaviest; more would only fill the picture
 
 
 def plot_step(step: Step, ax: Axes | None = None) -> Axes:
-    """A step's point as a graph, with an edge wherever x is not 0, and the worst cut in red."""
+    """A step's point as a graph with its worst cut or best new cluster in red, or its tree."""
     return plot_drawing(step_drawings([step])[0], ax)
 
 
@@ -37,6 +41,12 @@ def step_drawings(steps: Sequence[Step]) -> list[Drawing]:
 def _drawing(step: Step, blank: Drawing) -> Drawing:
     if isinstance(step, GreedyStep):
         return _greedy(step, blank)
+    if isinstance(step, FirstPartitionStep):
+        return clustered(blank, step.event.labels)
+    if isinstance(step, PricingStep):
+        return _pricing(step, blank)
+    if isinstance(step, NodeStep | TreeStep):
+        return tree_drawing(step, blank.labels)
     assert isinstance(step, RoundStep)
     return _round(step, blank)
 
@@ -58,6 +68,22 @@ def _round(step: RoundStep, blank: Drawing) -> Drawing:
     colors = [RED if item in (center, *leaves) else c for item, c in enumerate(blank.colors)]
     lines = [added, subtracted, *edges]
     return replace(blank, colors=colors, lines=lines, marked=[center], mark_meaning="S")
+
+
+def _pricing(step: PricingStep, blank: Drawing) -> Drawing:
+    labels = [f"{label}: {step.price(item)}" for item, label in enumerate(blank.labels)]
+    priced = replace(
+        blank, title=f"{step.heading}, with prices", labels=labels, lines=_edges(step.x)
+    )
+    if not step.found:
+        return priced
+    best, _ = step.found[0]
+    return replace(
+        priced,
+        colors=[RED if item in best else color for item, color in enumerate(blank.colors)],
+        color_meanings={RED: "the best new cluster"},
+        outlines=[outline(blank.places, np.array(best))],
+    )
 
 
 def _edges(x: Floats) -> list[Lines]:

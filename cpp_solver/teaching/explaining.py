@@ -1,5 +1,6 @@
-"""`explain`: the seminar's method on the user's data, step by step."""
+"""`explain`: a method on the user's data, step by step."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -7,15 +8,21 @@ from typing import Any
 from cpp_solver.analysis.items import Items, refuse_options
 from cpp_solver.analysis.wording import LP_DIGITS
 from cpp_solver.api import solve_request
+from cpp_solver.core.errors import InputError
 from cpp_solver.core.text import number
 from cpp_solver.io.formats.source import FilePath
+from cpp_solver.methods.table import NotServed
+from cpp_solver.model.building import build
 from cpp_solver.model.result import Result
-from cpp_solver.model.trace import Greedy, Round
-from cpp_solver.teaching.greedy import GreedyStep
+from cpp_solver.model.trace import FirstPartition, Greedy, Round
+from cpp_solver.teaching.greedy import FirstPartitionStep, GreedyStep
+from cpp_solver.teaching.nodes import tree_steps
 from cpp_solver.teaching.rounds import round_steps
 from cpp_solver.teaching.steps import Step
+from cpp_solver.teaching.textbook import EXPLAINED
 
 MAX_STEPS_TOLD = 24  # of a longer run, the middle steps get a line each
+MAX_STEPS_LISTED = 200  # of a longer run, the middle steps are left out
 MAX_CHAIN = 6
 
 
@@ -29,8 +36,13 @@ class Explanation:
     @cached_property
     def steps(self) -> list[Step]:
         items, trace = self.items, self.result.trace
-        greedy = [GreedyStep("Greedy", e.value, items, e) for e in trace if isinstance(e, Greedy)]
-        return [*greedy, *round_steps(items, trace)]
+        steps: list[Step] = []
+        for event in trace:
+            if isinstance(event, Greedy):
+                steps.append(GreedyStep("Greedy", event.value, items, event))
+            elif isinstance(event, FirstPartition):
+                steps.append(FirstPartitionStep("First partition", event.value, items, event))
+        return [*steps, *round_steps(items, trace), *tree_steps(items, self.result)]
 
     @property
     def terms(self) -> dict[str, str]:
@@ -65,11 +77,11 @@ class Explanation:
 
     def summary(self, *, whole: bool = False) -> str:
         """Unless `whole`, long lists and long runs are cut short."""
-        told = self.steps if whole else self.key_steps()
-        parts = [
-            step.summary(whole=whole) + "\n" if step in told else step.heading
-            for step in self.steps
-        ]
+        told = set(self.steps if whole else self.key_steps())
+        listed = self.steps if whole else self.key_steps(MAX_STEPS_LISTED)
+        parts = [s.summary(whole=whole) + "\n" if s in told else s.heading for s in listed]
+        if left_out := len(self.steps) - len(listed):
+            parts.insert(len(listed) // 2, f"... {left_out:,} more steps, which --full lists")
         parts.append(self.result.summary(whole=whole))
         if self.chain:
             parts.append(f"in order   {self.chain}")
@@ -94,16 +106,30 @@ class Explanation:
         write_lp(self.items.request, self.result, path)
 
 
-def explain(data: Any, **options: Any) -> Explanation:
-    """Solve by the seminar's cutting planes, and keep every step.
+def explain(data: Any, *, method: str = "cutting-plane", **options: Any) -> Explanation:
+    """Solve by cutting-plane, branch-and-cut or branch-and-price, and keep every step.
 
     The keywords are those of `solve`. `start_triples` names the triples whose triangles the
-    first LP has.
+    first LP of cutting-plane has.
 
     >>> star = [[0, 1, 1, 1], [1, 0, -1, -1], [1, -1, 0, -1], [1, -1, -1, 0]]
     >>> explain(star, maximize=True).lp_values
     [3.0, 1.5, 1.0]
     """
-    refuse_options(options, ["method"], "explain always runs cutting-plane")
-    items = Items.of(data, options | {"method": "cutting-plane"})
-    return Explanation(items, solve_request(items.request))
+    refuse_options(options, ["scheduler", "checkpoint"], "explain follows one run in this process")
+    items = Items.of(data, options | {"method": method})
+    if items.options.method not in EXPLAINED:
+        raise InputError(f"explain shows the methods {', '.join(EXPLAINED)}, and not {method}")
+    try:
+        return Explanation(items, solve_request(items.request, EXPLAINED[items.options.method]))
+    except NotServed as refusal:
+        raise InputError(f"{refusal.reason}. {_advice(items)}") from None
+
+
+def _advice(items: Items) -> str:
+    problem, _ = build(items.request, keeps_pairs=False)
+    for name, method in EXPLAINED.items():
+        with suppress(NotServed):
+            method.require_served(problem)
+            return f"Use --method {name}"
+    return "No method can explain this, but the command solve takes it"

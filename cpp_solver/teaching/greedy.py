@@ -1,11 +1,14 @@
-"""The farthest-pair greedy, told as a step."""
+"""The first partition, of the farthest-pair greedy or another, told as a step."""
 
 from dataclasses import dataclass
 from typing import Any
 
-from cpp_solver.model.trace import Greedy
+import numpy as np
+
+from cpp_solver.model.trace import FirstPartition, Greedy
 from cpp_solver.teaching.steps import SHOWN, Passage, Step, abridged
 
+IS_A_BOUND = Passage("This is a partition, so the optimum is at least as good.")
 # How the pairs are chosen, and how the last items are placed.
 MINIMIZING = (
     "The two farthest free items, u and v, each take their nearest:",
@@ -38,7 +41,7 @@ class GreedyStep(Step):
         if joins:
             lines = [f"{self._name(item)} joins {self._name(mate)}" for item, mate in joins[:most]]
             passages.append(abridged(joining, lines, len(joins)))
-        return [*passages, Passage("This is a partition, so the optimum is at least as good.")]
+        return [*passages, IS_A_BOUND]
 
     def _fields(self, most: int | None) -> dict[str, Any]:
         event, named = self.event, self._named
@@ -50,3 +53,20 @@ class GreedyStep(Step):
             "joins": [named(join) for join in event.joins],
             "labels": event.labels.tolist(),
         }
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FirstPartitionStep(Step):
+    event: FirstPartition
+
+    def passages(self, most: int | None = SHOWN) -> list[Passage]:
+        labels = self.event.labels
+        clusters = sorted(np.flatnonzero(labels == label).tolist() for label in np.unique(labels))
+        lines = [self._set(cluster, most) for cluster in clusters[:most]]
+        return [
+            abridged("The search starts with these clusters:", lines, len(clusters)),
+            IS_A_BOUND,
+        ]
+
+    def _fields(self, most: int | None) -> dict[str, Any]:
+        return {"stage": "first partition", "labels": self.event.labels.tolist()}

@@ -24,6 +24,8 @@ PARTIAL = (
 def write_lp(request: Request, result: Result, path: FilePath) -> None:
     check_output(path, suffixes=(".lp",))
     if not any(isinstance(event, Start) for event in result.trace):
+        if result.method != "cutting-plane":
+            raise InputError("an LP file is for the method cutting-plane: a tree has no one model")
         raise InputError(f"there is no model to write: {result.message}")
     problem, _ = build(request)
     model = PulpModel(complete_graph(net_matrix(request), problem.group_of, problem.apart))

@@ -1,5 +1,6 @@
 """What every step of an explanation has: a heading, passages of text, and data."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from cpp_solver.analysis.items import Items
 from cpp_solver.analysis.wording import LP_DIGITS, braces
-from cpp_solver.core.text import number, printable
+from cpp_solver.core.text import finite, number, printable
 
 SHOWN = 10  # entries of a long list, unless the whole is asked for
 
@@ -45,7 +46,7 @@ class Step(ABC):
 
     @property
     def heading(self) -> str:
-        return f"{self.title}: {number(self.value, LP_DIGITS)}"
+        return self.title + f": {number(self.value, LP_DIGITS)}" * math.isfinite(self.value)
 
     def summary(self, *, whole: bool = False) -> str:
         lines = [self.heading]
@@ -55,7 +56,9 @@ class Step(ABC):
 
     def to_dict(self, *, whole: bool = False) -> dict[str, Any]:
         """Unless `whole`, only the most violated cuts and the best new clusters are listed."""
-        return {"title": self.title, "value": self.value} | self._fields(None if whole else SHOWN)
+        return {"title": self.title, "value": finite(self.value)} | self._fields(
+            None if whole else SHOWN
+        )
 
     def __repr__(self) -> str:
         return self.summary()

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import pdist
 
 import cpp_solver as cpp
 from tests.conftest import AWKWARD_NAMES
@@ -173,6 +174,34 @@ def test_the_seminar_has_its_problem_its_matrix_and_its_terms(command, visit):
     page.click("text=Next")
     page.wait_for_selector(".step:visible .value")
     assert shown(page, ".step:visible .value") == ["1/2"] * 7
+
+
+def test_the_tree_is_drawn_with_decisions_bounds_and_fates(report):
+    page = report(cpp.explain(cpp.seminar_data(), min_size=2, method="branch-and-cut"))
+    page.select_option("nav select", "The tree: 10.7")
+    page.wait_for_selector(".step:visible .name")
+    assert {"#0: 6.25", "#2: 10.7"} < set(shown(page, ".step:visible .name"))
+    assert {"1 + 4", "1 / 4"} <= set(shown(page, ".step:visible .value"))
+    assert "pruned by its bound" in shown(page, ".step figcaption")[0]
+
+
+def test_column_generation_is_drawn_with_prices_and_the_new_cluster(report):
+    explanation = cpp.explain(cpp.seminar_data(), min_size=2, method="branch-and-price")
+    page, step = report(explanation), explanation.steps[1]
+    page.click("text=Next")
+    page.wait_for_selector(".step:visible .outline", state="attached")
+    prices = {f"{item + 1}: {step.price(item)}" for item in range(6)}
+    assert set(shown(page, ".step:visible .name")) == prices
+
+
+def test_each_cluster_has_its_totals(report, blobs):
+    options = {"n_clusters": 3, **EUCLIDEAN}
+    page = report(cpp.solve(blobs, **options), blobs, **options)
+    assert shown(page, "thead th") == ["Cluster", "items", "value"]
+    totals = np.array(shown(page, "#clusters tr:first-child td"), float).reshape(3, 2)
+    assert totals == pytest.approx(
+        np.array([[4, pdist(c).sum()] for c in np.split(blobs, 3)]), 1e-4
+    )
 
 
 def test_unscored_pairs_are_blank(report):

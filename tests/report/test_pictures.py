@@ -41,7 +41,8 @@ def test_the_plot_of_an_explanation_states_the_question(command):
 
 def test_a_gap_stays_visible_beside_a_poor_first_partition(seminar, ax):
     history = [cpp.Progress(0.0, 0.0, 1e6, 1e6), cpp.Progress(1.0, 75.0, 100.0, 100.0)]
-    unproved = replace(seminar.result, history=history, lower_bound=75, upper_bound=100, seconds=2)
+    bounds = {"history": history, "lower_bound": 75, "upper_bound": 100, "seconds": 2}
+    unproved = replace(seminar.result, status=cpp.Status.FEASIBLE, **bounds)
     bottom, top = cpp.plot_history(unproved, ax).get_ylim()
     assert bottom < 75 and top > 100 and top - bottom <= 100
     assert "gap 25%" in [text.get_text() for text in ax.texts]

@@ -95,6 +95,25 @@ def test_impossible_sizes_are_explained_without_steps():
     assert "infeasible" in repr(explanation)
 
 
-def test_no_other_method_is_explained():
-    with pytest.raises(cpp.InputError, match="always runs cutting-plane"):
+def test_a_method_without_steps_is_refused():
+    with pytest.raises(cpp.InputError, match="cutting-plane, branch-and-price, branch-and-cut"):
         cpp.explain(STAR, method="auto")
+
+
+@pytest.mark.parametrize("options", ["-k 3", "-k 2 --criterion k-means", "--sizes 1,5"])
+def test_the_advice_for_what_cutting_planes_cannot_serve_works(command, options):
+    refusal = command(f"explain matrix.csv {options}")
+    assert refusal.exit_code == 2
+    advice = refusal.stderr.split("Use ")[1]
+    assert "The tree" in command(f"explain matrix.csv {options} {advice}").stdout
+
+
+def test_what_no_method_explains_is_sent_to_solve(command):
+    options = "matrix.csv -k 2 --criterion split --aggregate worst"
+    assert "the command solve" in command(f"explain {options}").stderr
+    assert command(f"solve {options}").exit_code == 0
+
+
+def test_a_tree_has_no_lp_file(command):
+    refusal = command("explain matrix.csv --method branch-and-cut --lp model.lp")
+    assert (refusal.exit_code, refusal.stdout) == (2, "")
