@@ -121,7 +121,7 @@ def test_the_error_names_the_cause_and_an_option_settles_it(save, form):
     ("text", "cause"),
     [
         (TABLE.replace("Elm", "# 2"), "line 3 .'# 2'. may be a comment"),
-        (TABLE + "Source: survey,2019,2020\n", "line 7 .* footnote"),
+        (TABLE + "Source: survey, 2019, 2020\n", "line 7 .* footnote"),
         (TABLE + "Forestry Office,,\n", "line 7 may be a footnote"),
         (TABLE + "\n" + TABLE.lower(), r"'girth' \(line 8"),
         (written("${}".format).replace("$7", "£7"), "different currencies"),

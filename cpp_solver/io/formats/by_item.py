@@ -83,14 +83,13 @@ def item_column(
     def fitness(index: int) -> tuple[int, ...]:
         cells, title = body.column(index), titles[index].lower()
         found = len({composed(unguarded(cell)) for cell in cells} & known.keys())
-        is_text, is_titled = not mostly_numbers(cells), not is_value(title)
-        by_title = len(ITEM_TITLES) - ITEM_TITLES.index(title) if title in ITEM_TITLES else 0
-        is_value_column = title in value_titles[:1] or (title in value_titles and len(titles) == 2)
+        is_values = title in value_titles[:1] or (title in value_titles and len(titles) == 2)
+        is_called = title in ITEM_TITLES and (not known or 2 * found > len(cells))
         return (
-            found * is_text,
-            -is_value_column,
-            by_title,
-            is_titled and found == len(cells),
+            0 if mostly_numbers(cells) else found,
+            not is_values,
+            len(ITEM_TITLES) - ITEM_TITLES.index(title) if is_called else 0,
+            not is_value(title) and found == len(cells),
             -index,
         )
 

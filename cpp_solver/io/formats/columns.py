@@ -8,7 +8,7 @@ import numpy as np
 from cpp_solver.io.formats.dates import as_days
 from cpp_solver.io.formats.delimited import R_MISSING
 from cpp_solver.io.formats.grid import Grid
-from cpp_solver.io.formats.numbers import END, UNIT, is_blank, is_number, is_value
+from cpp_solver.io.formats.numbers import END, PLAIN, UNIT, is_blank, is_number, is_value
 from cpp_solver.io.formats.totals import SAMPLE, summarises
 from cpp_solver.io.names import spellings
 from cpp_solver.io.table import Column, Kind, category_codes
@@ -41,6 +41,8 @@ def typed_columns(titles: Sequence[str], body: Grid, ignore_case: bool | None) -
 
 def _numbers(cells: Sequence[str]) -> str | None:
     """The cells as one text, if they are numbers, with any unit that they all share taken off."""
+    if all(map(PLAIN.fullmatch, cells)):
+        return END.join(cells)
     filled = [cell for cell in set(cells) if not is_blank(cell)]
     unit = UNIT.search(filled[0]) if filled and not is_number(filled[0]) else None
     if unit and all(cell.endswith(unit[0]) for cell in filled):

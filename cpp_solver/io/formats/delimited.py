@@ -37,7 +37,7 @@ def split_text(text: str, delimiter: str | None = None, decimal: str | None = No
     is_padded = len({row.count(END) for _, row in rows[:SAMPLE_LINES] if row.strip()}) == 1
     grid = Grid(delimiter=delimiter, decimal=decimal, is_padded=is_padded).with_rows(rows)
     for number, line in enumerate(lines if len(grid) and delimiter != " " else (), 1):
-        if _is_comment(line):
+        if "#" in line and _is_comment(line):
             name, *cells = map(str.strip, line.split(delimiter))
             shape = list(map(is_number, cells))
             if any(shape) and shape == list(map(is_number, grid.row(-1)[1:])):

@@ -48,6 +48,8 @@ def is_blank(cell: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
+    if PLAIN.fullmatch(cell):
+        return True
     text = _tidied(cell)
     return bool(WRITTEN_WITH["."].fullmatch(text) or WRITTEN_WITH[","].fullmatch(text))
 
@@ -80,10 +82,15 @@ def parse_rows(
 
     mark = decimal or _decimal_mark(rows, shown, expect_commas)
     values = np.empty((len(rows), rows[0].count(END) + 1 if rows else 0))
-    if values.size > MANY_CELLS and not any(OTHER_MARK[mark] in row for row in rows):
+    is_plain = not any(OTHER_MARK[mark] in row or "_" in row for row in rows)
+    if is_plain and values.size > MANY_CELLS:
         with suppress(ValueError):
             return _parse_plain(rows, mark, values)
     for index, row in enumerate(rows):
+        with suppress(ValueError):
+            if is_plain:
+                values[index] = [cell or "nan" for cell in row.replace(",", ".").split(END)]
+                continue
         if len(signs := sorted(set(CURRENCY.findall(row)))) > 1:
             one, other = (shown(index, row.index(sign)) for sign in signs[:2])
             raise InputError(f"{one} and {other} are in different currencies")

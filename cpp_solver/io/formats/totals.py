@@ -18,6 +18,7 @@ LABEL = re.compile(r"((.* |sub)?totals?|sum|totale|summe|gesamt|mean|avg|average
 ROUNDED_SUM = 1e-3  # how far a printed total may be from the sum of the printed numbers
 COINCIDENCE = 2e-3  # a match that is likelier than this proves nothing
 SAMPLE = 50  # columns that a row is tested on
+ROW_SAMPLE = 6  # fewer in a table, where every row is tested
 MOST_SUMMARIES = 5  # rows at the foot of a table
 
 
@@ -56,9 +57,10 @@ def is_total(place: str, is_settled: bool, totals: bool | None) -> bool:
 def without_total_rows(body: Grid, totals: bool | None) -> Grid:
     head = [list(map(without_unit, cells)) for cells in body.part(0, SAMPLE).columns[:SAMPLE]]
     numeric = [index for index, cells in enumerate(head) if 2 * cells.count("") < len(cells)]
+    numeric = numeric[-ROW_SAMPLE:]
     if totals is False or not numeric:
         return body
-    cells = [map(without_unit, body.column(index)) for index in numeric]
+    cells = [map(without_unit, body.columns[index]) for index in numeric]
     values = body.numbers(list(map(END.join, cells)), lambda _, row: body.line(row)).T
     labels = [
         next((cell for cell in pair if not (is_blank(cell) or without_unit(cell))), "")

@@ -97,7 +97,7 @@ def _without_footnotes(grid: Grid, usual: int) -> Grid:
             return grid.part(0, index)
         if is_lone and grid.follows_gap(index) and grid.lengths[index - 1] >= usual:
             return grid.part(0, index)
-        if is_prose and ":" in grid.cell(index, 0):
+        if is_prose and ":" in grid.cell(index, 0) and f"{END} " in grid.texts[index]:
             raise InputError(
                 f"{grid.line(index)} ({grid.cell(index, 0)[:40]!r}) may be a footnote or an item. "
                 "Delete the line, or the colon"
