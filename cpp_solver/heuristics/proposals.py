@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpp_solver.core.arrays import Ints
+from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.jit import inner_kernel
 from cpp_solver.core.random import advance, below, fraction
 from cpp_solver.heuristics.slot_costs import Sums
@@ -22,6 +22,7 @@ TOURNAMENT = 32  # mates compared
 class Guide(NamedTuple):
     near: Ints  # each group's nearest groups
     kind: Ints  # groups of one kind use the same resources
+    heaviest: Floats  # each group's greatest weight
 
 
 @inner_kernel

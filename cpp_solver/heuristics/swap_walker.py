@@ -21,6 +21,7 @@ from cpp_solver.model.problem import renumbered
 from cpp_solver.model.run import Run
 
 SMALL_CLUSTER = 16  # up to here, adding up a cluster's weights beats keeping a table of pulls
+FEW_SLOTS = 64
 MAX_TABLE = 50 * BLOCK_CELLS
 STEP_WORK = 50  # a step's own, beside that of its costs and rules
 FEWEST_NEIGHBOURS, MOST_NEIGHBOURS = 6, 20
@@ -37,13 +38,16 @@ class SwapWalker:
         self.types, required = starts.slot_types(rules)
         self.slots = slots = len(self.types)
         self.typical = n / (slots if rules.min_size > 1 else rules.min_clusters)  # members
-        tabled = self.typical > SMALL_CLUSTER and slots * n <= MAX_TABLE
+        is_few = problem.is_clique and slots <= FEW_SLOTS
+        tabled = (self.typical > SMALL_CLUSTER or is_few) and slots * n <= MAX_TABLE
+        self.scans = tabled and problem.is_clique
+        heaviest = self.groups.weights.max(axis=1) if self.scans else np.empty(0)
         self.state = swaps.Walk(
             empty_slots(n, slots, min(n, 3 * rules.max_size + 8) + 1),
             costs_of(problem, self.groups, slots, tabled and problem.criterion.additive),
             loads_of(rules, self.types, required),
             ties_of(rules, self.groups.apart if problem.has_apart else None),
-            Guide(np.empty((n, 0), np.int64), starts.kinds(rules)),
+            Guide(np.empty((n, 0), np.int64), starts.kinds(rules), heaviest),
             np.zeros(1, swaps.GAUGES).view(np.recarray)[0],
             np.empty(n, np.int64),
         )
@@ -119,7 +123,7 @@ class SwapWalker:
         With none, the price stays at its top: among many clusters a broken rule is slow to mend.
         """
         gauges = self.state.gauges
-        gauges.repairs, gauges.leniency = False, leniency * self.n
+        gauges.repairs, gauges.scans, gauges.leniency = False, self.scans, leniency * self.n
         gauges.top_price = self._dearest
         gauges.price = self.molten if leniency else self._dearest
         gauges.least_price = self._cheapest if leniency else self._dearest
@@ -128,7 +132,7 @@ class SwapWalker:
     def repaired(self, slot_of: Ints, sweeps: int) -> Ints:
         """Anneal the violation alone, until there is none or the sweeps are done."""
         gauges = self.state.gauges
-        gauges.repairs, gauges.leniency = True, 0.0
+        gauges.repairs, gauges.scans, gauges.leniency = True, False, 0.0
         gauges.least_price = gauges.price = gauges.top_price = 1.0
         self._fill(slot_of)
         self._fill(self._recolored(sweeps))

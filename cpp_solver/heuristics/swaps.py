@@ -4,6 +4,7 @@ Breaking a rule is allowed at a price, which rises while the violation is above 
 falls otherwise (strategic oscillation).
 """
 
+from cpp_solver.heuristics.scanning import scan
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ from cpp_solver.heuristics.violations import Loads, Ties, misfit_after, relabel,
 from cpp_solver.model.rules import misfit
 
 CHECK_EVERY = 64  # steps between looks at the whole partition
+SCANS_PER_DRAW = 16
 PRICE_UP, PRICE_DOWN = 1.1, 0.95
 STRICT_FROM = 0.7  # the progress at which the allowance has fallen to nothing
 # With the aggregate worst, a cluster counts in full above a ceiling this far below the best value,
@@ -35,6 +37,7 @@ GAUGES = np.dtype(
     [
         ("worst", np.bool_),  # the aggregate
         ("repairs", np.bool_),  # costs count for nothing, and the first valid partition ends it
+        ("scans", np.bool_),
         ("min_clusters", np.int64),
         ("max_clusters", np.int64),
         ("leniency", np.float64),  # the allowance, for each unit of progress to `STRICT_FROM`
@@ -84,29 +87,50 @@ def take_steps(walk: Walk, stage: Stage, seed: int) -> int:
     """Try a move of each group in turn, and count the uphill moves taken."""
     slots, gauges, count = walk.slots, walk.gauges, len(walk.best)
     group, needy, uphill, temperature = below(seed, count), NOBODY, 0, stage.temperature
+    has_fallen = False
     for step in range(stage.steps + 1):
-        if step % CHECK_EVERY == 0 or step == stage.steps:
+        is_check = step % CHECK_EVERY == 0 or step == stage.steps
+        if is_check or has_fallen:
+            _take_stock(walk)
+            has_fallen = False
+        if is_check:
             progress = stage.progress + step * stage.pace
             allowance = gauges.leniency * max(0.0, STRICT_FROM - progress)
-            _take_stock(walk, allowance)
+            price = gauges.price * (PRICE_UP if gauges.violation > allowance else PRICE_DOWN)
+            gauges.price = min(gauges.top_price, max(gauges.least_price, price))
             needy = next_needy(walk.loads, needy) if gauges.violation > allowance else NOBODY
             if step == stage.steps or (gauges.repairs and gauges.violation == 0):
                 break
         temperature *= stage.cooling
         group = group + 1 if group + 1 < count else 0
-        source, seed = slots.slot_of[group], advance(advance(seed))
-        target = choose_target(walk.guide, slots, group, needy, seed)
-        if target == source or slots.length[target] + 1 >= slots.members.shape[1]:
-            continue
-        mate, seed = NOBODY, advance(advance(seed))
-        if wants_swap(walk.loads, group, source, target, seed):
+        threshold, seed = tolerated(temperature, advance(seed)), advance(advance(seed))
+        if gauges.scans and below(seed, SCANS_PER_DRAW if gauges.violation == 0 else 2):
             seed = advance(seed)
-            surcharge = gauges.price * (step & 1)
-            mate = choose_mate(walk.guide, walk.costs.sums, slots, group, target, surcharge, seed)
-        seed = advance(seed)
-        changes = Change(source, group, mate), Change(target, mate, group)
-        uphill += _try(walk, changes, tolerated(temperature, seed)) > 0
+            target, mate = scan(
+                walk.guide, walk.costs.sums, slots, walk.loads, group, threshold, gauges.price, seed
+            )
+        else:
+            target, mate, seed = _draw(walk, group, needy, advance(seed))
+        if target != NOBODY and slots.length[target] + 1 < slots.members.shape[1]:
+            changes = Change(slots.slot_of[group], group, mate), Change(target, mate, group)
+            rise = _try(walk, changes, threshold)
+            uphill += rise > 0
+            has_fallen = rise < 0 and gauges.scans
     return uphill
+
+
+@inner_kernel
+def _draw(walk: Walk, group: int, needy: int, seed: int) -> tuple[int, int, int]:
+    """A random target and mate, and the next seed."""
+    slots, source = walk.slots, walk.slots.slot_of[group]
+    target = choose_target(walk.guide, slots, group, needy, seed)
+    mate, seed = NOBODY, advance(advance(seed))
+    if target == source:
+        return NOBODY, NOBODY, seed
+    if wants_swap(walk.loads, group, source, target, seed):
+        surcharge, seed = walk.gauges.price * below(advance(seed), 2), advance(advance(seed))
+        mate = choose_mate(walk.guide, walk.costs.sums, slots, group, target, surcharge, seed)
+    return target, mate, seed
 
 
 @inner_kernel
@@ -163,13 +187,11 @@ def _energy(gauges: Any, cost: float, members: int) -> float:
 
 
 @inner_kernel
-def _take_stock(walk: Walk, allowance: float) -> None:
-    """Keep a valid partition if it is the best, and steer the price."""
+def _take_stock(walk: Walk) -> None:
+    """Keep a valid partition if it is the best."""
     gauges, violation = walk.gauges, float(walk.gauges.broken)
     for slot in range(len(walk.loads.misfit)):
         violation += walk.loads.misfit[slot]
-    price = gauges.price * (PRICE_UP if violation > allowance else PRICE_DOWN)
-    gauges.price = min(gauges.top_price, max(gauges.least_price, price))
     gauges.violation = violation
     if violation > 0:
         return
