@@ -25,6 +25,7 @@ from cpp_solver.io.formats.margins import margins_of, with_names_first
 from cpp_solver.io.formats.points import read_points
 from cpp_solver.io.formats.printouts import without_wrapping
 from cpp_solver.io.formats.source import FilePath, decode, load
+from cpp_solver.io.formats.totals import SKIPPED_TOTALS
 from cpp_solver.io.formats.trimming import trim
 from cpp_solver.io.formats.workbook import is_workbook, read_sheet
 from cpp_solver.io.names import require_choice
@@ -94,7 +95,7 @@ def read(
     )
     dataset = _read_content(load(path), hints)
     this_file = f"this file ({dataset.description})"
-    if totals and "totals" not in this_file:
+    if totals and not any(detail.startswith(SKIPPED_TOTALS) for detail in dataset.details):
         hints.refuse(f"{this_file}: no row adds up the others", "totals")
     if dataset.table is None:
         hints.refuse(this_file, "metric", "name_column")

@@ -173,7 +173,7 @@ def _labels(cells: Iterable[object]) -> list[str]:
     labels = [re.sub(r"^(-?\d+)[.,]0+$", r"\1", unguarded(str(cell))) for cell in cells]
     spelling, lookalikes = spellings(labels, None)
     if lookalikes:
-        raise InputError(lookalikes.partition(". Say")[0] + ". Spell them alike, or less alike")
+        raise InputError(lookalikes)
     return [spelling[label] for label in labels]
 
 

@@ -32,7 +32,7 @@ def naming(path: FilePath) -> Iterator[None]:
             yield
     except InputError as error:
         name = os.fspath(path)
-        advice = ". A side file takes no options, so save it as one table of plain numbers"
+        advice = ". A side file takes no options, so settle this in the file itself"
         cause = re.sub(r"\. (Say|Choose|Give the file's)[^-]* --.*", advice, str(error))
         raise InputError(cause if name in cause else f"{name}: {cause}") from None
 

@@ -13,7 +13,6 @@ from cpp_solver.io.formats.numbers import END, Place, parse_rows
 
 # A ruled line, a comment in a cell, or the hint on the delimiter that Excel takes.
 DECORATION = re.compile(rf"[-=_:+ {END}]*?[-=_]{{3}}[-=_:+ {END}]*+|#( [^{END}]*)?|sep=.?")
-WIDE = 20  # the cells of a narrower grid are split once, and kept
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +47,10 @@ class Grid:
         return "".join(text.split(END, column + 1)[column : column + 1]).strip()
 
     def column(self, index: int) -> list[str]:
-        if index < self.width < WIDE:
-            return list(self.columns[index])
-        return [self.cell(row, index) for row in range(len(self))]
+        if not index:
+            return [self.cell(row, 0) for row in range(len(self))]
+        padding = END * index
+        return [(text + padding).split(END, index + 1)[index].strip() for text in self.texts]
 
     def filled_column(self, index: int, what: str) -> list[str]:
         cells = self.column(index)

@@ -13,6 +13,7 @@ from cpp_solver.io.dataset import Dataset
 from cpp_solver.io.formats.grid import Grid
 from cpp_solver.io.formats.margins import Margins, diagonal_of, without_totals
 from cpp_solver.io.formats.numbers import END, is_number, is_value
+from cpp_solver.io.formats.totals import SKIPPED_TOTALS
 from cpp_solver.io.instance import require_dense_limit
 from cpp_solver.io.matrices import complete, fills_lower_half, from_triangle
 from cpp_solver.io.names import is_counter, numbered, require_distinct
@@ -71,7 +72,9 @@ def read_matrix(grid: Grid, margins: Margins, totals: bool | None) -> Dataset:
 
     values = grid.numbers(rows, place)
     kept, margins = without_totals(values, margins, totals)
-    return _named(kept, margins, ("skipped totals",) * (kept.size < values.size) + grid.notes)
+    return _named(
+        kept, margins, (f"{SKIPPED_TOTALS}: the margins",) * (kept.size < values.size) + grid.notes
+    )
 
 
 def _named(values: Floats, margins: Margins, notes: tuple[str, ...]) -> Dataset:

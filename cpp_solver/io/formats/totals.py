@@ -15,6 +15,7 @@ from cpp_solver.io.formats.numbers import END, is_blank, without_unit
 from cpp_solver.io.names import listing
 
 LABEL = re.compile(r"((.* |sub)?totals?|sum|totale|summe|gesamt|mean|avg|average|median):?", re.I)
+SKIPPED_TOTALS = "skipped as totals"
 ROUNDED_SUM = 1e-3  # how far a printed total may be from the sum of the printed numbers
 COINCIDENCE = 2e-3  # a match that is likelier than this proves nothing
 SAMPLE = 50  # columns that a row is tested on
@@ -75,7 +76,7 @@ def without_total_rows(body: Grid, totals: bool | None) -> Grid:
         is_total(body.line(rows[0]) + f" ({label!r})" * bool(label), is_settled, totals)
         kept = [row for row in kept if row not in rows]
     if skipped := sorted(set(body.lines) - {body.lines[row] for row in kept}):
-        return body.select_rows(kept).noting(f"skipped as totals: line {listing(skipped)}")
+        return body.select_rows(kept).noting(f"{SKIPPED_TOTALS}: line {listing(skipped)}")
     return body
 
 
