@@ -1,6 +1,7 @@
 """Check what a result claims against the known optimum, in exact fractions."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations
 from statistics import median
@@ -8,6 +9,8 @@ from statistics import median
 import numpy as np
 
 from tests import brute_force
+
+SITING = ("demand", "candidates", "fixed_centers")
 
 
 def net_weights(matrix, options):
@@ -39,7 +42,7 @@ def tolerance(matrix, step, options, clusters):
         return 2e-7 * max(1, len(pairs)) * typical
     for i, j in pairs:
         weights[i, j] = weights[j, i] = typical
-    plain = {key: options[key] for key in ("criterion", "aggregate") if key in options}
+    plain = {key: options[key] for key in ("criterion", "aggregate", *SITING) if key in options}
     power = 2 if criterion in ("k-means", "variance") else 1
     return 1e-7 * (abs(float(brute_force.scorer(weights, plain)(clusters))) or typical**power)
 
@@ -61,9 +64,29 @@ def check(result, matrix, step, options, optimum):
     if result.status == "unknown":
         return
     clusters = [np.flatnonzero(result.labels == c).tolist() for c in range(result.labels.max() + 1)]
-    assert brute_force.is_valid(clusters, options)
+    assert brute_force.is_valid(clusters, options, matrix)
+    if "named_clusters" in options:
+        assert brute_force.fits_rooms(result.cluster_names, clusters, options)
     value = brute_force.scorer(matrix, options)(clusters)
     assert abs(value - Fraction(result.objective)) <= rounding(matrix, options, value)
     if result.status == "optimal":
         assert abs(value - optimum) <= tolerance(matrix, step, options, clusters), "false proof"
         assert result.gap == 0
+
+
+def check_best(results, matrix, step, options, ranking, count):
+    """Each result is judged by the best partition that does not come before it.
+
+    `ranking` has the `count` best.
+    """
+    listed = []
+    for result in results:
+        others = [value for value, clusters in ranking if sorted(map(list, clusters)) not in listed]
+        check(replace(result, history=()), matrix, step, options, others[0] if others else None)
+        assert result.clusters not in listed
+        listed.append(result.clusters)
+    values = [result.objective for result in results]
+    assert values == sorted(values, reverse=brute_force.is_maximised(options))
+    assert 1 <= len(results) <= count
+    if results[-1].status == "optimal" and not any(result.interrupted for result in results):
+        assert len(results) == len(ranking)

@@ -27,14 +27,17 @@ from cpp_solver.networkx import modularity_communities
 from cpp_solver.presolve import steps
 from cpp_solver.sklearn import CliquePartition
 from tests import brute_force
-from tests.claims import check, check_bounds
+from tests.claims import check, check_best, check_bounds
 from tests.problems import (
     CRITERIA,
     distances,
     random_problem,
     random_rules,
+    random_siting,
+    roster_rules,
     seminar_variant,
     stopping_at_poll,
+    with_wishes,
 )
 
 FAMILIES = ("2-partition cuts", "odd wheel cuts", "pigeon cuts", "forest cuts", "Gomory cuts")
@@ -43,7 +46,7 @@ PRICERS = ("depth-first pricer", "signed pricer", "centre pricer")
 TECHNIQUES = (
     *steps.NAMES, *FAMILIES, *PRICERS, "triangle cuts", "branching on edges",
     "branching on clusters", "column enumeration", "strong branching",
-    "depth-first pricer with cut rewards",
+    "depth-first pricer with cut rewards", "cases of the rules",
 )  # fmt: skip
 # And it switches each of these off, at these odds.
 HANDICAPS = {
@@ -57,6 +60,7 @@ HANDICAPS = {
     "strong branching": 0.3,
 }
 EXACT = ("branch-and-cut", "branch-and-price")
+RARE = ("heuristic", "greedy", "enumerate", *["auto"] * 5)
 
 
 @contextmanager
@@ -113,16 +117,18 @@ def small(seed):
     data, form, matrix, step, options = random_input(
         seed, rng, (4, 8), criteria, 0.3 * varied, rules
     )
-    ranking = brute_force.ranking(matrix, options, 2 + seed % 3)
+    ranking = brute_force.ranking(matrix, options, 3 + seed % 2)
     optimum, given = ranking[0][0] if ranking else None, options | form
     start = {"initial": list(map(list, ranking[-1][1]))} if ranking and rng.random() < 0.3 else {}
-    rare = str(rng.choice(["heuristic", "greedy", "enumerate", *["auto"] * 5]))
+    rare = str(rng.choice(RARE))
     results = [each for name in (*EXACT, rare) for each in solve(data, given | start, name, rng, 2)]
     with hindered(rng):
         results += other_function(seed % 20, data, given, matrix, options, ranking)
     for result in results:
         check(result, matrix, step, options, optimum)
         yield result.status
+    if seed % 7 == 0:
+        yield from three_best(data, given, rare, rng, matrix, step, options, ranking)
 
 
 def other_function(turn, data, given, matrix, options, ranking):
@@ -150,6 +156,54 @@ def other_function(turn, data, given, matrix, options, ranking):
                 CliquePartition(**{"metric": "precomputed"} | given).fit(pd.DataFrame(data)).result_
             ]
     return []
+
+
+def roster_input(seed, rng, sizes, criteria, worst):
+    """As `random_input`, with the rules on columns, named clusters and centres."""
+    data, form, matrix, step, options = random_input(seed, rng, sizes, criteria, worst, roster_rules)
+    if options["criterion"] == "clique" and rng.random() < 0.4:
+        matrix, options = with_wishes(rng, options)
+        return pd.DataFrame({"place": range(len(matrix))}), {}, matrix, 1.0, options
+    return data, form, matrix, step, options
+
+
+def rostered(seed):
+    rng, varied = np.random.default_rng([seed, 6]), seed % 2 == 0
+    data, form, matrix, step, options = roster_input(
+        seed, rng, (4, 8), CRITERIA if varied else ["clique"], 0.3 * varied
+    )
+    yield from against_the_best(seed, rng, data, form, matrix, step, options)
+
+
+def sited(seed):
+    rng, rules = np.random.default_rng([seed, 7]), roster_rules if seed % 3 == 0 else random_rules
+    data, form, matrix, step, options = random_input(
+        seed, rng, (4, 8), ("p-median", "radius", "k-means"), 0.3, rules
+    )
+    options |= random_siting(rng, len(matrix), options["criterion"])
+    step /= 8 if "demand" in options else 1
+    yield from against_the_best(seed, rng, data, form, matrix, step, options)
+
+
+def against_the_best(seed, rng, data, form, matrix, step, options):
+    ranking, given = brute_force.ranking(matrix, options, 3), options | form
+    optimum, methods = ranking[0][0] if ranking else None, [*EXACT, *RARE]
+    results = [each for name in (*EXACT, "auto") for each in solve(data, given, name, rng, 2)]
+    with hindered(rng):
+        results += other_function(2 + seed // 2 % 20, data, given, matrix, options, ranking)
+    for result in results:
+        check(result, matrix, step, options, optimum)
+        yield result.status
+    yield from three_best(data, given, str(rng.choice(methods)), rng, matrix, step, options, ranking)
+
+
+def three_best(data, given, method, rng, matrix, step, options, ranking):
+    best = []
+    with hindered(rng, unaided=0.5 * (method != "heuristic")):
+        best = cpp.solve_best(data, 3, method=method, time_limit=2, **given)
+    if best:
+        check_best(best, matrix, step, options, ranking[:3], 3)
+        yield f"of the last of the best {best[-1].status}"
 
 
 def classic(seed):
@@ -197,7 +251,8 @@ def medium(seed):
     rng, varied = np.random.default_rng([seed, 2]), seed % 4 == 1
     sizes = (15, 17) if seed % 2 else (15, 40)
     criteria = CRITERIA if varied else ["clique"] * 5 + ["k-means"]
-    data, form, matrix, step, options = random_input(seed, rng, sizes, criteria, 0.3 * varied)
+    draw = roster_input if seed % 3 == 2 else random_input
+    data, form, matrix, step, options = draw(seed, rng, sizes, criteria, 0.3 * varied)
     methods = ("auto", *EXACT, "enumerate" if seed % 2 else "heuristic")
     results = [each for name in methods for each in solve(data, options | form, name, rng, 0.5)]
     yield from agree(results, matrix, step, options)
@@ -263,7 +318,9 @@ def main(smalls, mediums, larges, first):
     logging.disable()
     reached, faults = Counter(dict.fromkeys(TECHNIQUES, 0)), 0
     counts = {
-        small: smalls,
+        small: smalls // 2,
+        rostered: smalls * 2 // 5,
+        sited: smalls // 10,
         classic: smalls // 40,
         modularity: smalls // 40,
         medium: mediums,

@@ -114,6 +114,96 @@ def random_rules(rng, n):
     return rules
 
 
+def roster_rules(rng, n):
+    """Rules on columns and named clusters. Most are drawn around a partition that meets them."""
+    planted = np.unique(rng.integers(0, rng.integers(2, 3 + n // 4), n), return_inverse=True)[1]
+    k, rules, rate = int(planted.max()) + 1, {}, rng.choice([0.2, 0.4])
+    if rng.random() < 0.25:
+        rules = random_rules(rng, n)
+
+    def sometimes():
+        return rng.random() < rate
+
+    def around(totals, step):
+        least, most = (end + sign * step * int(rng.integers(3)) for end, sign in totals)
+        return [(least, most), (None, most), (least, None)][rng.integers(3)]
+
+    def ends(amounts):
+        totals = np.bincount(planted, amounts)
+        return (int(totals.min()), -1), (int(totals.max()), 1)
+
+    if sometimes() and not rules:
+        weights = rng.integers(1, 5, n) * (scale := int(rng.choice([1, 9, 10**6, 10**9])))
+        weights += rng.integers(0, scale, n)
+        rules = {"item_weights": weights.tolist(), "max_size": ends(weights)[1][0] + scale}
+    sizes = np.bincount(planted, rules.get("item_weights")).astype(int).tolist()
+    if rng.random() < 0.5 and rules.keys() <= {"item_weights", "max_size"}:
+        rules |= [
+            {"n_clusters": k},
+            {"n_clusters": k, "balanced": "item_weights" not in rules},
+            {"max_clusters": k + 1},
+            {"sizes": sizes},
+        ][rng.integers(4)]
+    columns = {
+        "sex": rng.permutation(np.resize(["F", "M"], n)).tolist(),
+        "band": [("a", "b", "b", "c", None)[at] for at in rng.integers(5, size=n)],
+    }
+    if spread := [title for title in columns if sometimes()]:
+        rules["spread"] = spread
+    if sometimes():
+        rules["limits"] = {"sex=F": around(ends(np.array(columns["sex"]) == "F"), 1)}
+    if sometimes():
+        amounts = rng.integers(rng.choice([0, -9]), 10, n) * int(rng.choice([1, 10**8]))
+        amounts, unit = amounts + rng.integers(0, 3, n), int(rng.choice([1, 10, 1000]))
+        columns["kg"] = (amounts / unit).tolist()
+        limit = tuple(end and end / unit for end in around(ends(amounts), 1))
+        rules["limits"] = rules.get("limits", {}) | {"kg": limit}
+    if sometimes():
+        columns["avoid"], rules["apart"] = naming_column(rng, n, 1.5 / n), ["avoid"]
+    if sometimes():
+        rules["grant_one"] = True
+    if sometimes():
+        rooms = {}
+        for label, size in enumerate([*sizes, *sizes[: rng.integers(2)]][:4]):
+            least = max(0, size - int(rng.integers(3))) * int(label < k and rng.random() < 0.7)
+            rooms[f"room {label}"] = least, [size, size + 1, max(sizes), None][rng.integers(4)]
+        rules["named_clusters"], items = rooms, rng.permutation(n)[: rng.integers(4)].tolist()
+        rules["pinned"] = {i: f"room {(planted[i] + sometimes()) % len(rooms)}" for i in items}
+        if sometimes():
+            rules["balanced"] = True
+    return rules | {"attributes": columns}
+
+
+def naming_column(rng, n, share):
+    others = (np.arange(n) + rng.integers(1, n, n)) % n
+    return [str(other) if rng.random() < share else None for other in others]
+
+
+def with_wishes(rng, options):
+    """A roster's options with wishes for weights, and the matrix that those make."""
+    n = len(options["attributes"]["sex"])
+    friends = {f"friend {i}": naming_column(rng, n, 0.8) for i in range(rng.integers(1, 4))}
+    wished = np.zeros((n, n))
+    for column in friends.values():
+        for item, cell in enumerate(column):
+            wished[item, int(cell or item)] = cell is not None
+    rules = {key: options[key] for key in options.keys() - {"criterion", "maximize", "threshold"}}
+    roster = {"wishes": list(friends), "attributes": options["attributes"] | friends}
+    return wished + wished.T, rules | roster | {"grant_one": bool(rng.random() < 0.6)}
+
+
+def random_siting(rng, n, criterion):
+    siting = {}
+    if criterion in ("p-median", "k-means") and rng.random() < 0.6:
+        demand = rng.integers(0, 5, n) / rng.choice([1, 1, 8]) + (np.arange(n) == rng.integers(n))
+        siting["demand"] = demand.tolist()
+    if criterion in ("p-median", "radius") and rng.random() < 0.5:
+        siting["candidates"] = rng.permutation(n)[: rng.integers(n // 3, n) + 1].tolist()
+    if criterion in ("p-median", "radius") and rng.random() < 0.4:
+        siting["fixed_centers"] = rng.permutation(n)[: rng.integers(1, 3)].tolist()
+    return siting
+
+
 def random_problem(seed, sizes=(2, 8), rules=random_rules, criteria=("clique",), worst=0.0):
     """A matrix, its step, and options."""
     rng = np.random.default_rng(seed)
