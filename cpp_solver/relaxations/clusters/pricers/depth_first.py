@@ -1,5 +1,7 @@
 """Exact pricing for small clusters: a depth-first search for each size."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from cpp_solver.core.arrays import Bits, Floats, Ints
@@ -8,6 +10,7 @@ from cpp_solver.core.effort import BLOCK_CELLS
 from cpp_solver.criteria.costs import additive_cost
 from cpp_solver.model.groups import Groups, degrees
 from cpp_solver.model.problem import Problem
+from cpp_solver.relaxations.clusters.pricers.allowed import Allowed, allowances
 from cpp_solver.relaxations.clusters.pricers.depth_first_search import SizeSearch, descend, new_path
 from cpp_solver.relaxations.clusters.pricers.found import Found, room_for
 from cpp_solver.relaxations.clusters.pricers.protocol import Duals, Priced
@@ -29,6 +32,7 @@ class DepthFirstPricer:
 
     def __init__(self, problem: Problem, group_of: Ints, groups: Groups) -> None:
         self.problem, self.groups, rules = problem, groups, problem.rules
+        self.allowances = allowances(rules, group_of)
         self.degree = degrees(problem, group_of)
         self.units, self.targets = groups.size, range(rules.min_size, rules.max_size + 1)
         if not problem.is_clique:  # its cost depends on the count
@@ -54,7 +58,19 @@ class DepthFirstPricer:
         return Priced(found.clusters, found.least(threshold) if ended else -np.inf, ended)
 
     def _room_for_leaders(self) -> Found:
-        return room_for(len(self.units) * len(self.targets) + 1, len(self.units))
+        return room_for(len(self.units) * len(self.targets) * len(self.allowances) + 1, len(self.units))
+
+    def _kinds(self, duals: Duals) -> Iterator[tuple[Allowed, int, Floats]]:
+        """What each search is for: its rules, its number of units, and its rewards by size."""
+        counts_size = (self.units == self.groups.size).all()
+        for allowed in self.allowances:
+            rewards = allowed.size_reward(duals, self.problem.rules)
+            for target in self.targets:
+                if not counts_size:
+                    yield allowed, target, rewards
+                elif rewards[target] > -np.inf:
+                    is_target = np.arange(len(rewards)) == target
+                    yield allowed, target, np.where(is_target, rewards, -np.inf)
 
     def _search(
         self,
@@ -67,18 +83,14 @@ class DepthFirstPricer:
     ) -> bool:
         """Whether the search ran to its end."""
         problem, groups = self.problem, self.groups
-        size_reward = duals.by_size(problem.rules)
         path = new_path(len(self.units), self.targets.stop + 1, len(duals.cut_rewards))
         multipliers = duals.cut_multipliers.astype(float)
-        for target in self.targets:
+        for allowed, target, rewards in self._kinds(duals):
             factor = additive_cost(problem.criterion.cost, 1.0, 0.0, target, problem.n)
             outward = additive_cost(problem.criterion.cost, 0.0, 1.0, target, problem.n)
-            rewards = size_reward
-            if (self.units == groups.size).all():
-                rewards = np.where(np.arange(len(rewards)) == target, rewards, -np.inf)
             search = SizeSearch(
-                target, factor, groups.weights, groups.apart, self.units, groups.size, rewards,
-                self.lightest, multipliers, duals.cut_rewards, width, keeps_best,
+                target, factor, groups.weights, groups.apart, self.units, groups.size, allowed,
+                rewards, self.lightest, multipliers, duals.cut_rewards, width, keeps_best,
             )  # fmt: skip
             path.threshold[:], path.depth[0] = threshold, -1
             gain = factor * groups.inner + outward * self.degree - duals.item

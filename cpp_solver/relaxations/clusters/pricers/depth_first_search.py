@@ -2,6 +2,7 @@
 
 With r more members to pick, a candidate adds at least its weight to the chosen ones, plus half
 of its r - 1 lightest weights, less its rewards. The r least of those sums bound the branch.
+While a member has a wish unmet, the next to be picked is one that grants it.
 """
 
 from typing import NamedTuple
@@ -11,6 +12,7 @@ import numpy as np
 from cpp_solver.core.arrays import Flags, Floats, Ints
 from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.core.jit import inner_kernel, vector_kernel
+from cpp_solver.relaxations.clusters.pricers.allowed import Allowed, admits, is_granted, sifted
 from cpp_solver.relaxations.clusters.pricers.found import Found, record
 
 READS_PER_CANDIDATE = 7
@@ -25,6 +27,7 @@ class SizeSearch(NamedTuple):
     apart: Flags
     units: Ints
     size: Ints
+    allowed: Allowed
     size_reward: Floats  # by size; minus infinity where the rules forbid it
     lightest: Floats  # groups by units: half of the least that so many units of mates weigh
     cut_multipliers: Floats  # groups by cuts
@@ -44,11 +47,13 @@ class Path(NamedTuple):
     tally: Floats
     length: Ints  # of the list of candidates
     position: Ints  # of the next one to try
+    granting: Ints  # so many lead the list since one of them must be picked; otherwise 0
     candidates: Ints  # by ascending score
     gain: Floats  # what each adds to `value`
     score: Floats  # the least that each adds to the reduced cost, for each of its units
     slope: Floats  # by cut
     least: Floats  # the least scores
+    passed: Ints  # the candidates that the resources allow
     depth: Ints  # one number
     threshold: Floats  # for the current leader, and for the next
 
@@ -63,11 +68,13 @@ def new_path(n: int, depths: int, cuts: int) -> Path:
         tally=np.empty((depths, cuts)),
         length=np.empty(depths, np.int64),
         position=np.empty(depths, np.int64),
+        granting=np.empty(depths, np.int64),
         candidates=np.empty((depths, n), np.int64),
         gain=np.empty((depths, n)),
         score=np.empty((depths, n)),
         slope=np.empty(cuts),
         least=np.empty(depths),
+        passed=np.empty(n + 1, np.int64),
         depth=np.empty(1, np.int64),
         threshold=np.empty(2),
     )
@@ -106,9 +113,50 @@ def _cut_lines(search: SizeSearch, path: Path, depth: int) -> float:
     return total
 
 
+@inner_kernel
+def _sift(search: SizeSearch, path: Path, depth: int) -> None:
+    candidates, gain, passed = path.candidates[depth], path.gain[depth], path.passed
+    length, left, kept = path.length[depth], path.left[depth], 0
+    for at in range(length):
+        passed[at] = candidates[at]
+    path.length[depth] = max(
+        0, sifted(search.allowed, path.chosen, depth, passed, length, search.units, left)
+    )
+    for at in range(length):
+        if kept < path.length[depth] and candidates[at] == passed[kept]:
+            candidates[kept], gain[kept] = candidates[at], gain[at]
+            kept += 1
+
+
+@inner_kernel
+def _put_granting_first(allowed: Allowed, path: Path, depth: int) -> None:
+    """Of the members' unmet wishes, take the one that the fewest candidates grant."""
+    candidates, gain, length = path.candidates[depth], path.gain[depth], path.length[depth]
+    hardest, fewest = -1, length + 1
+    for position in range(depth):
+        member = path.chosen[position]
+        for wish in range(allowed.first_wish[member], allowed.first_wish[member + 1]):
+            if not is_granted(allowed, wish, path.chosen, depth):
+                count = 0
+                for at in range(length):
+                    count += allowed.grants[wish, candidates[at]]
+                if count < fewest:
+                    hardest, fewest = wish, count
+    if fewest == 0:
+        path.length[depth] = 0
+    for at in range(length if hardest >= 0 else 0):
+        if allowed.grants[hardest, candidates[at]]:
+            to = path.granting[depth]
+            candidates[at], candidates[to] = candidates[to], candidates[at]
+            gain[at], gain[to] = gain[to], gain[at]
+            path.granting[depth] += 1
+
+
 @vector_kernel
 def _rank(search: SizeSearch, path: Path, depth: int, best_size_reward: float) -> None:
     """Score the candidates, drop those that cannot beat the threshold, and sort the rest."""
+    if len(search.allowed.low):
+        _sift(search, path, depth)
     candidates, gain, score = path.candidates[depth], path.gain[depth], path.score[depth]
     left, least, slope = path.left[depth], path.least, path.slope
     path.floor[depth] = path.value[depth] - best_size_reward - _cut_lines(search, path, depth)
@@ -146,7 +194,9 @@ def _rank(search: SizeSearch, path: Path, depth: int, best_size_reward: float) -
                 to -= 1
             candidates[to], gain[to], score[to] = group, its_gain, its_score
             kept += 1
-    path.length[depth], path.position[depth] = kept, 0
+    path.length[depth], path.position[depth], path.granting[depth] = kept, 0, 0
+    if kept and len(search.allowed.grants):
+        _put_granting_first(search.allowed, path, depth)
 
 
 @inner_kernel
@@ -155,6 +205,8 @@ def _may_go_on(search: SizeSearch, path: Path, depth: int) -> bool:
     left, bound = path.left[depth], path.floor[depth]
     if depth > 0 and path.position[depth] >= search.width:
         return False
+    if path.granting[depth]:
+        return path.position[depth] < path.granting[depth]
     for at in range(path.position[depth], path.length[depth]):
         units = min(left, search.units[path.candidates[depth, at]])
         bound += units * path.score[depth, at]
@@ -168,7 +220,7 @@ def _may_go_on(search: SizeSearch, path: Path, depth: int) -> bool:
 def descend(
     search: SizeSearch, path: Path, found: Found, gain: Floats, base: float, best_size_reward: float
 ) -> None:
-    """SizeSearch on from `path.depth` for a while; -1 is both the start and the end."""
+    """Search on from `path.depth` for a while; -1 is both the start and the end."""
     depth, work, cuts = path.depth[0], 0, len(path.slope)
     if depth < 0:
         depth += 1
@@ -205,7 +257,7 @@ def descend(
             for cut in range(cuts):
                 value -= _cut_reward(search, cut, path.tally[below, cut])
             value -= search.size_reward[size]
-            if value < path.threshold[0]:
+            if value < path.threshold[0] and admits(search.allowed, path.chosen, below):
                 if search.keeps_best:
                     found.filled[0] -= path.threshold[0] < path.threshold[1]
                     path.threshold[0] = value

@@ -8,6 +8,7 @@ from cpp_solver.core.budget import Budget
 from cpp_solver.core.random import new_seed
 from cpp_solver.model.groups import Groups
 from cpp_solver.model.problem import Problem
+from cpp_solver.relaxations.clusters.pricers.allowed import Allowed, allowances
 from cpp_solver.relaxations.clusters.pricers.found import Found, room_for
 from cpp_solver.relaxations.clusters.pricers.protocol import Duals, Priced
 from cpp_solver.relaxations.clusters.pricers.signed_search import Frames, Task, search
@@ -31,17 +32,18 @@ class SignedPricer:
 
     def __init__(self, problem: Problem, group_of: Ints, groups: Groups) -> None:
         self.groups, self.rules = groups, problem.rules
+        self.allowances = allowances(problem.rules, group_of)
         self.members_may_leave = problem.rules.are_local
         self.rng = np.random.default_rng(len(groups.size))
 
     def guess(self, duals: Duals, seeds: Bits, budget: Budget) -> Bits:
         n = len(self.groups.size)
         starts = np.concatenate((seeds, pack(np.eye(n, dtype=np.bool_))))
-        gain, rewards = self.groups.inner - duals.item, self._size_reward(duals)
-        found = room_for(len(starts), n)
+        gain, found = self.groups.inner - duals.item, room_for(len(starts) * len(self.allowances), n)
         for moves in TABU_MOVES:
-            if not len(found.clusters) and budget.remains():
-                tabu_search(self.groups, gain, rewards, starts, moves, new_seed(self.rng), found)
+            for allowed in self.allowances if not len(found.clusters) and budget.remains() else ():
+                rewards, seed = self._size_reward(duals, allowed), new_seed(self.rng)
+                tabu_search(self.groups, allowed, gain, rewards, starts, moves, seed, found)
         return found.clusters
 
     def cheapest(self, duals: Duals, tolerance: float, budget: Budget) -> Priced:
@@ -60,22 +62,26 @@ class SignedPricer:
         found = room_for(limit, len(self.groups.size))
         if not self.members_may_leave:
             needed_pull = np.full(len(needed_pull), np.inf)
-        ended = self._search(duals, threshold, needed_pull, found, budget)
+        ended = all(
+            self._search(duals, allowed, threshold, needed_pull, found, budget)
+            for allowed in self.allowances
+        )
         return Priced(found.clusters, found.least(threshold) if ended else -np.inf, ended)
 
-    def _size_reward(self, duals: Duals) -> Floats:
-        return duals.by_size(self.rules) + duals.cluster
+    def _size_reward(self, duals: Duals, allowed: Allowed) -> Floats:
+        return allowed.size_reward(duals, self.rules) + duals.cluster
 
     def _search(
-        self, duals: Duals, threshold: float, needed_pull: Floats, found: Found, budget: Budget
+        self, duals: Duals, allowed: Allowed, threshold: float, needed_pull: Floats, found: Found, budget: Budget
     ) -> bool:
         """Whether the search ran to its end."""
-        groups, n, rewards = self.groups, len(self.groups.size), self._size_reward(duals)
+        groups, n, rewards = self.groups, len(self.groups.size), self._size_reward(duals, allowed)
         typical = float(np.sqrt(np.square(groups.weights).mean())) or 1.0
         gain = groups.inner - duals.item
         task = Task(
-            groups, gain, rewards, rewards.max(), threshold, needed_pull, typical, LISTING_EFFORT
-        )
+            groups, allowed, gain, rewards, rewards.max(), threshold, needed_pull, typical,
+            LISTING_EFFORT,
+        )  # fmt: skip
         frames = Frames(
             np.empty(n + 1, np.int64),
             np.zeros(n + 1),

@@ -13,6 +13,7 @@ from cpp_solver.core.arrays import Flags, Floats, Ints
 from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.core.jit import inner_kernel, vector_kernel
 from cpp_solver.model.groups import Groups
+from cpp_solver.relaxations.clusters.pricers.allowed import Allowed, admits, is_granted, sifted
 from cpp_solver.relaxations.clusters.pricers.found import Found, record
 from cpp_solver.relaxations.clusters.pricers.sum_of_squares import (
     LANES,
@@ -31,6 +32,7 @@ MARGIN = 1e-11  # of the weights' magnitudes, for the rounding in the factor
 
 class Task(NamedTuple):
     groups: Groups
+    allowed: Allowed
     gain: Floats  # of each group alone
     size_reward: Floats  # with the reward for a cluster; minus infinity for a forbidden size
     best_size_reward: float
@@ -66,7 +68,8 @@ def _consider(task: Task, members: Ints, count: int, found: Found) -> None:
         if count > 1 and pull >= task.needed_pull[member]:
             return
         value, size = value + task.gain[member] + pull / 2, size + task.groups.size[member]
-    if size < len(task.size_reward) and value - task.size_reward[size] < task.threshold:
+    is_cheap = size < len(task.size_reward) and value - task.size_reward[size] < task.threshold
+    if is_cheap and admits(task.allowed, members, count):
         record(found, members, count, value - task.size_reward[size])
 
 
@@ -89,6 +92,16 @@ def _gather(task: Task, frames: Frames, depth: int, free: Ints) -> int:
                 is_free[at] = not repelled and task.groups.size[at] <= room
                 free[count] = at
                 count += is_free[at]
+    allowed, chosen = task.allowed, frames.chosen
+    count = sifted(allowed, chosen, depth, free, count, task.groups.size, room)
+    for group in chosen[:depth]:
+        for wish in range(allowed.first_wish[group], allowed.first_wish[group + 1]):
+            if not (is_granted(allowed, wish, chosen, depth) or is_granted(allowed, wish, free, count)):
+                return -1
+    for group in range(len(is_free)):
+        is_free[group] = False
+    for at in range(count):
+        is_free[free[at]] = True
     return count
 
 

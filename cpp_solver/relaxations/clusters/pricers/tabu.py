@@ -7,12 +7,14 @@ from cpp_solver.core.bits import list_bits
 from cpp_solver.core.jit import vector_kernel
 from cpp_solver.core.random import advance, below
 from cpp_solver.model.groups import Groups
+from cpp_solver.relaxations.clusters.pricers.allowed import Allowed, admits
 from cpp_solver.relaxations.clusters.pricers.found import Found, record
 
 
 @vector_kernel
 def tabu_search(
     groups: Groups,
+    allowed: Allowed,
     gain: Floats,
     size_reward: Floats,
     starts: Bits,
@@ -20,7 +22,7 @@ def tabu_search(
     seed: int,
     found: Found,
 ) -> None:
-    """Record the best cluster near each start, if its reduced cost is negative.
+    """Record the best allowed cluster near each start, if its reduced cost is negative.
 
     `size_reward` holds the reward for a cluster too, and is minus infinity for a forbidden size.
     """
@@ -67,9 +69,12 @@ def tabu_search(
                 change[group] += sign * row[group]
                 conflicts[group] += int(sign) * apart[group]
             if move >= 0 and value - size_reward[size] < best:
-                best, best_count = value - size_reward[size], 0
+                count = 0
                 for group in range(n):
-                    best_members[best_count] = group
-                    best_count += way[group] < 0
+                    members[count] = group
+                    count += way[group] < 0
+                if admits(allowed, members, count):
+                    best, best_count = value - size_reward[size], count
+                    members, best_members = best_members, members
         if best_count:
             record(found, best_members, best_count, best)

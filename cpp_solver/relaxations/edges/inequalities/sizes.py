@@ -1,32 +1,76 @@
-"""The rows that state the rules on sizes."""
+"""The rows that state the rules on sizes, on other resources and on wishes."""
 
-from math import comb
+from collections.abc import Iterator
+from functools import reduce
 
 import numpy as np
 
+from cpp_solver.core.arrays import Flags, Floats, Ints
 from cpp_solver.core.rows import Rows, edge_numbers, no_rows, uniform_rows
 from cpp_solver.model.problem import Problem
+from cpp_solver.model.rules import SIZE, Rules
+
+LARGEST_COEFFICIENT = 16  # past this, a row is scaled down
+MAX_SQUARED_TOTAL = 10**7  # its square must stay exact in a double
 
 
 def size_rows(problem: Problem) -> Rows:
-    """Each item's mates weigh between the bounds, less the item itself."""
-    n, size, rules = problem.n, problem.rules.size, problem.rules
-    rows = no_rows()
-    if n < 2:
-        return rows
-    items, mates = (index.reshape(n, n - 1) for index in np.nonzero(~np.eye(n, dtype=bool)))
-    edges, weight = edge_numbers(items, mates, n), size.astype(float)
-    if rules.min_size > size.min():
-        rows = rows.joined(uniform_rows(edges, -weight[mates], weight - rules.min_size))
-    if rules.max_size < problem.rules.total_size:
-        rows = rows.joined(uniform_rows(edges, weight[mates], rules.max_size - weight))
-    sizes = rules.fixed_sizes
-    if len(set(sizes)) > 1:  # sizes of t or t + 1 alone do not fix the number of clusters
-        pairs = sum(comb(each, 2) for each in sizes) - sum(comb(each, 2) for each in size.tolist())
-        first, second = np.triu_indices(n, 1)
-        sides = np.array([1.0, -1.0])
-        both = np.tile(first * n + second, (2, 1))
-        rows = rows.joined(
-            uniform_rows(both, np.outer(sides, size[first] * size[second]), sides * pairs)
-        )
-    return rows
+    rules, types = problem.rules, _types_by_item(problem.rules)
+    blocks = [
+        rows
+        for resource in range(rules.usage.shape[1])
+        for rows in (*_mates(rules, resource, types), *_pairs(rules, resource))
+    ]
+    owner = rules.wishes.owner
+    unmet = ~rules.wanted[np.arange(len(owner)), owner]
+    blocks.append(_stars(owner[unmet], -1.0 * rules.wanted[unmet], -np.ones(unmet.sum())))
+    return reduce(Rows.joined, blocks, no_rows())
+
+
+def _types_by_item(rules: Rules) -> Flags:
+    """Items by types: whether it may be in one. A pinned item has its own type's bounds."""
+    least = rules.usage.clip(0) + rules.usage.clip(max=0).sum(axis=0)
+    fits = (least[:, None] <= rules.high).all(axis=2)
+    return fits | ~fits.any(axis=1, keepdims=True)  # type: ignore[no-any-return]
+
+
+def _mates(rules: Rules, resource: int, types: Flags) -> Iterator[Rows]:
+    """Each item's mates use an amount between the bounds, less what it uses itself."""
+    for sign, bounds in ((-1, rules.low), (1, rules.high)):
+        usage, bound = sign * rules.usage[:, resource], sign * bounds[:, resource]
+        limit = np.where(types, bound, bound.min()).max(axis=1) - usage
+        items = np.flatnonzero(limit < usage.clip(0).sum() - usage.clip(0))
+        scale = _scale(usage)
+        yield _stars(items, np.tile(usage * scale, (len(items), 1)), limit[items] * scale)
+
+
+def _pairs(rules: Rules, resource: int) -> Iterator[Rows]:
+    """Totals of t or t + 1 alone do not fix how many there are of each. Their squares do."""
+    usage, k = rules.usage[:, resource], rules.min_clusters
+    totals = rules.fixed_sizes if resource == SIZE else ()
+    if k == rules.max_clusters and rules.high[:, resource].max() == rules.low[:, resource].min() + 1:
+        small, extra = divmod(int(usage.sum()), k)
+        totals = totals or (small,) * (k - extra) + (small + 1,) * extra
+    users = np.flatnonzero(usage)
+    if len(set(totals)) > 1 and len(users) > 1 and np.abs(usage).sum() <= MAX_SQUARED_TOTAL:
+        pairs = (sum(total**2 for total in totals) - int(usage @ usage)) // 2
+        first, second = users[np.array(np.triu_indices(len(users), 1))]
+        products = usage[first] * usage[second]
+        sides = np.array([1.0, -1.0]) * _scale(products)
+        both = np.tile(first * rules.n + second, (2, 1))
+        yield uniform_rows(both, np.outer(sides, products), sides * pairs)
+
+
+def _scale(coefficients: Ints) -> float:
+    """A power of two, so that scaling is exact."""
+    largest = int(np.abs(coefficients).max())
+    return 0.5 ** largest.bit_length() if largest > LARGEST_COEFFICIENT else 1.0
+
+
+def _stars(centers: Ints, coefficients: Floats, limits: Floats) -> Rows:
+    """A row for each centre, on its edges to the other items. A row with none is left out."""
+    coefficients[np.arange(len(centers)), centers] = 0.0
+    row, mate = coefficients.nonzero()
+    used, start = np.unique(row, return_index=True)
+    edges = edge_numbers(centers[row], mate, coefficients.shape[1])
+    return Rows(np.append(start, len(row)), edges, coefficients[row, mate], limits[used])
