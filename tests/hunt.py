@@ -46,7 +46,8 @@ PRICERS = ("depth-first pricer", "signed pricer", "centre pricer")
 TECHNIQUES = (
     *steps.NAMES, *FAMILIES, *PRICERS, "triangle cuts", "branching on edges",
     "branching on clusters", "column enumeration", "strong branching",
-    "depth-first pricer with cut rewards", "cases of the rules",
+    "depth-first pricer with cut rewards", "cases of the rules", "anchored pricer",
+    "semidefinite rounds", "branching on the semidefinite bound",
 )  # fmt: skip
 # And it switches each of these off, at these odds.
 HANDICAPS = {
@@ -59,7 +60,7 @@ HANDICAPS = {
     "enumeration of a few items": 0.8,
     "strong branching": 0.3,
 }
-EXACT = ("branch-and-cut", "branch-and-price")
+EXACT = ("branch-and-cut", "branch-and-price", "semidefinite")
 RARE = ("heuristic", "greedy", "enumerate", *["auto"] * 5)
 
 

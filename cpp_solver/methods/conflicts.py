@@ -77,7 +77,7 @@ def _rules(request: Request) -> Iterator[Rule]:
     """Those that come first are the likelier to be named."""
     roster, name, asked = request.roster, request.name, request.options.asked()
     for option in filter(asked.__contains__, ON_SIZES):
-        yield Rule(question("", False, {option: asked[option]}).rules[0], option)
+        yield Rule(question("clique", False, {option: asked[option]}).rules[0], option)
     if request.criterion.looks_outside:
         yield Rule(f"{request.criterion.name} needs two clusters", "criterion")
     if roster.rooms:

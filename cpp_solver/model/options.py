@@ -21,7 +21,6 @@ TREE_METHODS = ("auto", "branch-and-cut", "branch-and-price", "semidefinite")
 METHOD_NAMES = (*TREE_METHODS, "cutting-plane", "enumerate", "heuristic", "greedy")
 SIZE_RULES = ("min_size", "max_size", "balanced", "sizes", "named_clusters")
 _UNSERVED = (
-    *("attributes", "wishes", "spread", "limits", "apart", "grant_one", "named_clusters", "pinned"),
     # Each name goes when the solver honours it.
     *("demand", "candidates", "fixed_centers"),
 )
