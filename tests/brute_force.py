@@ -57,7 +57,9 @@ def is_maximised(options):
 def named_in(options, option):
     """Each item with each one that it names in the option's columns."""
     columns = [options["attributes"][title] for title in options.get(option, ())]
-    return [(i, int(cell)) for column in columns for i, cell in enumerate(column) if cell is not None]
+    return [
+        (i, int(cell)) for column in columns for i, cell in enumerate(column) if cell is not None
+    ]
 
 
 def wanted_by(matrix, options):

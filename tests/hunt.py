@@ -161,7 +161,9 @@ def other_function(turn, data, given, matrix, options, ranking):
 
 def roster_input(seed, rng, sizes, criteria, worst):
     """As `random_input`, with the rules on columns, named clusters and centres."""
-    data, form, matrix, step, options = random_input(seed, rng, sizes, criteria, worst, roster_rules)
+    data, form, matrix, step, options = random_input(
+        seed, rng, sizes, criteria, worst, roster_rules
+    )
     if options["criterion"] == "clique" and rng.random() < 0.4:
         matrix, options = with_wishes(rng, options)
         return pd.DataFrame({"place": range(len(matrix))}), {}, matrix, 1.0, options
@@ -195,7 +197,9 @@ def against_the_best(seed, rng, data, form, matrix, step, options):
     for result in results:
         check(result, matrix, step, options, optimum)
         yield result.status
-    yield from three_best(data, given, str(rng.choice(methods)), rng, matrix, step, options, ranking)
+    yield from three_best(
+        data, given, str(rng.choice(methods)), rng, matrix, step, options, ranking
+    )
 
 
 def three_best(data, given, method, rng, matrix, step, options, ranking):

@@ -5,6 +5,7 @@ decisions that they break. The next best is the best of those, and its alternati
 Each is an ordinary problem with links, so any method serves, and need keep only one optimum.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -26,8 +27,9 @@ from cpp_solver.model.problem import Problem
 from cpp_solver.model.reporting import Watcher, make_result, start_from_initial
 from cpp_solver.model.request import Request
 from cpp_solver.model.result import Result, Status
-from cpp_solver.model.run import Run
+from cpp_solver.model.run import Journal, Run
 from cpp_solver.tree.alternatives import Alternative, settle
+from cpp_solver.tree.facilities import equipped
 from cpp_solver.tree.node import Node
 from cpp_solver.tree.pairs import PairDecisions, subproblem_of
 
@@ -44,28 +46,36 @@ def best_results(request: Request, count: int, method: Method) -> list[Result]:
     method.require_served(problem)
     if method.objection(replace(problem, apart=~np.eye(problem.n, dtype=np.bool_))):
         raise NotServed(f"the method {method.name} finds one partition only")
-    ranking, rng = Ranking(problem, count), np.random.default_rng(request.options.seed)
-    results: list[Result] = []
-    with budget.catching_interrupts():
-        while len(results) < count:
-            run = Run(problem, budget, rng)
-            run.on_change = watcher = Watcher(request, unit)
-            notes = [] if results else start_from_initial(request, run)
-            is_hard = any(result.status is not Status.OPTIMAL for result in results)
-            left, budget.satisfied = count - len(results), False
-            with budget.share(max(1 / left, 0 if is_hard else MAIN_SHARE)), counting() as counts:
-                ranking.find_next(run, method)
-            if run.labels is None and run.finished and not results:
-                return [infeasible_result(request, budget)]
-            if run.labels is None and results:
-                break
-            results.append(make_result(request, run, watcher, counts, notes))
-            if run.labels is None or len(results) == count:
-                break
-            ranking.take(run.labels)
+    options, results = request.options, list[Result]()
+    first = Run(problem, budget, np.random.default_rng(options.seed))
+    with budget.catching_interrupts(), equipped(first, options.workers, options.scheduler, None):
+        results += _one_by_one(request, unit, first, count, method)
+    if not results:
+        return [make_result(request, first, Watcher(request, unit), Counter())]
+    if results[0].status is Status.INFEASIBLE:
+        return [infeasible_result(request, budget)]
     # A later search may beat one that was cut short. Every bound holds in the new order too.
-    results.sort(key=lambda result: (result.objective or 0) / unit)
-    return results or [make_result(request, run, watcher, counts)]
+    return sorted(results, key=lambda result: (result.objective or 0) / unit)
+
+
+def _one_by_one(
+    request: Request, unit: float, run: Run, count: int, method: Method
+) -> Iterator[Result]:
+    """Once a proof has failed, the time that is left is shared out evenly."""
+    ranking, budget, share = Ranking(run.problem, count), run.budget, MAIN_SHARE
+    run.on_change = watcher = Watcher(request, unit)
+    notes = start_from_initial(request, run)
+    for left in range(count, 0, -1):
+        with budget.share(max(1 / left, share)), counting() as counts:
+            ranking.find_next(run, method)
+        if run.labels is not None or left == count:
+            yield make_result(request, run, watcher, counts, notes)
+        if run.labels is None or left == 1:
+            return
+        ranking.take(run.labels)
+        share, budget.satisfied = share * run.finished, False
+        run = Run(run.problem, budget, run.rng, Journal(facilities=run.journal.facilities))
+        run.on_change = watcher = Watcher(request, unit)
 
 
 class Ranking:

@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from cpp_solver.core.effort import SETUP_SHARE
 from cpp_solver.core.errors import Infeasible
 from cpp_solver.core.techniques import tally
@@ -19,12 +21,13 @@ from cpp_solver.tree.alternatives import Alternative, settle, take_turn
 def solve_cases(run: Run, solve: Callable[[Run], None]) -> None:
     tally("cases of the rules")
     problem = run.problem
-    cases = []
+    cases, heaviest = [], np.bincount(problem.group_of, problem.rules.size).max()
     for choice in problem.rules.cases:
         with suppress(Infeasible):  # the centres may rule out its numbers of clusters
             own, rules = sited_rules(choice, problem.siting)
             unsited = problem.unsited and problem.unsited._replace(rules=own)
-            cases.append(Alternative(partial(replace, problem, rules=rules, unsited=unsited)))
+            if rules.min_clusters <= problem.n_groups and heaviest <= rules.max_size:
+                cases.append(Alternative(partial(replace, problem, rules=rules, unsited=unsited)))
     with run.budget.share(SETUP_SHARE):
         raise_combinatorial_bound(run)
         for place, case in enumerate(cases):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
-from cpp_solver.core.jit import inner_kernel
+from cpp_solver.core.jit import inner_part
 from cpp_solver.model.rules import SIZE, Rules, misfit
 from cpp_solver.relaxations.clusters.pricers.protocol import Duals
 
@@ -39,7 +39,7 @@ def allowances(rules: Rules, group_of: Ints) -> list[Allowed]:
     ]
 
 
-@inner_kernel
+@inner_part
 def is_granted(allowed: Allowed, wish: int, members: Ints, count: int) -> bool:
     granted = False
     for position in range(count):
@@ -47,7 +47,7 @@ def is_granted(allowed: Allowed, wish: int, members: Ints, count: int) -> bool:
     return granted
 
 
-@inner_kernel
+@inner_part
 def total_of(allowed: Allowed, resource: int, members: Ints, count: int) -> int:
     total = 0
     for position in range(count):
@@ -55,7 +55,7 @@ def total_of(allowed: Allowed, resource: int, members: Ints, count: int) -> int:
     return total
 
 
-@inner_kernel
+@inner_part
 def admits(allowed: Allowed, members: Ints, count: int) -> bool:
     fine = True
     for resource in range(len(allowed.low)):
@@ -68,7 +68,7 @@ def admits(allowed: Allowed, members: Ints, count: int) -> bool:
     return fine
 
 
-@inner_kernel
+@inner_part
 def sifted(
     allowed: Allowed, members: Ints, count: int, others: Ints, length: int, units: Ints, left: int
 ) -> int:

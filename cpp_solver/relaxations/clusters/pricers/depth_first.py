@@ -58,7 +58,9 @@ class DepthFirstPricer:
         return Priced(found.clusters, found.least(threshold) if ended else -np.inf, ended)
 
     def _room_for_leaders(self) -> Found:
-        return room_for(len(self.units) * len(self.targets) * len(self.allowances) + 1, len(self.units))
+        return room_for(
+            len(self.units) * len(self.targets) * len(self.allowances) + 1, len(self.units)
+        )
 
     def _kinds(self, duals: Duals) -> Iterator[tuple[Allowed, int, Floats]]:
         """What each search is for: its rules, its number of units, and its rewards by size."""

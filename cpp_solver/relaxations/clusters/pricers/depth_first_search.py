@@ -11,7 +11,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
 from cpp_solver.core.effort import WORK_PER_POLL
-from cpp_solver.core.jit import inner_kernel, vector_kernel
+from cpp_solver.core.jit import inner_part, vector_kernel
 from cpp_solver.relaxations.clusters.pricers.allowed import Allowed, admits, is_granted, sifted
 from cpp_solver.relaxations.clusters.pricers.found import Found, record
 
@@ -80,12 +80,12 @@ def new_path(n: int, depths: int, cuts: int) -> Path:
     )
 
 
-@inner_kernel
+@inner_part
 def _cut_reward(search: SizeSearch, cut: int, tally: float) -> float:
     return search.cut_rewards[cut, min(int(tally), search.cut_rewards.shape[1] - 1)]
 
 
-@inner_kernel
+@inner_part
 def _cut_lines(search: SizeSearch, path: Path, depth: int) -> float:
     """Bound each cut's final reward by a line in the tally still to come. Sum their intercepts.
 
@@ -113,7 +113,7 @@ def _cut_lines(search: SizeSearch, path: Path, depth: int) -> float:
     return total
 
 
-@inner_kernel
+@inner_part
 def _sift(search: SizeSearch, path: Path, depth: int) -> None:
     candidates, gain, passed = path.candidates[depth], path.gain[depth], path.passed
     length, left, kept = path.length[depth], path.left[depth], 0
@@ -128,7 +128,7 @@ def _sift(search: SizeSearch, path: Path, depth: int) -> None:
             kept += 1
 
 
-@inner_kernel
+@inner_part
 def _put_granting_first(allowed: Allowed, path: Path, depth: int) -> None:
     """Of the members' unmet wishes, take the one that the fewest candidates grant."""
     candidates, gain, length = path.candidates[depth], path.gain[depth], path.length[depth]
@@ -199,7 +199,7 @@ def _rank(search: SizeSearch, path: Path, depth: int, best_size_reward: float) -
         _put_granting_first(search.allowed, path, depth)
 
 
-@inner_kernel
+@inner_part
 def _may_go_on(search: SizeSearch, path: Path, depth: int) -> bool:
     """Whether the candidates that have not been tried can still beat the threshold."""
     left, bound = path.left[depth], path.floor[depth]

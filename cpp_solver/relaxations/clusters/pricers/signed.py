@@ -39,7 +39,10 @@ class SignedPricer:
     def guess(self, duals: Duals, seeds: Bits, budget: Budget) -> Bits:
         n = len(self.groups.size)
         starts = np.concatenate((seeds, pack(np.eye(n, dtype=np.bool_))))
-        gain, found = self.groups.inner - duals.item, room_for(len(starts) * len(self.allowances), n)
+        gain, found = (
+            self.groups.inner - duals.item,
+            room_for(len(starts) * len(self.allowances), n),
+        )
         for moves in TABU_MOVES:
             for allowed in self.allowances if not len(found.clusters) and budget.remains() else ():
                 rewards, seed = self._size_reward(duals, allowed), new_seed(self.rng)
@@ -72,7 +75,13 @@ class SignedPricer:
         return allowed.size_reward(duals, self.rules) + duals.cluster
 
     def _search(
-        self, duals: Duals, allowed: Allowed, threshold: float, needed_pull: Floats, found: Found, budget: Budget
+        self,
+        duals: Duals,
+        allowed: Allowed,
+        threshold: float,
+        needed_pull: Floats,
+        found: Found,
+        budget: Budget,
     ) -> bool:
         """Whether the search ran to its end."""
         groups, n, rewards = self.groups, len(self.groups.size), self._size_reward(duals, allowed)

@@ -11,7 +11,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
 from cpp_solver.core.effort import WORK_PER_POLL
-from cpp_solver.core.jit import inner_kernel, vector_kernel
+from cpp_solver.core.jit import inner_part, vector_kernel
 from cpp_solver.model.groups import Groups
 from cpp_solver.relaxations.clusters.pricers.allowed import Allowed, admits, is_granted, sifted
 from cpp_solver.relaxations.clusters.pricers.found import Found, record
@@ -55,7 +55,7 @@ class Frames(NamedTuple):
     depth: Ints  # one number; -1 at the end
 
 
-@inner_kernel
+@inner_part
 def _consider(task: Task, members: Ints, count: int, found: Found) -> None:
     """Record the cluster if it qualifies. This alone decides, from the exact weights."""
     value, size = 0.0, 0
@@ -96,7 +96,9 @@ def _gather(task: Task, frames: Frames, depth: int, free: Ints) -> int:
     count = sifted(allowed, chosen, depth, free, count, task.groups.size, room)
     for group in chosen[:depth]:
         for wish in range(allowed.first_wish[group], allowed.first_wish[group + 1]):
-            if not (is_granted(allowed, wish, chosen, depth) or is_granted(allowed, wish, free, count)):
+            if not (
+                is_granted(allowed, wish, chosen, depth) or is_granted(allowed, wish, free, count)
+            ):
                 return -1
     for group in range(len(is_free)):
         is_free[group] = False

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cpp_solver.core.arrays import Floats, Ints
-from cpp_solver.core.jit import inner_kernel, vector_kernel
+from cpp_solver.core.jit import inner_part, vector_kernel
 
 RANK = 12  # a multiple of four
 LANES = 16  # rows are padded with zeros to a multiple of this, so that loops vectorise whole
@@ -86,7 +86,7 @@ def relax(space: Workspace, count: int, sweeps: int, step: float) -> None:
             discount[j] = 0
 
 
-@inner_kernel
+@inner_part
 def pair_discount(space: Workspace, j: int, k: int) -> float:
     """One number for each pair, whatever rounding did to the symmetry."""
     return np.float64(space.discount[min(j, k), max(j, k)])

@@ -23,7 +23,7 @@ def size_rows(problem: Problem) -> Rows:
     ]
     owner = rules.wishes.owner
     unmet = ~rules.wanted[np.arange(len(owner)), owner]
-    blocks.append(_stars(owner[unmet], -1.0 * rules.wanted[unmet], -np.ones(unmet.sum())))
+    blocks.append(_stars(owner[unmet], -rules.wanted[unmet].astype(float), -np.ones(unmet.sum())))
     return reduce(Rows.joined, blocks, no_rows())
 
 
@@ -48,7 +48,10 @@ def _pairs(rules: Rules, resource: int) -> Iterator[Rows]:
     """Totals of t or t + 1 alone do not fix how many there are of each. Their squares do."""
     usage, k = rules.usage[:, resource], rules.min_clusters
     totals = rules.fixed_sizes if resource == SIZE else ()
-    if k == rules.max_clusters and rules.high[:, resource].max() == rules.low[:, resource].min() + 1:
+    if (
+        k == rules.max_clusters
+        and rules.high[:, resource].max() == rules.low[:, resource].min() + 1
+    ):
         small, extra = divmod(int(usage.sum()), k)
         totals = totals or (small,) * (k - extra) + (small + 1,) * extra
     users = np.flatnonzero(usage)
