@@ -77,7 +77,8 @@ def _read_side_files(dataset: Any, keywords: dict[str, Any]) -> None:
         keywords["named_clusters"] = side_files.read_named_clusters(keywords["named_clusters"])
     tables = [dataset]
     if "attributes" in keywords:
-        keywords["attributes"] = rosters.roster(keywords["attributes"], names)
+        mentions = [*keywords.get("wishes", ()), *keywords.get("apart", ())]
+        keywords["attributes"] = rosters.roster(keywords["attributes"], names, mentions)
         tables.append(keywords["attributes"])
     for option, reader in (
         ("item_weights", side_files.read_item_weights),

@@ -4,7 +4,6 @@ Breaking a rule is allowed at a price, which rises while the violation is above 
 falls otherwise (strategic oscillation).
 """
 
-from cpp_solver.heuristics.scanning import scan
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +19,7 @@ from cpp_solver.heuristics.proposals import (
     next_needy,
     wants_swap,
 )
+from cpp_solver.heuristics.scanning import scan
 from cpp_solver.heuristics.slot_costs import Costs, cost_after, update_reaches, update_sums
 from cpp_solver.heuristics.slots import NOBODY, Change, Slots, reseat
 from cpp_solver.heuristics.violations import Loads, Ties, misfit_after, relabel, reload

@@ -1,7 +1,7 @@
 """Tables by item name, whose columns the rules may name."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -20,23 +20,24 @@ from cpp_solver.io.formats.points import read_points
 from cpp_solver.io.formats.trimming import trim
 from cpp_solver.io.names import composed, require_distinct, unknown
 from cpp_solver.io.preparing import table_of
-from cpp_solver.io.table import Kind, Table
+from cpp_solver.io.table import NAMES, Kind, Table
 
 
-def roster(source: Any, names: Items = ()) -> Table:
+def roster(source: Any, names: Items = (), not_names: Sequence[object] = ()) -> Table:
     """The table in a file, a Dataset, a DataFrame or a mapping of columns.
 
     With `names`, the rows of these items in this order. Other rows are passed over.
+    `not_names` are columns that name other items, such as each pupil's friend.
     """
-    names = list(names)
+    names, barred = list(names), [str(title).lower() for title in not_names]
     if isinstance(source, str | os.PathLike):
         with naming(source):
             titles, body = split_header(grid := trim(side_grid(source)), header=True)
             hints = Hints(header=True)
             if names:
-                column = titles[item_column(body, titles, known_names(names), ())]
+                column = titles[item_column(body, titles, known_names(names), (), barred)]
                 hints = Hints(header=True, name_column=column, totals=False)
-            return roster(read_points(grid, hints), names)
+            return roster(read_points(grid, hints), names, barred)
     if isinstance(source, Mapping):
         import pandas as pd
 
@@ -51,7 +52,12 @@ def roster(source: Any, names: Items = ()) -> Table:
             "(--attributes) or, if the file is one, read it with layout='points' (--input points)"
         )
     if hasattr(source, "iloc") and source.index.dtype.kind in "iu":
-        table = _named_by_column(table, names)
+        table = _named_by_column(table, names, barred)
+    for column in table.columns:
+        if column.role == NAMES and column.title.lower() in barred:
+            raise InputError(
+                f"the column {column.title!r} was taken to name the items. Title theirs 'name'"
+            )
     require_distinct(table.names, "rows")
     row_of = {composed(str(name)): row for row, name in enumerate(table.names)}
     for name in names:
@@ -60,22 +66,16 @@ def roster(source: Any, names: Items = ()) -> Table:
     return table.select([row_of[composed(str(name))] for name in names], names) if names else table
 
 
-def _named_by_column(table: Table, names: list[Any]) -> Table:
+def _named_by_column(table: Table, names: list[Any], barred: Sequence[str]) -> Table:
     """A frame whose index only numbers the rows has its names in a column, or is in their order."""
-    for column in sorted(table.columns, key=lambda column: column.title.lower() not in ITEM_TITLES):
-        cells = set(map(str, column.cells))
-        is_text = column.kind is Kind.NOMINAL and (bool(names) or column is table.columns[0])
-        may_name = column.title.lower() in ITEM_TITLES or is_text
-        if may_name and len(cells) == len(table.names) and cells.issuperset(map(str, names)):
+    n, wanted = len(table.names), set(map(str, names))
+    columns = [column for column in table.columns if column.title.lower() not in barred]
+    titled = [column for column in columns if column.title.lower() in ITEM_TITLES]
+    texts = [c for c in (columns if names else columns[:1]) if c.kind is Kind.NOMINAL]
+    texts = [] if names and set(table.names) == set(names) else texts
+    for column in titled + texts:
+        if len(cells := set(map(str, column.cells))) == n and cells >= wanted:
             return replace(table, names=column.cells)
-    has_text_names = len(names) == len(table.names) and all(isinstance(x, str) for x in names)
-    is_unnamed = not any(
-        set(map(str, column.cells)) & set(names)
-        for column in table.columns
-        if column.kind is Kind.NOMINAL
-    )
-    return (
-        replace(table, names=names)
-        if has_text_names and is_unnamed and table.names == list(range(len(names)))
-        else table
-    )
+    is_unnamed = all(wanted.isdisjoint(map(str, column.cells)) for column in texts)
+    is_in_order = 0 < len(names) == n and table.names == list(range(n)) and is_unnamed
+    return replace(table, names=names) if is_in_order and isinstance(names[0], str) else table

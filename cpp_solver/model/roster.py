@@ -93,12 +93,13 @@ def attributes_table(data: Any, options: Options, names: Sequence[Hashable]) -> 
     """The data's own columns and the attributes', with rows for these names if any are given."""
     from cpp_solver.io.rosters import roster
 
+    mentions = [*titles(options.wishes), *titles(options.apart)]
     if options.attributes is None:
-        return roster(data, names)
+        return roster(data, names, mentions)
     if table_of(data) is None or (options.metric == "precomputed" and options.wishes is None):
-        return roster(options.attributes, names)
-    own = roster(data, names)
-    given = roster(options.attributes, own.names)
+        return roster(options.attributes, names, mentions)
+    own = roster(data, names, mentions)
+    given = roster(options.attributes, own.names, mentions)
     others = [column for column in own.columns if given.find(column.title) is None]
     return Table(own.names, [*given.columns, *others])
 

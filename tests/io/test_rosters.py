@@ -34,6 +34,14 @@ def test_a_last_pupil_without_wishes_is_no_footnote(save):
     assert len(roster(save(text)).names) == 4
 
 
+def test_a_column_that_names_everyone_once_is_not_the_items(save):
+    text = "buddy,pupil,kg\nBo,Ann,1\nCy,Bo,2\nAnn,Cy,4\n"
+    for source in (save(text), pd.read_csv(io.StringIO(text))):
+        assert roster(source, ["Ann", "Bo", "Cy"], ["Buddy"]).numbers("kg").tolist() == [1, 2, 4]
+    with pytest.raises(InputError, match="'buddy' was taken to name the items"):
+        roster(save(text), not_names=["buddy"])
+
+
 def test_numbers_name_items_in_a_frame():
     frame = pd.DataFrame({"id": [7, 9], "friend": [9, None]})
     assert roster(frame).mentions(["friend"]) == [(0, 1)]

@@ -76,7 +76,11 @@ def by_item(grid: Grid, names: Items, value_titles: Sequence[str]) -> tuple[list
 
 
 def item_column(
-    body: Grid, titles: Sequence[str], known: dict[str, str], value_titles: Sequence[str]
+    body: Grid,
+    titles: Sequence[str],
+    known: dict[str, str],
+    value_titles: Sequence[str],
+    barred: Sequence[str] = (),
 ) -> int:
     """The column that holds the items' names. Where those are numbers, any column might."""
 
@@ -86,6 +90,7 @@ def item_column(
         is_values = title in value_titles[:1] or (title in value_titles and len(titles) == 2)
         is_called = title in ITEM_TITLES and (not known or 2 * found > len(cells))
         return (
+            title not in barred,
             0 if mostly_numbers(cells) else found,
             not is_values,
             len(ITEM_TITLES) - ITEM_TITLES.index(title) if is_called else 0,
