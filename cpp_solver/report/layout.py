@@ -11,7 +11,7 @@ from cpp_solver.io.table import Kind
 from cpp_solver.model.building import missing_weight, omitted_pairs
 
 LANDMARKS = 300  # the other items are placed by their distances to these
-FEW_ITEMS = 60  # these are kept from touching, and a network of more is drawn by cluster
+FEW_ITEMS = 60  # these are kept from touching
 MAX_ON_A_CIRCLE = 8
 CROWDED = 0.03  # as a share of the largest distance
 SPREADING_ROUNDS = 60
@@ -27,7 +27,9 @@ class Layout(NamedTuple):
 
 
 def lay_out(items: Items, labels: Ints) -> Layout:
-    """As true to the data as two dimensions allow."""
+    """As true to the data as two dimensions allow. A network has too few distances for that."""
+    if is_network(items):
+        return Layout(_by_cluster(labels), note="the largest first")
     columns = items.attributes
     if items.metric == "haversine":
         columns = latitude_and_longitude(items.names, columns)[::-1]
@@ -42,14 +44,16 @@ def lay_out(items: Items, labels: Ints) -> Layout:
         centered = items.points - items.points.mean(axis=0)
         left, spread, _ = np.linalg.svd(centered, full_matrices=False)
         return Layout(_two_columns(left * spread), note="on two principal components")
-    if len(labels) > FEW_ITEMS and omitted_pairs(items.request):
-        return Layout(_by_cluster(labels), note="the largest first")
     places, distances = _scaled(items)
     if 1 < len(places) <= FEW_ITEMS:
         gaps = np.linalg.norm(places[:, None] - places, axis=2) + np.eye(len(places))
         if gaps.min() < CROWDED:
             places = _spread(places, distances, 0.1)
     return Layout(places, note="laid out from the matrix")
+
+
+def is_network(items: Items) -> bool:
+    return items.metric == "precomputed" and omitted_pairs(items.request) > 0
 
 
 def graph_places(items: Items) -> Floats:

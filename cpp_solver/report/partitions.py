@@ -15,13 +15,14 @@ from cpp_solver.io.names import counted
 from cpp_solver.model.names import Names
 from cpp_solver.model.result import Result
 from cpp_solver.report.canvas import plain, wrapped
-from cpp_solver.report.drawing import CLUSTER_COLORS, Drawing
+from cpp_solver.report.drawing import CLUSTER_COLORS, GREY, Drawing, Lines
 from cpp_solver.report.labels import short_labels
-from cpp_solver.report.layout import lay_out
+from cpp_solver.report.layout import is_network, lay_out
 from cpp_solver.report.matrices import draw_matrix
 from cpp_solver.report.plotting import plot_drawing
 
 MAX_RECOLORED = 3000  # clusters; more take the colours in turn
+MAX_LISTED_PAIRS = 5000  # more would hide the clusters
 MAX_OVERLAP = 3  # outlines that cover the picture more often than this would hide it
 
 
@@ -66,10 +67,19 @@ def partition_drawing(items: Items, labels: Ints, centers: Sequence[Hashable] | 
         title=", ".join(filter(None, (counted(len(np.unique(labels)), "cluster"), note))),
         marked=[names.find(center, "centers") for center in centers or ()],
         mark_meaning="the cluster's centre",
+        lines=_listed_pairs(items) if is_network(items) else (),
         axes=axes,
         aspect=aspect,
     )
     return clustered(drawing, labels)
+
+
+def _listed_pairs(items: Items) -> list[Lines]:
+    pairs = items.request.instance.pairs
+    if pairs is None or len(pairs.weight) > MAX_LISTED_PAIRS:
+        return []
+    ends = np.column_stack((pairs.first, pairs.second)).tolist()
+    return [Lines(ends, GREY, 1, 0.5, meaning="a pair that the input lists")]
 
 
 def unclustered(items: Items, places: Floats) -> Drawing:

@@ -19,7 +19,7 @@ COLORS = {
 }
 MAX_GROWN = 25  # visits; after more, a node is drawn with only the way down to it
 MAX_NODES = 3000  # the first that were made
-SIGNS = {"together": "+", "apart": "/"}
+WORDS = {"together": "with", "apart": "not with"}
 
 
 def tree_drawing(step: NodeStep | TreeStep, labels: Sequence[str]) -> Drawing:
@@ -36,15 +36,15 @@ def tree_drawing(step: NodeStep | TreeStep, labels: Sequence[str]) -> Drawing:
         has_bound = is_known and math.isfinite(node.bound)
         bounds.append(f"#{node.number}" + f": {number(node.bound, 5)}" * has_bound)
     lines = []
-    for verdict, sign in SIGNS.items():
+    for verdict, word in WORDS.items():
         made = {
-            (dot[node.parent], dot[node]): f"{labels[pair.first]} {sign} {labels[pair.second]}"
+            (dot[node.parent], dot[node]): f"{labels[pair.first]} {word} {labels[pair.second]}"
             for node in nodes
             if node.parent and (pair := node.decision) and pair.verdict == verdict
         }
         if made:
-            texts, meaning = list(made.values()), f"a {sign} b: {verdict}"
-            lines.append(Lines(list(made), INK, 1.5, 1, verdict == "apart", texts, meaning))
+            texts, dashed = list(made.values()), verdict == "apart"
+            lines.append(Lines(list(made), INK, dashed=dashed, texts=texts, meaning=verdict))
     return Drawing(
         step.heading + f" (its first {MAX_NODES:,} nodes)" * (len(nodes) == MAX_NODES),
         np.array(places, float),

@@ -10,7 +10,7 @@ from cpp_solver.core.text import finite, number
 from cpp_solver.io.names import counted
 from cpp_solver.model.result import Result, Status
 from cpp_solver.model.trace import FirstPartition, Greedy, NodePoint, NodeVisit, PricingRound
-from cpp_solver.teaching.cuts import point_lines, variable
+from cpp_solver.teaching.cuts import is_partition, point_lines, variable
 from cpp_solver.teaching.pricing import PricingStep
 from cpp_solver.teaching.steps import SHOWN, Passage, Step, abridged
 from cpp_solver.teaching.tree import Fate, TreeNode, grow_tree
@@ -67,7 +67,9 @@ class NodeStep(_AboutTree):
             passages.append(Passage("Its LP ends at this point:", tuple(lines)))
         best = number(self.visit.incumbent, LP_DIGITS)
         if self.node.improved:
-            passages.append(Passage(f"That gives the best partition so far, of value {best}."))
+            is_whole = self.last_lp is None or is_partition(self.last_lp.x)
+            how = "That is" if is_whole else "Rounding an LP's point gives"
+            passages.append(Passage(f"{how} the best partition so far, of value {best}."))
         return [*passages, self._fate(best)]
 
     def _fate(self, best: str) -> Passage:
@@ -95,8 +97,8 @@ class TreeStep(_AboutTree):
 
     def passages(self, most: int | None = SHOWN) -> list[Passage]:
         nodes = list(self.node.below())
-        shown = nodes[: most and OUTLINE_LENGTH * most]
-        lines = ["| " * depth + self.describe(node) for depth, node in shown]
+        limit = len(nodes) if most is None else OUTLINE_LENGTH * most
+        lines = ["| " * depth + self.describe(node) for depth, node in nodes if node.number < limit]
         ending = "Every leaf is closed, so no better partition is left."
         if still_open := sum(node.fate is Fate.OPEN for _, node in nodes):
             ending = f"The run stopped with {counted(still_open, 'node')} open."

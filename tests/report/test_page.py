@@ -181,7 +181,7 @@ def test_the_tree_is_drawn_with_decisions_bounds_and_fates(report):
     page.select_option("nav select", "The tree: 10.7")
     page.wait_for_selector(".step:visible .name")
     assert {"#0: 6.25", "#2: 10.7"} < set(shown(page, ".step:visible .name"))
-    assert {"1 + 4", "1 / 4"} <= set(shown(page, ".step:visible .value"))
+    assert {"1 with 4", "1 not with 4"} <= set(shown(page, ".step:visible .value"))
     assert "pruned by its bound" in shown(page, ".step figcaption")[0]
 
 

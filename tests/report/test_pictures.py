@@ -93,6 +93,12 @@ def test_neighbouring_clusters_differ_in_colour():
     assert (colors[1:] != colors[:-1]).all() and (colors[:, 1:] != colors[:, :-1]).all()
 
 
+def test_a_network_is_drawn_with_its_edges():
+    items = Items.of(nx.path_graph(4), {"missing": 0, "maximize": True})
+    (edges,) = partition_drawing(items, np.array([0, 0, 1, 1]), None).lines
+    assert edges.pairs == [[0, 1], [1, 2], [2, 3]]
+
+
 def test_a_network_past_the_dense_limit_is_drawn_cluster_by_cluster():
     items = Items.of(nx.caveman_graph(4000, 3), {"missing": "forbid", "maximize": True})
     places = partition_drawing(items, np.arange(12_000) // 3, None).places.reshape(-1, 3, 2)

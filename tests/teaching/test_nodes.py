@@ -30,6 +30,7 @@ CASES = [
         for options in REQUESTS
     ),
     ("branch-and-price", {"criterion": "k-means", "n_clusters": 3}),
+    ("branch-and-price", {"criterion": "p-median", "n_clusters": 3}),
     ("branch-and-price", {"criterion": "cut", "n_clusters": 3}),
 ]
 
