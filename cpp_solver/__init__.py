@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from cpp_solver.analysis.classics import run_classic as run_classic
     from cpp_solver.api import score as score
     from cpp_solver.api import solve as solve
+    from cpp_solver.api import solve_best as solve_best
     from cpp_solver.core.errors import InputError as InputError
     from cpp_solver.io.reading import read as read
     from cpp_solver.model.result import Progress as Progress
@@ -40,6 +41,7 @@ _HOMES = {
     "read": "io.reading",
     "score": "api",
     "solve": "api",
+    "solve_best": "api",
     "assess": "analysis.assessing",
     "bounds": "analysis.bounding",
     "elbow": "analysis.classics",

@@ -1,4 +1,4 @@
-"""`solve` and `score`."""
+"""`solve`, `solve_best` and `score`."""
 
 from dataclasses import replace
 from typing import Any
@@ -10,11 +10,13 @@ from cpp_solver.core.errors import Infeasible, InputError
 from cpp_solver.core.techniques import counting
 from cpp_solver.core.text import number
 from cpp_solver.io.dataset import Dataset
+from cpp_solver.methods.conflicts import infeasible_result
 from cpp_solver.methods.table import METHODS, Method
 from cpp_solver.model.building import build, require_missing
-from cpp_solver.model.checking import all_values, broken_rules
+from cpp_solver.model.checking import all_values
+from cpp_solver.model.forms import whole_number
 from cpp_solver.model.options import Options
-from cpp_solver.model.reporting import Watcher, log, make_result, without_partition
+from cpp_solver.model.reporting import Watcher, log, make_result, start_from_initial
 from cpp_solver.model.request import Request, make_request
 from cpp_solver.model.result import Result, Status
 from cpp_solver.model.run import Journal, Run
@@ -37,13 +39,37 @@ def solve(data: Any, **options: Any) -> Result:
     return _with_edits(solve_request(make_request(data, Options.from_keywords(options))), data)
 
 
+@documents_options
+def solve_best(data: Any, count: int, **options: Any) -> list[Result]:
+    """The `count` best partitions, best first, or all of them if there are fewer.
+
+    A result is `optimal` if no partition is better but those before it. With no partition at all,
+    the list holds one result that says why. The time limit is for the whole list.
+
+    >>> [result.objective for result in solve_best([1, 5, 6, 7, 8, 2], 2, min_size=2)]
+    [3.0, 13.0]
+    """
+    from cpp_solver.methods.ranking import best_results
+
+    count, checked = whole_number("count", count), Options.from_keywords(options)
+    for name in checked.asked().keys() & {"checkpoint", "start_triples"}:
+        raise InputError(f"{name} is for a single search: use solve (leave out --best)")
+    results = best_results(make_request(data, checked), count, METHODS[checked.method])
+    for rank, result in enumerate(results):
+        if rank and result.status is Status.OPTIMAL:
+            proved = f"no partition is better, apart from the {rank} before it"
+            results[rank] = replace(result, message=proved)
+    return [_with_edits(result, data) for result in results]
+
+
 def _with_edits(result: Result, data: Any) -> Result:
     return replace(result, edits=data.edits(result.labels)) if isinstance(data, Dataset) else result
 
 
 def solve_request(request: Request, method: Method | None = None) -> Result:
     options = request.options
-    initial = None if options.initial is None else request.names.labels(options.initial, "initial")
+    if options.initial is not None:  # a bad one is an error, even if the rules cannot hold
+        request.partition(options.initial, "initial")
     triples = request.names.tuples(options.start_triples, 3, "start_triples").tolist()
     if any(len(set(triple)) < 3 for triple in triples):
         raise InputError("each of start_triples must name three different items")
@@ -51,10 +77,10 @@ def solve_request(request: Request, method: Method | None = None) -> Result:
     try:
         problem, unit = build(request, keeps_pairs=method.presolves)
     except Infeasible as reason:
-        return without_partition(request, budget, Status.INFEASIBLE, str(reason))
+        return infeasible_result(request, budget, str(reason))
     method.require_served(problem)
     log.info("%8.2f s  %d items, method %s", budget.elapsed(), request.n, options.method)
-    watcher, notes = Watcher(request, unit), []
+    watcher, notes = Watcher(request, unit), list[str]()
     run = Run(
         problem,
         budget,
@@ -64,12 +90,11 @@ def solve_request(request: Request, method: Method | None = None) -> Result:
     run.on_change = watcher
     facilities = equipped(run, options.workers, options.scheduler, options.checkpoint)
     with budget.catching_interrupts(), counting() as counts, facilities:
-        if initial is not None:
-            if broken := broken_rules(request, initial):
-                notes.append(f"The initial partition was not used, since {broken[0]}")
-            run.offer(initial)
+        notes += start_from_initial(request, run)
         method.run(run, **({"start_triples": triples} if triples else {}))
     result = make_result(request, run, watcher, counts, notes)
+    if result.status is Status.INFEASIBLE:
+        result = replace(result, message=infeasible_result(request, budget).message)
     log.info("%8.2f s  %s: %s", result.seconds, result.status, _work_done(result))
     return result
 
@@ -85,13 +110,13 @@ def _work_done(result: Result) -> str:
 def score(data: Any, labels: Any, **options: Any) -> dict[str, float]:
     """The value of a partition under each criterion, by name.
 
-    `labels` is a label for each item, a mapping from names to labels, lists of names, or a
-    result. The keywords are those of `solve`. A criterion that is not defined (separation with
-    one cluster, or k-means on negative weights) is NaN.
+    `labels` is a label for each item, a mapping from names to labels, lists of names, the title
+    of a column, or a result. The keywords are those of `solve`. A criterion that is not defined
+    (separation with one cluster, or k-means on negative weights) is NaN.
 
     >>> score([[0, 1, 5], [1, 0, 7], [5, 7, 0]], [0, 0, 1])["cut"]
     24.0
     """
-    request = make_request(data, Options.from_keywords(options))
+    request = make_request(data, Options.from_keywords(options), labels)
     require_missing(request)
-    return all_values(request, request.names.labels(labels, "labels"))
+    return all_values(request, request.partition(labels, "labels")[0])

@@ -178,8 +178,7 @@ class CliquePartition(ClusterMixin, BaseEstimator, Parameters):
             return
         points = coordinates(items.names, items.attributes, items.metric)
         if centers is None:
-            clusters = (self.labels_ == label for label in range(self.n_clusters_))
-            self.cluster_centers_ = np.array([points[each].mean(axis=0) for each in clusters])
+            self.cluster_centers_ = _means(points, self.labels_, request.siting.demand)
         else:
             self.cluster_centers_ = points[self.medoid_indices_]
         self._columns, self._options = items.attributes, items.options
@@ -202,6 +201,14 @@ class CliquePartition(ClusterMixin, BaseEstimator, Parameters):
         tags.input_tags.allow_nan = self.metric in MIXED_METRICS
         tags.input_tags.sparse = self.metric != "precomputed" or self.missing is not None
         return tags
+
+
+def _means(points: Floats, labels: Ints, demand: Floats | None) -> Floats:
+    """In a cluster with no demand at all, every sample counts alike."""
+    weights = np.ones(len(labels)) if demand is None else demand
+    weights = np.where(np.bincount(labels, weights)[labels] > 0, weights, 1.0)
+    sums = np.array([np.bincount(labels, weights * column) for column in points.T])
+    return (sums / np.bincount(labels, weights)).T
 
 
 def _columns_of(X: Any, names: Any, places: Ints) -> Floats:

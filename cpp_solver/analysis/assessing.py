@@ -1,5 +1,6 @@
 """`assess`: judge a partition that came from anywhere. This is the command `score`."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,11 +12,13 @@ from cpp_solver.api import solve_request
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.budget import Budget
 from cpp_solver.core.errors import InputError
-from cpp_solver.core.text import finite, html_table, number, printable, shortened, table
+from cpp_solver.core.text import cells, finite, html_table, number, shortened, table
 from cpp_solver.io.side_files import column_values
 from cpp_solver.model.building import require_missing
 from cpp_solver.model.checking import all_values, broken_rules, objective
+from cpp_solver.model.plain import for_json, plain
 from cpp_solver.model.result import SHOWN_CLUSTERS, Result
+from cpp_solver.model.summary import by_cluster
 
 SECONDS_FOR_AXIOMS = 0.2  # at least, when the search has taken the whole limit
 SHOWN_ATTRIBUTES = 6
@@ -35,6 +38,8 @@ class Assessment:
     matrix: MatrixKind
     best: Result | None  # of the search, if there was one
     interrupted: bool
+    cluster_names: list[Hashable]  # as the partition has them, by label
+    by_cluster: list[dict[str, Any]] | None  # as in a result
 
     @property
     def bound(self) -> float | None:
@@ -71,6 +76,8 @@ class Assessment:
             "agreement": self.agreement,
             "matrix": self.matrix._asdict(),
             "labels": self.labels.tolist(),
+            "cluster_names": plain(self.cluster_names),
+            "by_cluster": for_json(plain(self.by_cluster)),
             "clusters": [cluster._asdict() for cluster in self.clusters],
         }
 
@@ -87,7 +94,10 @@ class Assessment:
     def _tables(self, whole: bool) -> list[list[list[str]]]:
         criteria = [[name, number(value)] for name, value in self.criteria.items()]
         title = f"value ({self.items.options.aggregate})"
-        return [[["criterion", title], *criteria], self._cluster_rows(whole)]
+        tables = [[["criterion", title], *criteria], self._cluster_rows(whole)]
+        if self.by_cluster:
+            tables.append(cells(self.by_cluster[: None if whole else SHOWN_CLUSTERS]))
+        return tables
 
     def _findings(self) -> list[list[str]]:
         maximize = self.items.request.maximize
@@ -117,8 +127,8 @@ class Assessment:
                 f"{title} {value if isinstance(value, str) else number(value, 4)}"
                 for title, value in typical.items()
             )
-            cells = [str(label), str(size), printable(medoid), number(diameter, 6)]
-            rows.append([*cells, shortened(traits, SHOWN_ATTRIBUTES)])
+            facts = [str(self.cluster_names[label]), str(size), str(medoid), number(diameter, 6)]
+            rows.append([*facts, shortened(traits, SHOWN_ATTRIBUTES)])
         return rows
 
 
@@ -136,19 +146,16 @@ def assess(
         searching = ["method", "gap", "seed", "workers", "scheduler", "checkpoint"]
         refuse_options(options, searching, "without compare there is no search")
     items = Items.of(data, options)
-    if isinstance(title := known_labels, str):
-        if (known_labels := column_values(data, title)) is None or items.table is None:
-            raise InputError(f"known_labels: the data have no column {title!r}")
-        column = items.table.column(title)
-        if items.options.columns is None:
-            others = [other.title for other in items.attributes if other.title != column.title]
-            items = items.with_options(columns=others)
+    if isinstance(labels, str):
+        items = replace(items, partition=labels)
+    if isinstance(known_labels, str):
+        items, known_labels = _without_column(items, known_labels)
     request = items.request
     require_missing(request)
-    labels = request.names.labels(labels, "the partition")
-    known = None if known_labels is None else request.names.labels(known_labels, "known_labels")
+    labels, names = request.partition(labels, "the partition")
+    known = None if known_labels is None else request.partition(known_labels, "known_labels")[0]
 
-    value, broken = objective(request, labels), broken_rules(request, labels)
+    value, broken = objective(request, labels), broken_rules(request, labels, names)
     criteria, clusters = all_values(request, labels), describe_clusters(items, labels)
     silhouette = _silhouette(items, labels)
     agreement = None if known is None else _agreement(known, labels)
@@ -162,8 +169,22 @@ def assess(
         with budget.catching_interrupts():
             kind = matrix_kind(items, budget)
         interrupted = budget.interrupted
+    totals = by_cluster(request, labels, names)
     findings = value, criteria, broken, clusters, silhouette, agreement, kind
-    return Assessment(items, labels, *findings, best, interrupted)
+    return Assessment(items, labels, *findings, best, interrupted, names, totals)
+
+
+def _without_column(items: Items, title: str) -> tuple[Items, Any]:
+    """The items, not compared on the column of known labels, and those labels."""
+    if (values := column_values(items.data, title)) is None:
+        if items.options.attributes is None:
+            raise InputError(f"known_labels: the data have no column {title!r}")
+        return items, title
+    if items.table is not None and items.options.columns is None:
+        column = items.table.column(title)
+        others = [other.title for other in items.attributes if other.title != column.title]
+        items = items.with_options(columns=others)
+    return items, values
 
 
 def _silhouette(items: Items, labels: Ints) -> float | None:

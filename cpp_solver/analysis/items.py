@@ -19,6 +19,7 @@ from cpp_solver.model.building import given_matrix, omitted_pairs, require_missi
 from cpp_solver.model.options import Options
 from cpp_solver.model.question import Question, question
 from cpp_solver.model.request import Request, make_request
+from cpp_solver.model.roster import rule_columns
 
 LEAST_SECONDS = 1e-3  # for a search whose time is spent: a limit must be positive
 
@@ -27,6 +28,7 @@ LEAST_SECONDS = 1e-3  # for a search whose time is spent: a limit must be positi
 class Items:
     data: Any
     options: Options
+    partition: str | None = None  # the title of a column that holds one, and so is no attribute
 
     @classmethod
     def of(cls, data: Any, keywords: dict[str, Any]) -> "Items":
@@ -34,7 +36,7 @@ class Items:
 
     @cached_property
     def request(self) -> Request:
-        return make_request(self.data, self.options)
+        return make_request(self.data, self.options, self.partition)
 
     @cached_property
     def matrix(self) -> Floats:
@@ -73,7 +75,7 @@ class Items:
     @cached_property
     def table(self) -> Table | None:
         has_own = isinstance(self.data, Dataset) and self.data.table is not None
-        if self.metric == "precomputed" and not has_own:
+        if self.options.wishes is not None or (self.metric == "precomputed" and not has_own):
             return None
         table = points_table(self.data, self.metric)
         require_distinct(table.names, "rows")
@@ -91,8 +93,9 @@ class Items:
         options = self.options
         as_read = self.data.columns if isinstance(self.data, Dataset) else None
         chosen = as_read if options.columns is None else options.columns
-        weights = options.item_weights if isinstance(options.item_weights, str) else None
-        return attributes_of(self.table, chosen, weights, options.nominal, options.ordinal)
+        others = self.partition, options.initial, options.demand, options.candidates
+        of_rules = rule_columns(options, *others)
+        return attributes_of(self.table, chosen, of_rules, options.nominal, options.ordinal)
 
     @cached_property
     def points(self) -> Floats:
@@ -105,7 +108,7 @@ class Items:
             return standardized(points, "euclidean") if self.options.standardize else points
 
     def with_options(self, **changes: Any) -> "Items":
-        return Items(self.data, replace(self.options, **changes))
+        return replace(self, options=replace(self.options, **changes))
 
 
 def refuse_options(keywords: Mapping[str, Any], names: Sequence[str], reason: str) -> None:

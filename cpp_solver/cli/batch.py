@@ -55,7 +55,7 @@ def solve_each(
 
 def _solve(file: str, given: dict[str, Any]) -> tuple[dict[str, Any], int]:
     try:
-        result = solved(file, given).result
+        [result] = solved(file, given).results
     except (InputError, OSError, MemoryError) as error:
         message = "too little memory" if isinstance(error, MemoryError) else str(error)
         note(f"Error: {file}: {message}")

@@ -32,7 +32,7 @@ def score(
     as_json: bool,
     **given: Any,
 ) -> None:
-    """Judge PARTITION, a table of item,cluster, on the data in FILE.
+    """Judge PARTITION, a table of item,cluster or the title of a column, on the data in FILE.
 
     The exit code is 0 even if the partition breaks a constraint.
     """
@@ -44,10 +44,13 @@ def score(
     check_outputs(inputs, plot=plot)
     leave_time_to_draw(given, plot)
     dataset, keywords = load(file, given)
-    labels = read_partition(partition, dataset.names)
-    known: Any = known_labels
-    if known and is_file(dataset, known):
-        known = read_partition(known, dataset.names)
+    tables = [dataset, *([keywords["attributes"]] if "attributes" in keywords else [])]
+
+    def file_or_column(source: str) -> Any:
+        in_a_file = all(is_file(table, source) for table in tables)
+        return read_partition(source, dataset.names) if in_a_file else source
+
+    labels, known = file_or_column(partition), known_labels and file_or_column(known_labels)
     with live_progress() as show:
         assessment = assess(
             dataset, labels, known_labels=known, compare=compare, on_progress=show, **keywords

@@ -28,6 +28,7 @@ from cpp_solver.core.errors import InputError
 @options.rule_options
 @options.search_options
 @options.time_options
+@click.option("--best", type=click.IntRange(1), metavar="N", help="List the N best partitions.")
 @output_option
 @plot_option
 @report_option
@@ -50,24 +51,27 @@ def solve(
 
     Exit codes: 0 a partition, 2 bad input, 3 infeasible, 4 unknown, 130 or 143 interrupted.
     """
-    from cpp_solver.io.writing import write_result
+    from cpp_solver.io.writing import write_ranking, write_result
 
     of_one_file = {"plot": plot, "report": report, "checkpoint": given["checkpoint"]}
     if more_files:
-        for option in filter(of_one_file.get, of_one_file):
+        for option in filter((of_one_file | given).get, [*of_one_file, "best"]):
             raise InputError(f"--{option} is for one file, and there are several")
         solve_each([file, *more_files], given, output, as_json)
     check_outputs(input_paths(file, given), output=output, **of_one_file)
     leave_time_to_draw(given, plot, report)
-    dataset, keywords, result = solved(file, given)
+    dataset, keywords, results = solved(file, given)
+    result, is_ranking = results[0], given["best"] is not None
     if as_json:
-        echo_json(result.to_dict())
+        echo_json([each.to_dict() for each in results] if is_ranking else result.to_dict())
     else:
-        say(result.summary(whole=not output))
-    if output and (result.labels is not None or output.lower().endswith(".json")):
-        write_result(result, output, dataset)
-    elif output:
+        say(_ranking(results, not output) if is_ranking else result.summary(whole=not output))
+    if output and result.labels is None and not output.lower().endswith(".json"):
         note(f"{output} was not written, since there is no partition")
+    elif output and is_ranking:
+        write_ranking(results, output, dataset)
+    elif output:
+        write_result(result, output, dataset)
     if plot:
         from cpp_solver.analysis.items import Items
         from cpp_solver.report import canvas, panels
@@ -78,4 +82,11 @@ def solve(
         from cpp_solver.report.page import write_report
 
         write_report(result, report, dataset, title=title_of(file), **keywords)
-    sys.exit(exit_code(result))
+    sys.exit(max(map(exit_code, results)))
+
+
+def _ranking(results: list[Any], whole: bool) -> str:
+    return "\n\n".join(
+        f"Partition {rank} of {len(results)}\n{result.summary(whole=whole)}"
+        for rank, result in enumerate(results, 1)
+    )

@@ -10,21 +10,27 @@ from cpp_solver.core.errors import InputError
 class Solved(NamedTuple):
     dataset: Any
     keywords: dict[str, Any]  # with which pictures take the data
-    result: Any
+    results: list[Any]  # best first: one, unless --best asks for more
 
 
 def solved(file: str, given: dict[str, Any]) -> Solved:
     from cpp_solver import api
 
     given = dict(given)
-    resolution = given.pop("resolution")
+    resolution, count = given.pop("resolution"), given.pop("best")
     if given.pop("modularity"):
+        if count:
+            raise InputError("--best does not apply to --modularity")
         return _communities(file, given, 1 if resolution is None else resolution)
     if resolution is not None:
         raise InputError("--resolution applies only to --modularity")
     dataset, keywords = load(file, given)
     with live_progress() as show:
-        return Solved(dataset, keywords, api.solve(dataset, on_progress=show, **keywords))
+        if count:
+            results = api.solve_best(dataset, count, on_progress=show, **keywords)
+        else:
+            results = [api.solve(dataset, on_progress=show, **keywords)]
+    return Solved(dataset, keywords, results)
 
 
 def _communities(file: str, given: dict[str, Any], resolution: float) -> Solved:
@@ -42,4 +48,4 @@ def _communities(file: str, given: dict[str, Any], resolution: float) -> Solved:
     )
     if dataset.directed:
         as_drawn["symmetrize"] = "sum"
-    return Solved(dataset, as_drawn | keywords, result)
+    return Solved(dataset, as_drawn | keywords, [result])

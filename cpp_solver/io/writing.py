@@ -71,6 +71,19 @@ def write_result(result: "Result", path: FilePath, dataset: Dataset | None = Non
     _write(path, result.to_dict, lambda: _sheets(result, dataset))
 
 
+def write_ranking(results: Sequence["Result"], path: FilePath, dataset: Dataset) -> None:
+    """A list in JSON. In a table, the columns `cluster 2` and so on follow that of the best."""
+
+    def sheets() -> dict[str, Sheet]:
+        of_best = _sheets(results[0], dataset)
+        more = [[f"cluster {rank}", *each.assignments] for rank, each in enumerate(results[1:], 2)]
+        rows = [[*row, *others] for row, *others in zip(of_best["clusters"], *more, strict=True)]
+        ranks = [[rank, each.objective, each.status] for rank, each in enumerate(results, 1)]
+        return of_best | {"clusters": rows, "ranking": [["rank", "objective", "status"], *ranks]}
+
+    _write(path, lambda: [result.to_dict() for result in results], sheets)
+
+
 def write_records(records: list[dict[str, Any]], rows: Sheet, path: FilePath) -> None:
     """Write the records as a list in JSON, or else their table."""
     _write(path, lambda: records, lambda: {"results": rows})
@@ -125,9 +138,13 @@ def _rows(result: "Result", dataset: Dataset | None) -> Sheet:
 
 
 def _cells(column: Column) -> list[Any]:
-    """Numbers as numbers, whatever their spelling was. Codes such as `007` stay text."""
+    """Numbers as numbers, whatever their spelling was. Codes such as `007`, and units, stay."""
     is_code = any(re.fullmatch(r"0\d+|\d{16,}", str(cell)) for cell in column.cells)
-    if column.kind is not Kind.QUANTITATIVE or is_code:
+    has_units = any(
+        isinstance(cell, str) and math.isfinite(value) and re.search(r"[^\d\s.,+eE-]", cell)
+        for cell, value in zip(column.cells, column.values.tolist(), strict=True)
+    )
+    if column.kind is not Kind.QUANTITATIVE or is_code or has_units or column.is_date:
         return list(column.cells)
     return [
         str(cell) if not math.isfinite(value) else int(value) if value.is_integer() else value

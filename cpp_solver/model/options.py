@@ -15,7 +15,6 @@ from cpp_solver.criteria import CRITERION_NAMES
 from cpp_solver.io.choices import METRICS
 from cpp_solver.model import forms
 from cpp_solver.model.forms import Form, suggestion
-from cpp_solver.model.forms import whole_number as whole_number
 
 TREE_METHODS = ("auto", "branch-and-cut", "branch-and-price", "semidefinite")
 METHOD_NAMES = (*TREE_METHODS, "cutting-plane", "enumerate", "heuristic", "greedy")

@@ -243,3 +243,10 @@ def test_a_checkpoint_is_written_over_nothing_else(command):
     for _ in range(2):
         assert "10.7" in command("solve matrix.csv -s 2 --checkpoint saved --workers 1").stdout
         assert Path("saved").exists()
+
+
+def test_dates_and_amounts_are_written_as_they_were_read(command):
+    rows = ["name,born,fee", "a,2024-01-03,$5", "b,2024-01-09,$7", "c,2023-05-01,$60"]
+    Path("table.csv").write_text("\n".join(rows))
+    command("solve table.csv --metric gower -k 2 -o out.csv")
+    assert [row.rpartition(",")[0] for row in Path("out.csv").read_text().splitlines()] == rows
