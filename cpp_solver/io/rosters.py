@@ -35,8 +35,8 @@ def roster(source: Any, names: Items = (), not_names: Sequence[object] = ()) -> 
             titles, body = split_header(grid := trim(side_grid(source)), header=True)
             hints = Hints(header=True)
             if names:
-                column = titles[item_column(body, titles, known_names(names), (), barred)]
-                hints = Hints(header=True, name_column=column, totals=False)
+                title = titles[item_column(body, titles, known_names(names), (), barred)]
+                hints = Hints(header=True, name_column=title, totals=False)
             return roster(read_points(grid, hints), names, barred)
     if isinstance(source, Mapping):
         import pandas as pd

@@ -24,7 +24,7 @@ from cpp_solver.io.formats.headers import split_header
 from cpp_solver.io.formats.numbers import is_number, is_value
 from cpp_solver.io.formats.source import FilePath, decode, load
 from cpp_solver.io.formats.totals import LABEL, without_total_rows
-from cpp_solver.io.formats.trimming import PROSE, trim
+from cpp_solver.io.formats.trimming import NOTE, trim
 from cpp_solver.io.formats.workbook import is_workbook
 from cpp_solver.io.names import composed, is_counter, numbered, require_distinct, spellings
 from cpp_solver.io.preparing import table_of
@@ -120,7 +120,7 @@ def read_links(path: FilePath, names: Items = ()) -> tuple[list[Link], list[Link
             if one and other and kind in words:
                 (together if kind in TOGETHER else apart).append((one, other))
                 continue
-            is_caption = grid.lengths[row] == 1 or (not kind and PROSE.match(grid.texts[row]))
+            is_caption = grid.lengths[row] == 1 or (not kind and NOTE.match(grid.texts[row]))
             is_title = kind and (re.search("[|/]", kind) or not is_near(kind, words))
             is_header = is_title and not (together or apart)
             if known.keys() >= set(filter(None, pair)) > set() or not (is_caption or is_header):

@@ -122,7 +122,10 @@ def test_the_error_names_the_cause_and_an_option_settles_it(save, form):
     [
         (TABLE.replace("Elm", "# 2"), "line 3 .'# 2'. may be a comment"),
         (TABLE + "Source: survey, 2019, 2020\n", "line 7 .* footnote"),
-        (TABLE + "Forestry Office,,\n", "line 7 may be a footnote"),
+        (TABLE + "Forestry Office,,\n", "line 7 .* may be a footnote"),
+        (TABLE + "Data of 2019, 2020\n", "line 7 .* may be a footnote"),
+        (",2\n3,4\n9,1\n5,5\n", "line 1 .*--no-header"),
+        ("Ash,NA\nElm,2\nFir,7\n", "'Ash' has no value"),
         (TABLE + "\n" + TABLE.lower(), r"'girth' \(line 8"),
         (written("${}".format).replace("$7", "£7"), "different currencies"),
         ("Ash 1,5\nElm 2,5\nFir 7,25\n", "--delimiter"),

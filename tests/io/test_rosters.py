@@ -29,9 +29,10 @@ def test_every_source_gives_the_same_table(save):
         }
 
 
-def test_a_last_pupil_without_wishes_is_no_footnote(save):
-    text = "name,friend\nAnn Lee,Bo Day\nBo Day,Ann Lee\nCy Fox,Bo Day\nDi Orr\n"
-    assert len(roster(save(text)).names) == 4
+@pytest.mark.parametrize("last", ["Di Orr", "Ana de la Cruz,F\nDi Orr", "Rex: the dog,M"])
+def test_a_last_pupil_without_wishes_is_no_footnote(save, last):
+    text = "name,sex,friend\nAnn Lee,F,Bo Day\nBo Day,M,Ann Lee\nCy Fox,F,Bo Day\n" + last
+    assert len(roster(save(text)).names) == text.count("\n")
 
 
 def test_a_column_that_names_everyone_once_is_not_the_items(save):

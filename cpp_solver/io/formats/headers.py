@@ -26,12 +26,19 @@ def has_header(grid: Grid) -> bool:
     columns = list(zip(first, body.columns, strict=False))
     numeric = [(title, cells) for title, cells in columns if mostly_numbers(cells)]
     words = sum(not is_value(title) for title, _ in numeric)
+    is_numbered = is_counter(first[1:]) or is_counter(body.column(0))
+    if (
+        not (first[0] or words or is_numbered)
+        and mostly_numbers(body.column(0))
+        and len(numeric) > 1
+    ):
+        raise may_be_header(grid)  # or it is a point that lacks its first value
     if ID_TITLE.fullmatch(first[0]) or NAME_TITLE.fullmatch(first[0]):
         return True
     if words and 2 * words >= len(numeric):
         return True
     if not any(map(is_number, first)):
-        return not any(title in cells for title, cells in columns)
+        return not (numeric and not words) and not any(title in cells for title, cells in columns)
     is_mixed = any(not is_value(title) and all(map(is_number, cells)) for title, cells in numeric)
     if is_mixed or _stands_apart(grid, [pair for pair in numeric if is_number(pair[0])]):
         years = [title for title, cells in numeric if not any(map(YEAR.fullmatch, cells))]

@@ -14,6 +14,7 @@ from cpp_solver.io.formats.headers import ID_TITLE, NAME_TITLE, has_header, spli
 from cpp_solver.io.formats.hints import Hints
 from cpp_solver.io.formats.numbers import is_number
 from cpp_solver.io.formats.totals import without_total_rows
+from cpp_solver.io.formats.trimming import may_be_footnote
 from cpp_solver.io.names import is_counter, listing, numbered, require_distinct
 from cpp_solver.io.table import NAMES, Column, Kind, Table, describe
 
@@ -27,8 +28,8 @@ def read_points(grid: Grid, hints: Hints) -> Dataset:
     require_distinct([title for title in titles if title], "columns")
     body = without_total_rows(body, hints.totals)
     is_bare = body.lengths[-1] == 1 < min(body.lengths[:-1], default=0)
-    if hints.metric and is_bare and " " in body.cell(-1, 0):
-        raise InputError(f"{body.line(-1)} may be a footnote or an item. Delete it, or fill it in")
+    if is_bare and body.cell(-1, 0).count(" ") > (0 if hints.metric else 2):
+        raise may_be_footnote(body)  # in a roster, a name may well stand alone
     columns = typed_columns(titles, body, hints.ignore_case)
     table = Table(numbered(len(body)), columns)
     if hints.name_column is None:

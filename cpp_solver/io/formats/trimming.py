@@ -12,8 +12,11 @@ from cpp_solver.io.names import listing
 MOST_TITLE_ROWS = 20
 MOST_HEADER_ROWS = 3
 SAMPLE_CELLS = 50
-# A sentence, a caption or a footnote's mark in the first cell, or a comma followed by a space.
-PROSE = re.compile(rf"[*†(©]|[^{END}]*?(:( |{END}|$)|{END} )|([^ {END}]+ ){{3}}")
+# What no row of data looks like: a mark, a caption or a sentence alone, or a caption and its text.
+NOTE = re.compile(
+    rf"([*†(©]|[^{END}]*:( |$)|([^ {END}]+ ){{3,}}[^A-Z {END}][^ {END}]*$)[^{END}]*$"
+    rf"|[^{END}]*(:{END}|: [^{END}]*{END} )"
+)
 
 
 def trim(grid: Grid) -> Grid:
@@ -43,9 +46,7 @@ def _without_side_notes(grid: Grid) -> Grid:
             return grid
     runs = groupby(range(grid.width), empty.__contains__)
     blocks = [list(run) for is_empty, run in runs if not is_empty]
-    heights = (
-        [len(grid.select_columns(block)) for block in blocks] if blocks[1:] else [1] * len(blocks)
-    )
+    heights = [len(grid.select_columns(block)) if blocks[1:] else 1 for block in blocks]
     kept = [block for block, n in zip(blocks, heights, strict=True) if 3 * n > 2 * max(heights)]
     grid = grid.select_columns([index for block in kept for index in block])
     return grid if kept == blocks else grid.noting("skipped notes beside the table")
@@ -60,12 +61,9 @@ def _title_rows(grid: Grid, usual: int) -> int:
     shapes = [list(map(is_number, row[:SAMPLE_CELLS])) for row in (*rows, grid.row(-1))]
     for index in filter(grid.follows_gap, range(1, len(rows))):
         is_full = len(rows[index]) >= usual - (grid.delimiter == " ")
-        is_header = (
-            is_full
-            and not any(map(is_value, rows[index]))
-            and all(map(any, shapes[index + 1 :][:3]))
-        )
-        if is_header and shapes[:index].count(shapes[index + 1]) < 2:
+        is_header = is_full and not any(map(is_value, rows[index]))
+        below = shapes[index + 1 : index + 4]
+        if is_header and all(map(any, below)) and shapes[:index].count(below[0]) < 2:
             return index
     start = next((index for index, row in enumerate(rows) if len(row) >= usual), 0)
     if not start:
@@ -87,22 +85,26 @@ def _title_rows(grid: Grid, usual: int) -> int:
 def _without_footnotes(grid: Grid, usual: int) -> Grid:
     """Footnotes are short rows at the end, in prose or after a gap, and unlike the rows above."""
     start = len(grid)
-    while start > 2 and (grid.lengths[start - 1] < usual or PROSE.match(grid.texts[start - 1])):
+    while start > 2 and (grid.lengths[start - 1] == 1 or NOTE.match(grid.texts[start - 1])):
         start -= 1
-    is_terse = not any(map(PROSE.match, grid.texts[1:start]))
-    for index in range(start, len(grid)):
-        is_prose = is_terse and PROSE.match(grid.texts[index])
-        is_lone = grid.lengths[index] == 1 < min(grid.lengths[1:start], default=0)
-        if is_prose and grid.lengths[index] < usual:
+    is_terse = usual > 1 and not any(map(NOTE.match, grid.texts[1:start]))
+    for index in range(start, len(grid)) if is_terse else ():
+        is_apart = grid.follows_gap(index) and min(grid.lengths[1:index]) > 1
+        if grid.lengths[index] < usual and (is_apart or NOTE.match(grid.texts[index])):
             return grid.part(0, index)
-        if is_lone and grid.follows_gap(index) and grid.lengths[index - 1] >= usual:
-            return grid.part(0, index)
-        if is_prose and ":" in grid.cell(index, 0) and f"{END} " in grid.texts[index]:
-            raise InputError(
-                f"{grid.line(index)} ({grid.cell(index, 0)[:40]!r}) may be a footnote or an item. "
-                "Delete the line, or the colon"
-            )
+    # Only prose has a space after its commas, where the other rows have none.
+    is_split = [f"{END} " in text for text in (*grid.texts[:SAMPLE_CELLS][:-1], *grid.texts[-1:])]
+    is_unfit = grid.lengths[-1] < usual or start < len(grid)
+    if is_unfit and is_split[-1] and not any(is_split[:-1]):
+        raise may_be_footnote(grid)
     return grid
+
+
+def may_be_footnote(grid: Grid) -> InputError:
+    return InputError(
+        f"{grid.line(-1)} ({grid.cell(-1, 0)[:40]!r}) may be a footnote or an item. "
+        "Delete the line, or write it like the others, with ? for an empty cell"
+    )
 
 
 def _with_one_header(grid: Grid) -> Grid:
