@@ -15,20 +15,35 @@ SPREAD = ["sex", "band"]
 SCHOOLS = ((28, 7, 60, 5), (40, 8, 60, 3), (60, 10, 60, 3), (90, 4, 30, 3))
 
 
-def pupils(n, seed):
-    """Each names three others, most often of the same sex and circle. A few avoid someone."""
+def pupils(n, seed, k=1):
+    """Each names three others, most often from their own circle, and a few avoid someone.
+
+    Small teams can seldom grant everyone a wish, so one wish follows a hidden valid partition.
+    """
     import pandas as pd
 
     rng = np.random.default_rng([n, seed])
-    names, sex = np.array([f"pupil {i}" for i in range(n)]), rng.choice(["F", "M"], n)
-    circle = rng.integers(0, n // 7, n)
-    odds = (1 + 5.0 * (sex[:, None] == sex)) * (1 + 8 * (circle[:, None] == circle))
+    names, hidden = np.array([f"pupil {i}" for i in range(n)]), rng.permutation(n) % k
+    turn = np.empty(n, int)
+
+    def dealt(categories):
+        for cluster in range(k):
+            turn[hidden == cluster] = rng.permutation(np.arange(cluster, n, k))
+        return np.sort(rng.choice(categories, n))[turn]
+
+    sex, band, circle = dealt(["F", "M"]), dealt(["low", "mid", "high"]), rng.integers(0, n // 7, n)
+    odds = (1 + 2.0 * (sex[:, None] == sex)) * (1 + 8 * (circle[:, None] == circle))
     np.fill_diagonal(odds, 0)
-    friends = np.array([rng.choice(n, 3, replace=False, p=own / own.sum()) for own in odds])
-    avoid = np.full(n, None)
+    friends, avoid = np.empty((n, 3), int), np.full(n, None)
+    for pupil, own in enumerate(odds):
+        near = own * (hidden == hidden[pupil])
+        friends[pupil, 0] = rng.choice(n, p=near / near.sum())
+        own[friends[pupil, 0]] = 0
+        friends[pupil, 1:] = rng.choice(n, 2, replace=False, p=own / own.sum())
     for pupil in rng.choice(n, n // 10, replace=False):
-        avoid[pupil] = names[rng.choice(np.setdiff1d(range(n), [pupil, *friends[pupil]]))]
-    columns = {"sex": sex, "band": rng.choice(["low", "mid", "high"], n), "avoid": avoid}
+        others = np.flatnonzero((hidden != hidden[pupil]) | (k == 1))
+        avoid[pupil] = names[rng.choice(np.setdiff1d(others, [pupil, *friends[pupil]]))]
+    columns = {"sex": sex, "band": band, "avoid": avoid}
     return pd.DataFrame(columns | dict(zip(FRIENDS, names[friends].T, strict=True)), names)
 
 
@@ -81,7 +96,7 @@ def _ours(data, **options):
     """Measured after a moment of the same job, and a small one for the later stages."""
     warm_ups = [
         Call(cpp.solve, data, options | {"time_limit": 1}),
-        Call(cpp.solve, pupils(32, 0), rules(8)),
+        Call(cpp.solve, pupils(32, 0, 8), rules(8)),
     ]
     return measure(Call(cpp.solve, data, options), warm_ups, 700)
 
@@ -101,7 +116,7 @@ def wishes(folder, seed, peer_limit):
     heading("roster", "wishes met", "valid after (s)", "seconds", "CP-SAT", "its seconds")
     for n, k, seconds, count in SCHOOLS:
         for turn in range(count):
-            roster, peer = pupils(n, 100 * seed + turn), ("", "")
+            roster, peer = pupils(n, 100 * seed + turn, k), ("", "")
             result, took, _ = _ours(roster, **rules(k), time_limit=seconds, seed=seed)
             if peer_limit:
                 call = Call(cp_sat, roster, {"k": k, "seconds": min(seconds, peer_limit)})
