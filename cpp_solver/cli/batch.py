@@ -58,7 +58,7 @@ def _solve(file: str, given: dict[str, Any]) -> tuple[dict[str, Any], int]:
         [result] = solved(file, given).results
     except (InputError, OSError, MemoryError) as error:
         message = "too little memory" if isinstance(error, MemoryError) else str(error)
-        note(f"Error: {file}: {message}")
+        note(f"Error: {message}" if file in message else f"Error: {file}: {message}")
         return {"status": "error", "message": message}, BAD_INPUT
     return {"items": len(result.names), **result.to_dict()}, exit_code(result)
 

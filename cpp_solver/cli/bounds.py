@@ -12,6 +12,7 @@ from cpp_solver.cli.loading import input_paths, load
 from cpp_solver.cli.outputs import check_outputs, leave_time_to_draw, plot_option
 from cpp_solver.cli.terminal import echo_json, exit_code, live_progress, say
 from cpp_solver.core.errors import InputError
+from cpp_solver.core.text import table
 from cpp_solver.model.options import Options
 
 
@@ -55,12 +56,15 @@ def bounds(
     if as_json:
         each = [{"file": name, **found.to_dict()} for name, found in by_file.items()]
         echo_json(each if more_files else each[0])
+    elif more_files:
+        say(bounding.side_by_side(by_file))
     else:
-        say(bounding.side_by_side(by_file) if more_files else by_file[file].summary())
+        say(f"{table(by_file[file].result.question.rows())}\n\n{by_file[file].summary()}")
     if plot:
         from cpp_solver.report import canvas, panels
 
-        canvas.save_picture(panels.of_bounds(by_file), plot)
+        heading = "" if more_files else str(by_file[file].result.question)
+        canvas.save_picture(panels.of_bounds(by_file), plot, heading)
     sys.exit(max(exit_code(found.result) for found in by_file.values()))
 
 

@@ -32,9 +32,10 @@ def score(
     as_json: bool,
     **given: Any,
 ) -> None:
-    """Judge PARTITION, a table of item,cluster or the title of a column, on the data in FILE.
+    """Judge PARTITION on the data in FILE.
 
-    The exit code is 0 even if the partition breaks a constraint.
+    It is a table of item,cluster, or the title of a column. The exit code is 0 even if the
+    partition breaks a constraint.
     """
     from cpp_solver.analysis.assessing import assess
     from cpp_solver.io.side_files import is_file, read_partition

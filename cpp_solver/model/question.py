@@ -33,6 +33,8 @@ def question(criterion: str, maximize: bool, options: Mapping[str, Any]) -> Ques
         goal = "the modularity" + f" at resolution {number(resolution)}" * (resolution is not None)
     elif options.get("aggregate") == "worst":
         goal = f"the worst cluster's {_value(criterion, options)}"
+    elif "wishes" in options:
+        goal = f"the number of {_value(criterion, options)}"
     else:
         goal = f"the sum of each cluster's {_value(criterion, options)}"
     rules = [*_sizes(options), *_members(options), *_centers(options)]

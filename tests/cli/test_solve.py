@@ -180,7 +180,7 @@ def test_each_of_many_files_has_a_row_though_one_is_bad(command):
     Path("=copy.csv").write_bytes(Path("matrix.csv").read_bytes())
     line = "solve matrix.csv absent.csv =copy.csv -s 2"
     done = command(f"{line} -o table.csv")
-    assert done.exit_code == 2 and "Error: absent.csv" in done.stderr
+    assert done.exit_code == 2 and "cannot read absent.csv" in done.stderr
     assert [row.split()[:3] for row in done.stdout.splitlines()][1] == [
         "matrix.csv",
         "6",
