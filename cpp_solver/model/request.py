@@ -21,7 +21,7 @@ from cpp_solver.model.names import Names as Names
 from cpp_solver.model.options import Options
 from cpp_solver.model.roster import Roster, attributes_table, make_roster, rule_columns, titles
 from cpp_solver.model.siting import make_siting
-from cpp_solver.model.wishes import wish_instance
+from cpp_solver.model.wishes import wish_instance, wishes_in
 
 MAX_TOTAL_ITEM_WEIGHT = 10**12  # times the number of clusters, it must fit in 64 bits
 
@@ -73,8 +73,10 @@ def make_request(data: Any, options: Options, partition: Any = None) -> Request:
     if criterion.squares and options.metric == "sqeuclidean":
         raise InputError(f"{criterion.name} squares the distances itself: use the metric euclidean")
     columns = rule_columns(options, partition, options.initial, options.demand, options.candidates)
+    table = wishes = None
     if options.wishes is not None:
-        instance = wish_instance(data, attributes_table(data, options, ()), options, criterion)
+        wishes = wishes_in(table := attributes_table(data, options, ()), titles(options.wishes))
+        instance = wish_instance(table, wishes, options, criterion)
     else:
         instance = prepare(
             data,
@@ -91,10 +93,11 @@ def make_request(data: Any, options: Options, partition: Any = None) -> Request:
     if not len(instance.names):
         raise InputError("there are no items to partition")
     names, weights = Names(instance.names), options.item_weights
-    roster = make_roster(data, instance, options, names, bool(columns))
+    if table is None and (columns or options.attributes is not None):
+        table = attributes_table(data, options, instance.names)
     cannot_link = names.tuples(options.cannot_link, 2, "cannot_link")
     demand, candidates = options.demand, options.candidates
-    if (table := roster.table) is not None:
+    if table is not None:
         cannot_link = _joined(cannot_link, table.mentions(titles(options.apart)))
         weights, demand = (
             table.numbers(each).tolist() if isinstance(each, str) else each
@@ -114,7 +117,7 @@ def make_request(data: Any, options: Options, partition: Any = None) -> Request:
         _item_weights(names, weights),
         names.tuples(options.must_link, 2, "must_link"),
         cannot_link,
-        roster,
+        make_roster(data, instance, table, wishes, options, names),
         make_siting(criterion, names, demand, candidates, options.fixed_centers),
     )
 

@@ -62,6 +62,7 @@ class Roster:
     wanted: Mapping[int, Ints] = field(default_factory=dict)  # each must be with one of these
     rooms: Mapping[Hashable, Room] = field(default_factory=dict)
     pins: Mapping[int, Hashable] = field(default_factory=dict)
+    wishes: Ints | None = None  # each item with each one that it names
 
     @property
     def has_rules(self) -> bool:
@@ -90,33 +91,35 @@ def rule_columns(options: Options, *others: Any) -> list[str]:
 
 
 def attributes_table(data: Any, options: Options, names: Sequence[Hashable]) -> Table:
-    """The data's own columns and the attributes', with rows for these names if any are given."""
+    """The data's own columns and the attributes'. With no names, the data are the roster."""
     from cpp_solver.io.rosters import roster
 
     mentions = [*titles(options.wishes), *titles(options.apart)]
-    if options.attributes is None:
-        return roster(data, names, mentions)
-    if table_of(data) is None or (options.metric == "precomputed" and options.wishes is None):
+    if not len(names):
+        own = roster(data, (), mentions)
+    elif options.attributes is None:
+        return roster(table_of(data), names)
+    elif options.metric == "precomputed" or (points := table_of(data)) is None:
         return roster(options.attributes, names, mentions)
-    own = roster(data, names, mentions)
+    else:
+        own = roster(points, names)
+    if options.attributes is None:
+        return own
     given = roster(options.attributes, own.names, mentions)
     others = [column for column in own.columns if given.find(column.title) is None]
     return Table(own.names, [*given.columns, *others])
 
 
 def make_roster(
-    data: Any, instance: Instance, options: Options, names: Names, names_columns: bool
+    data: Any, instance: Instance, table: Table | None, wishes: Ints | None, options: Options, names: Names
 ) -> Roster:
-    table, rooms = None, _rooms(options.named_clusters)
-    spreads: list[Spread] = []
-    limits: list[Limit] = []
-    if names_columns or options.attributes is not None:
-        table = attributes_table(data, options, () if options.wishes else instance.names)
+    spreads, limits, rooms = list[Spread](), list[Limit](), _rooms(options.named_clusters)
+    if table is not None:
         columns = dict.fromkeys(table.column(title).title for title in titles(options.spread))
         spreads = [Spread(title, table.categories(title)) for title in columns]
         limits = [_limit(table, *each) for each in _entries(options.limits, "limits", "kg")]
-    wanted = wanted_by_item(data, instance, table, options) if options.grant_one else {}
-    return Roster(table, spreads, limits, wanted, rooms, _pins(options.pinned, names, rooms))
+    wanted = wanted_by_item(data, instance, wishes, options) if options.grant_one else {}
+    return Roster(table, spreads, limits, wanted, rooms, _pins(options.pinned, names, rooms), wishes)
 
 
 def _entries(given: Any, option: str, example: str) -> list[tuple[Any, Any, Any]]:

@@ -10,7 +10,6 @@ from cpp_solver.io.table import Kind, Table
 from cpp_solver.model.request import Request
 from cpp_solver.model.roster import Spread, titles
 from cpp_solver.model.roster_checking import totals
-from cpp_solver.model.wishes import wishes_in
 
 FEW_CATEGORIES = 8  # a column with no more is counted, though no rule names it
 
@@ -62,9 +61,9 @@ def _attributes(request: Request, table: Table, labels: Ints) -> Columns:
 
 def _wishes_met(request: Request, labels: Ints) -> Columns:
     """Each is counted in the cluster of the item that gave it."""
-    table, wanted = request.roster.table, request.roster.wanted
-    if table is not None and request.options.wishes is not None:
-        owner, other = wishes_in(table, request.options).T
+    wishes, wanted = request.roster.wishes, request.roster.wanted
+    if wishes is not None:
+        owner, other = wishes.T
         met = np.bincount(owner[labels[owner] == labels[other]], minlength=request.n)
     elif wanted:
         met = np.zeros(request.n, np.int64)

@@ -8,45 +8,42 @@ from cpp_solver.core.arrays import Ints
 from cpp_solver.core.errors import InputError
 from cpp_solver.criteria.criterion import Criterion
 from cpp_solver.io.instance import Instance, require_dense_limit
-from cpp_solver.io.preparing import dataset_of_weights, table_of
+from cpp_solver.io.preparing import dataset_of_weights
 from cpp_solver.io.table import Table
-from cpp_solver.model.names import is_collection
 from cpp_solver.model.options import Options
 
-ON_OTHER_WEIGHTS = ("columns", "standardize", "nominal", "ordinal", "missing", "symmetrize")
+ON_OTHER_WEIGHTS = ("metric", "columns", "standardize", "nominal", "ordinal", "missing", "symmetrize")
 
 
-def wishes_in(table: Table, options: Options) -> Ints:
+def wishes_in(table: Table, titles: list[str]) -> Ints:
     """Each item with each other item that it names. To name one twice is one wish."""
-    columns: Any = options.wishes
-    named = table.mentions(list(columns) if is_collection(columns) else [columns])
-    return np.array(sorted({(a, b) for a, b in named if a != b}), np.int64).reshape(-1, 2)
+    if not titles:
+        raise InputError("wishes names no column")
+    named = {(owner, other) for owner, other in table.mentions(titles) if owner != other}
+    return np.array(sorted(named), np.int64).reshape(-1, 2)
 
 
-def wish_instance(data: Any, table: Table, options: Options, criterion: Criterion) -> Instance:
+def wish_instance(table: Table, wishes: Ints, options: Options, criterion: Criterion) -> Instance:
     """A pair weighs the number of wishes that it meets."""
-    given = [name for name in ON_OTHER_WEIGHTS if name in options.asked()]
-    given += ["metric"] * (options.metric != "precomputed")
-    if given or table_of(data) is None:
-        other = given[0] if given else "data other than a roster"
+    given = [name for name in options.asked() if name in ON_OTHER_WEIGHTS]
+    if {column.title for column in table.columns} >= set(map(str, table.names)):
+        given.append("a matrix")
+    for other in given:
         raise InputError(f"wishes are the weights, so {other} cannot apply: leave out one of them")
     if not criterion.sums_pairs or options.maximize is False:
         raise InputError("the wishes met are maximised: leave out criterion and minimize")
     require_dense_limit(n := len(table.names))
-    matrix, (owner, wanted) = np.zeros((n, n)), wishes_in(table, options).T
+    matrix, (owner, wanted) = np.zeros((n, n)), wishes.T
     matrix[owner, wanted] = 1.0
     matrix[wanted, owner] += 1.0
     return Instance(table.names, matrix, maximize=True)
 
 
 def wanted_by_item(
-    data: Any, instance: Instance, table: Table | None, options: Options
+    data: Any, instance: Instance, wishes: Ints | None, options: Options
 ) -> dict[int, Ints]:
     """For each item that gave any, those to whom it gave a wish or a positive weight."""
-    if table is not None and options.wishes is not None:
-        owner, wanted = wishes_in(table, options).T
-    else:
-        owner, wanted = _positive_weights(data, instance, options)
+    owner, wanted = _positive_weights(data, instance, options) if wishes is None else wishes.T
     pairs = np.unique(np.column_stack((owner, wanted))[owner != wanted], axis=0)
     owners, first = np.unique(pairs[:, 0], return_index=True)
     return dict(zip(owners.tolist(), np.split(pairs[:, 1], first[1:]), strict=False))
