@@ -111,7 +111,12 @@ def attributes_table(data: Any, options: Options, names: Sequence[Hashable]) -> 
 
 
 def make_roster(
-    data: Any, instance: Instance, table: Table | None, wishes: Ints | None, options: Options, names: Names
+    data: Any,
+    instance: Instance,
+    table: Table | None,
+    wishes: Ints | None,
+    options: Options,
+    names: Names,
 ) -> Roster:
     spreads, limits, rooms = list[Spread](), list[Limit](), _rooms(options.named_clusters)
     if table is not None:
@@ -119,7 +124,9 @@ def make_roster(
         spreads = [Spread(title, table.categories(title)) for title in columns]
         limits = [_limit(table, *each) for each in _entries(options.limits, "limits", "kg")]
     wanted = wanted_by_item(data, instance, wishes, options) if options.grant_one else {}
-    return Roster(table, spreads, limits, wanted, rooms, _pins(options.pinned, names, rooms), wishes)
+    return Roster(
+        table, spreads, limits, wanted, rooms, _pins(options.pinned, names, rooms), wishes
+    )
 
 
 def _entries(given: Any, option: str, example: str) -> list[tuple[Any, Any, Any]]:

@@ -55,7 +55,7 @@ def _attributes(request: Request, table: Table, labels: Ints) -> Columns:
             yield f"mean {column.title}", means
         elif column.kind is Kind.NOMINAL and not column.lookalikes:
             distinct = len(np.unique(column.values[present]))
-            if distinct <= min(FEW_CATEGORIES, request.n // 2):
+            if 2 * distinct <= min(2 * FEW_CATEGORIES, present.sum()):
                 yield from _counts(Spread(column.title, table.categories(column.title)), labels)
 
 

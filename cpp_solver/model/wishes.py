@@ -12,7 +12,15 @@ from cpp_solver.io.preparing import dataset_of_weights
 from cpp_solver.io.table import Table
 from cpp_solver.model.options import Options
 
-ON_OTHER_WEIGHTS = ("metric", "columns", "standardize", "nominal", "ordinal", "missing", "symmetrize")
+ON_OTHER_WEIGHTS = (
+    "metric",
+    "columns",
+    "standardize",
+    "nominal",
+    "ordinal",
+    "missing",
+    "symmetrize",
+)
 
 
 def wishes_in(table: Table, titles: list[str]) -> Ints:
