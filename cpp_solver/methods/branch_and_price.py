@@ -7,7 +7,7 @@ from cpp_solver.core.effort import SETUP_SHARE
 from cpp_solver.heuristics.local_search import LocalSearch, complete
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import NO_BOUND, Run
-from cpp_solver.relaxations.clusters.relaxation import ClusterRelaxation
+from cpp_solver.relaxations.clusters.relaxation import MAX_LP_ITEMS, ClusterRelaxation
 from cpp_solver.relaxations.combinatorial import raise_combinatorial_bound
 from cpp_solver.tree.pairs import ROOT, RyanFoster
 from cpp_solver.tree.sharing import explore_shared
@@ -25,13 +25,14 @@ def solve(run: Run, search: LocalSearch, max_nodes: float = math.inf) -> None:
         raise_combinatorial_bound(run)
     with run.budget.share(SETUP_SHARE):
         search.improve(2 + run.problem.n // ITEMS_PER_ATTEMPT)
-    if run.goes_on() and serves(run.problem):
-        problem = run.problem
-        clusters = (
-            _on_caps()(problem)
-            if problem.worst
-            else ClusterRelaxation(problem, run.labels, complete)
-        )
+    if not (run.goes_on() and serves(problem := run.problem)):
+        return
+    if problem.worst:
+        clusters = _on_caps()(problem)
+    else:
+        clusters = ClusterRelaxation(problem, run.labels, complete)
+        clusters.warm_up(run)
+    if problem.n <= MAX_LP_ITEMS:
         explore_shared(run, RyanFoster(clusters), ROOT, search.improve, max_nodes)
 
 

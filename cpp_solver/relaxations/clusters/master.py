@@ -30,7 +30,7 @@ class MasterSolution(NamedTuple):
     value: float  # of the LP on the columns at hand: an estimate, and no bound
     weight: Floats  # of each column
     duals: Duals
-    rewards: float  # what any partition collects from the duals, but for its number of clusters
+    of_cuts: Floats  # what any partition collects from each
     missed: Flags  # which of the prices are paid
     solved: bool
 
@@ -40,6 +40,21 @@ class PricedDuals(NamedTuple):
 
     duals: Duals
     floor: float  # under every cluster's reduced cost
+
+
+def priced_bound(
+    problem: Problem, duals: Duals, floor: float, of_cuts: Floats | None = None
+) -> Bound:
+    """A partition costs the duals' rewards plus its clusters' reduced costs, each at least `floor`.
+
+    `of_cuts` is what any partition collects from each cut.
+    """
+    rules, each = problem.rules, duals.cluster + min(floor, 0.0)
+    of_types = duals.by_type * np.where(duals.by_type > 0, rules.fewest, rules.most)
+    of_clusters = each * (rules.min_clusters if each > 0 else rules.max_clusters)
+    terms = np.concatenate((duals.item, of_types, [] if of_cuts is None else of_cuts))
+    size = np.abs(terms).sum() + abs(duals.cluster) * rules.max_clusters + magnitude(problem, 0.0)
+    return Bound(float(terms.sum() + of_clusters - 10 * ROUNDING * size), PricedDuals(duals, floor))
 
 
 def _sparse(matrix: Floats) -> tuple[np.ndarray, np.ndarray, Floats]:
@@ -56,7 +71,6 @@ class Master:
         """The items' duals start between `low` and `high`; a cluster costs about `scale`."""
         self.problem, n, rules = problem, problem.n, problem.rules
         self.types = np.arange(len(rules.low) if rules.typed else 0)  # those that need a row
-        self.hidden = magnitude(problem, 0.0)  # of the terms that cancel in a cluster's cost
         self.highs = Highs(scale)
         self.highs.set(dual_feasibility_tolerance=1e-9)
         self.highs.add_rows(
@@ -154,9 +168,6 @@ class Master:
         active = duals[self.first_cut :] > 0
         self.idle = (self.idle + 1) * ~active
         cuts, prices = self.cuts.select(active), duals[self.first_cut :][active]
-        of_types = by_type * np.where(by_type > 0, rules.fewest, rules.most)
-        terms = np.concatenate((duals[:n], of_types, prices * cuts.least))
-        size = np.abs(terms).sum() + abs(duals[n]) * rules.max_clusters + self.hidden
         multipliers = np.ascontiguousarray((cuts.inside * rules.size).T)
         return MasterSolution(
             self.highs.objective(),
@@ -164,13 +175,10 @@ class Master:
             Duals(
                 duals[:n], float(duals[n]), by_type, multipliers, prices[:, None] * cuts.coefficient
             ),
-            terms.sum() - 10 * ROUNDING * size,
+            prices * cuts.least,
             values[: len(self.price)] > IN_USE,
             outcome is Outcome.OPTIMAL,
         )
 
     def bound(self, solution: MasterSolution, floor: float) -> Bound:
-        """A partition costs its rewards plus its clusters' reduced costs, each at least `floor`."""
-        each, rules = solution.duals.cluster + min(floor, 0.0), self.problem.rules
-        value = solution.rewards + each * (rules.min_clusters if each > 0 else rules.max_clusters)
-        return Bound(value, PricedDuals(solution.duals, floor))
+        return priced_bound(self.problem, solution.duals, floor, solution.of_cuts)

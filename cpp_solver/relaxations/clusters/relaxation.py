@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cpp_solver.core.arrays import Ints
+from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.bits import pack, unpack
 from cpp_solver.core.techniques import is_on, tally
 from cpp_solver.model.problem import Problem
@@ -20,9 +20,11 @@ from cpp_solver.relaxations.clusters.sources import Enumerated, Generated
 from cpp_solver.relaxations.clusters.stabilisation import dual_box, needs_smoothing
 from cpp_solver.relaxations.clusters.strong_branching import best_pair
 from cpp_solver.relaxations.stall import Stall
-from cpp_solver.tree.pairs import Branching, Subproblem
+from cpp_solver.tree.pairs import ROOT, Branching, Subproblem, subproblem_of
 
-MAX_ITEMS = 3000
+MAX_LP_ITEMS = 3000  # with more, the entropic master gives the bound alone
+# From so many items it goes first, for an early bound and a good start; sooner for large clusters.
+MANY_ITEMS, MANY_IN_LARGE_CLUSTERS = 800, 90
 MAX_TOTAL_SIZE = 100_000  # the cuts have a table by size
 MAX_ENUMERATED = 4_000_000
 MAX_ENUMERATED_WITH_CUTS = 100_000  # a pricer that takes cuts gains less from a list
@@ -41,7 +43,7 @@ class ClusterRelaxation:
 
     @staticmethod
     def serves(problem: Problem) -> bool:
-        fits = problem.n <= MAX_ITEMS and problem.rules.total_size <= MAX_TOTAL_SIZE
+        fits = problem.rules.total_size <= MAX_TOTAL_SIZE
         return fits and not problem.worst and pricer_for(problem) is not None
 
     def __init__(
@@ -54,12 +56,34 @@ class ClusterRelaxation:
         pricer = pricer_for(problem, labels)
         assert pricer is not None
         self.problem, self.pricer, self.complete = problem, pricer, complete
-        self.master = Master(problem, *dual_box(problem, labels))
         self.smooths = needs_smoothing(labels)
         self.hopeless_gap = math.inf  # at which there were too many columns to enumerate
+        self._start_master(dual_box(problem, labels), labels)
+
+    def _start_master(self, box: tuple[Floats, Floats, float], labels: Ints | None) -> None:
+        self.master = Master(self.problem, *box)
         if labels is not None:
             clusters = pack(np.arange(labels.max() + 1)[:, None] == labels)
-            self.master.add_columns(make_columns(problem, clusters))
+            self.master.add_columns(make_columns(self.problem, clusters))
+
+    def warm_up(self, run: Run) -> None:
+        """On many items, bound the root with the entropic master, and start the LP from there."""
+        problem, root = self.problem, subproblem_of(self.problem, ROOT)
+        many = MANY_ITEMS if self.pricer.takes_cuts else MANY_IN_LARGE_CLUSTERS
+        if run.labels is None or root is None or problem.n < many or not is_on("entropic master"):
+            return
+        from cpp_solver.relaxations.clusters.entropic import EntropicMaster
+
+        source, entropic = self.enter(root), EntropicMaster(problem, run.labels)
+        assert isinstance(source, Generated)
+        entropic.cool(source, run)
+        cheapest = entropic.cheapest(2 * problem.n)
+        if run.goes_on():
+            self._round(cheapest, run, completes=True)
+        if run.goes_on():
+            prices, reach = entropic.duals.item, entropic.temperature
+            self._start_master((prices - reach, prices + reach, entropic.scale), run.labels)
+            self.master.add_columns(self.master.unseen(cheapest))
 
     def bound(self, subproblem: Subproblem, run: Run) -> Branching:
         """Generate columns, add violated cuts, and repeat while the bound rises."""
@@ -67,7 +91,10 @@ class ClusterRelaxation:
         stall = Stall(*(ROOT_STALL if is_root else NODE_STALL))
         while (step := self.converge(source, run)) is not None:
             solution = step.solution
-            self._round(solution, run, completes=is_root and not stall.bounds)
+            used = np.argsort(-solution.weight, kind="stable")[: np.sum(solution.weight > IN_USE)]
+            self._round(
+                self.master.columns.select(used), run, completes=is_root and not stall.bounds
+            )
             if run.finished:
                 break
             gap = (run.cutoff - step.bound.value) * (1 + 1e-9) + 1e-9
@@ -138,12 +165,10 @@ class ClusterRelaxation:
             members, solution.weight[used], rules.size, *sizes, most, run.rng
         )
 
-    def _round(self, solution: MasterSolution, run: Run, completes: bool) -> None:
-        """Take the heaviest clusters that do not overlap. Local search places the rest."""
-        n, used = self.problem.n, np.flatnonzero(solution.weight > IN_USE)
-        heaviest = used[np.argsort(-solution.weight[used], kind="stable")]
-        labels, taken = np.full(n, -1), 0
-        for members in unpack(self.master.columns.clusters[heaviest], n):
+    def _round(self, heaviest: Columns, run: Run, completes: bool) -> None:
+        """Take the first clusters that do not overlap. Local search places the rest."""
+        labels, taken = np.full(self.problem.n, -1), 0
+        for members in unpack(heaviest.clusters, self.problem.n):
             if labels[members].max() < 0:
                 labels[members], taken = taken, taken + 1
         if labels.min() >= 0:

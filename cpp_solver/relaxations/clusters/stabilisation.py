@@ -24,14 +24,14 @@ def needs_smoothing(labels: Ints | None) -> bool:
 
 
 def smoothed(old: MasterSolution, new: MasterSolution) -> MasterSolution:
-    """Rewards are concave in the duals, so a mixture gives a true bound too. With no cuts."""
+    """Any duals give a true bound, and so does a mixture. With no cuts."""
     a, b = SMOOTHING, 1 - SMOOTHING
     duals = new.duals._replace(
         item=a * old.duals.item + b * new.duals.item,
         cluster=a * old.duals.cluster + b * new.duals.cluster,
         by_type=a * old.duals.by_type + b * new.duals.by_type,
     )
-    return new._replace(duals=duals, rewards=a * old.rewards + b * new.rewards)
+    return new._replace(duals=duals)
 
 
 def dual_box(problem: Problem, labels: Ints | None) -> tuple[Floats, Floats, float]:

@@ -64,7 +64,6 @@ class EdgeRelaxation:
 
     @staticmethod
     def serves(problem: Problem) -> bool:
-        """Of the rules it states those on size and number."""
         most = MAX_ITEMS_WITH_SIZE_ROWS if problem.rules.bind_clusters else MAX_ITEMS
         return problem.is_clique and problem.n <= most
 
