@@ -53,6 +53,8 @@ def lay_out(items: Items, labels: Ints) -> Layout:
 
 
 def is_network(items: Items) -> bool:
+    if items.options.wishes is not None:
+        return True
     return items.metric == "precomputed" and omitted_pairs(items.request) > 0
 
 

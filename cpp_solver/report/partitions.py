@@ -75,11 +75,13 @@ def partition_drawing(items: Items, labels: Ints, centers: Sequence[Hashable] | 
 
 
 def _listed_pairs(items: Items) -> list[Lines]:
-    pairs = items.request.instance.pairs
-    if pairs is None or len(pairs.weight) > MAX_LISTED_PAIRS:
+    if (pairs := items.request.instance.pairs) is None:
+        ends, meaning = np.argwhere(np.triu(items.matrix)), "a wish"
+    else:
+        ends, meaning = np.column_stack((pairs.first, pairs.second)), "a pair that the input lists"
+    if len(ends) > MAX_LISTED_PAIRS:
         return []
-    ends = np.column_stack((pairs.first, pairs.second)).tolist()
-    return [Lines(ends, GREY, 1, 0.5, meaning="a pair that the input lists")]
+    return [Lines(ends.tolist(), GREY, 1, 0.5, meaning=meaning)]
 
 
 def unclustered(items: Items, places: Floats) -> Drawing:

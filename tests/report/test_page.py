@@ -105,7 +105,8 @@ def test_the_search_the_table_and_the_picture_are_linked(report, six_hundred):
     page = report(*six_hundred, **EUCLIDEAN)
     page.fill("input", "FORLI 0333")
     assert shown(page, "tbody button") == ["Cluster 66"]
-    assert shown(page, "bdi") == ["Forlì 0333"]
+    assert shown(page, ".found") == ["Forlì 0333"]
+    assert len(shown(page, "bdi")) == 5
     assert "Forlì 0333" in shown(page, ".name")
     canvas = page.locator(".canvas")
     canvas.hover()  # in the middle, where the search has put the item
@@ -202,6 +203,23 @@ def test_each_cluster_has_its_totals(report, blobs):
     assert totals == pytest.approx(
         np.array([[4, pdist(c).sum()] for c in np.split(blobs, 3)]), 1e-4
     )
+
+
+def test_a_roster_shows_its_rooms_its_rules_and_their_totals(command, visit):
+    names = list("ABCDEF")
+    columns = {"sex": list("FFFFMM"), "friend": np.roll(names, 1), "x": range(6), "y": range(6)}
+    pd.DataFrame({"name": names, **columns}).to_csv("roster.csv", index=False)
+    Path("rooms.csv").write_text("name,min,max\nHall,3,3\nAnnex,3,3\n")
+    rules = "--spread sex --named-clusters rooms.csv --pin A Annex --report page.html"
+    for weights, axes in (("--wishes friend", []), ("--metric euclidean --columns x,y", "xy")):
+        assert command(f"solve roster.csv {weights} {rules}").exit_code == 0
+        page = visit(Path("page.html"))
+        page.wait_for_selector(".dots")
+        assert "sex" in page.inner_text(".rules")
+        assert shown(page, "tbody button") == ["Annex", "Hall"]
+        first = dict(zip(shown(page, "thead th")[1:], shown(page, "#clusters td"), strict=False))
+        assert (first["sex=F"].strip(), first["sex=M"].strip()) == ("2", "1")
+        assert len(shown(page, ".axis")) == len(axes)
 
 
 def test_unscored_pairs_are_blank(report):

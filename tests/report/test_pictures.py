@@ -93,6 +93,13 @@ def test_neighbouring_clusters_differ_in_colour():
     assert (colors[1:] != colors[:-1]).all() and (colors[:, 1:] != colors[:, :-1]).all()
 
 
+def test_a_column_that_a_rule_names_is_no_coordinate(blobs, ax):
+    people = pd.DataFrame(blobs, columns=["x", "y"]).assign(sex=list("FM") * 6, kg=range(12))
+    rules = {"spread": ["sex"], "limits": {"kg": (None, 50)}}
+    cpp.plot_partition(people, np.arange(12) // 4, ax, metric="euclidean", **rules)
+    assert ax.collections[-1].get_offsets().tolist() == blobs.tolist()
+
+
 def test_a_network_is_drawn_with_its_edges():
     items = Items.of(nx.path_graph(4), {"missing": 0, "maximize": True})
     (edges,) = partition_drawing(items, np.array([0, 0, 1, 1]), None).lines

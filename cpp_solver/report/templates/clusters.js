@@ -39,7 +39,7 @@ function linkClusters(section) {
       if (getSelection().isCollapsed) zoomTo(choose(row === chosen ? undefined : row));
     };
   }
-  section.querySelector("table").onpointerover = ({ target }) => picture.pointAt(dotsOf([target])[0]);
+  section.onpointerover = ({ target }) => picture.pointAt(dotsOf([target])[0]);
   const clusterOf = (dot) => items[dot].closest("tbody").querySelector("button").textContent;
   picture.describe = (dot) => `${items[dot].textContent}\n${clusterOf(dot)}`;
   picture.onPick = (dot) => {

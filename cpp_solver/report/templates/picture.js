@@ -4,6 +4,7 @@ const MARGIN = 42; // pixels around the dots
 const REACH = 24; // pixels from the pointer to a dot that it means
 const MAX_ZOOM = 1e6;
 const MAX_LABELLED = 260; // dots in view; of more, only those in focus get a label
+const MAX_LABELLED_IN_A_CROWD = 40;
 const AROUND = [[0, -1], [0, 1], [1, 0], [-1, 0], [1, -1], [-1, -1], [1, 1], [-1, 1]];
 const ALONG = [0.41, 0.59, 0.3, 0.7, 0.2, 0.8]; // off the middle, where chords cross
 const ruler = document.createElement("canvas").getContext("2d");
@@ -20,9 +21,9 @@ const through = (points) => "M" + points.map(([x, y]) => `${x.toFixed(1)} ${y.to
 
 // The middle and the sides of the box around some places.
 function extent(places) {
-  const ends = (pick) => [0, 1].map((axis) => places.map((p) => p[axis]).reduce((a, b) => pick(a, b)));
-  const [low, high] = [ends(Math.min), ends(Math.max)];
-  return [low.map((end, axis) => (end + high[axis]) / 2), low.map((end, axis) => high[axis] - end)];
+  const corner = (pick) => places.reduce(([x, y], [X, Y]) => [pick(x, X), pick(y, Y)]);
+  const [[left, bottom], [right, top]] = [corner(Math.min), corner(Math.max)];
+  return [[(left + right) / 2, (bottom + top) / 2], [right - left, top - bottom]];
 }
 
 // Round numbers between two ends, about `count` of them.
@@ -50,7 +51,8 @@ class Picture {
     whole.onclick = () => this.look(this.home, 1);
     this.followPointer();
     new ResizeObserver(() => this.draw()).observe(this.svg);
-    addEventListener("beforeprint", () => this.draw(figure.closest(".step") ? [440, 400] : [900, 700]));
+    const onPaper = figure.closest(".step") ? [440, 400] : [900, 700];
+    addEventListener("beforeprint", () => this.draw(onPaper));
     addEventListener("afterprint", () => this.draw());
   }
 
@@ -64,11 +66,11 @@ class Picture {
   }
 
   toPixels(place) {
-    return place.map((at, axis) => this.size[axis] / 2 + (at - this.middle[axis]) * this.scale[axis]);
+    return place.map((at, i) => this.size[i] / 2 + (at - this.middle[i]) * this.scale[i]);
   }
 
   toPlace(pixels) {
-    return pixels.map((at, axis) => this.middle[axis] + (at - this.size[axis] / 2) / this.scale[axis]);
+    return pixels.map((at, i) => this.middle[i] + (at - this.size[i] / 2) / this.scale[i]);
   }
 
   look(middle, zoom) {
@@ -152,16 +154,17 @@ class Picture {
   grid() {
     if (!this.drawing.axes) return [];
     const [width, height] = this.size, [across, up] = this.drawing.axes;
-    const [left, bottom] = this.toPlace([40, height - 30]), [right, top] = this.toPlace([width - 30, 30]);
-    const xs = ticks(left, right, width / 130).map((value) => [value, this.toPixels([value, top])[0]]);
-    const ys = ticks(bottom, top, height / 130).map((value) => [value, this.toPixels([left, value])[1]]);
+    const [left, bottom] = this.toPlace([40, height - 30]);
+    const [right, top] = this.toPlace([width - 30, 30]);
+    const xs = ticks(left, right, width / 130).map((x) => [x, this.toPixels([x, top])[0]]);
+    const ys = ticks(bottom, top, height / 130).map((y) => [y, this.toPixels([left, y])[1]]);
     const d = [...xs.map(([, x]) => `M${x} 0V${height}`), ...ys.map(([, y]) => `M0 ${y}H${width}`)];
     return [
       shape("path", { class: "grid", d: d.join("") }),
       ...xs.map(([value, x]) => shape("text", { class: "tick", x: x + 4, y: height - 6 }, value)),
       ...ys.map(([value, y]) => shape("text", { class: "tick", x: 6, y: y - 4 }, value)),
       shape("text", { class: "axis", x: 6, y: 16 }, `↑ ${up}`),
-      shape("text", { class: "axis", x: width - 6, y: height - 22, "text-anchor": "end" }, `${across} →`),
+      shape("text", { class: "axis across", x: width - 6, y: height - 22 }, `${across} →`),
     ];
   }
 
@@ -231,11 +234,12 @@ class Picture {
     };
 
     const isMarked = new Set(marked), rank = (dot) => 2 * this.focus.has(dot) + isMarked.has(dot);
-    const wanted = few ? inView : inView.filter((dot) => rank(dot) > 0 && !this.fades(dot));
-    for (const dot of wanted.toSorted((a, b) => rank(b) - rank(a)).slice(0, few ? undefined : 40)) {
+    const standsOut = (dot) => rank(dot) > 0 && !this.fades(dot);
+    const wanted = few ? inView : inView.filter(standsOut).slice(0, MAX_LABELLED_IN_A_CROWD);
+    for (const dot of wanted.toSorted((a, b) => rank(b) - rank(a))) {
       const [x, y] = points[dot], gap = radius + 2 + 3 * isMarked.has(dot);
-      const outwards = y > this.size[1] / 2 ? -1 : 1;
-      const spots = (w, h) => AROUND.map(([i, j]) => [x + i * (w + gap), y + outwards * j * (h + gap)]);
+      const out = y > this.size[1] / 2 ? -1 : 1; // away from the middle first
+      const spots = (w, h) => AROUND.map(([i, j]) => [x + i * (w + gap), y + out * j * (h + gap)]);
       write(labels[dot], spots, { class: "name", opacity: this.fades(dot) ? 0.45 : 1 });
     }
     for (const { pairs, texts, color } of few ? lines : []) {
