@@ -19,6 +19,12 @@ def solve(run: Run, search: LocalSearch) -> None:
     name, solver = next(each for each in SOLVERS.items() if each[1].serves(problem))
     run.journal.methods.append(name)
     raise_combinatorial_bound(run)
+    if solver is p_median and (problem.own_rules.bind_clusters or problem.has_links):
+        from cpp_solver.methods import capacitated
+
+        if capacitated.serves(problem):
+            capacitated.solve(run, search)
+            return
     is_exact = problem.worst != (solver is p_median)
     is_exact &= not (problem.own_rules.bind_clusters or problem.has_links)
     with run.budget.share(1.0 if is_exact else SETUP_SHARE):

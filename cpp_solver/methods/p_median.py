@@ -4,10 +4,11 @@ import numpy as np
 
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
-from cpp_solver.relaxations.location.centers import serve, spread_centers
+from cpp_solver.relaxations.location.centers import clusters_about, first_centers, sites_of
 from cpp_solver.relaxations.location.median_swaps import swap_centers
 from cpp_solver.relaxations.location.median_tree import MedianTree
 from cpp_solver.relaxations.location.relaxation import relax
+from cpp_solver.tree.sharing import explore_shared
 
 
 def serves(problem: Problem) -> bool:
@@ -16,15 +17,14 @@ def serves(problem: Problem) -> bool:
 
 def solve(run: Run) -> None:
     """Solve the summed problem without size rules and links, which bounds any other."""
-    weights, n = run.problem.weights, run.problem.n
-    k = min(run.problem.rules.max_clusters, n)  # one more centre never costs more
+    k = min(run.problem.rules.max_clusters, run.problem.n)  # one more centre never costs more
     # The worst of at most k clusters costs at least a k-th of their sum.
     run = relax(run, worst=False, divisor=k if run.problem.worst else 1)
     run.raise_lower(0.0, "no distance is negative", for_all=True)
-    centers = spread_centers(weights, k, run.rng)
-    run.offer(serve(weights, centers).nearest)
+    centers = first_centers(problem := run.problem, k, run.rng)
+    run.offer(clusters_about(problem, centers))
     if run.labels is None:  # the rules ask for more clusters than there can be
         return
-    centers = swap_centers(run, centers, np.arange(n))
+    centers = swap_centers(run, centers, sites_of(problem)[0])
     if run.goes_on():
-        MedianTree(run, centers).search()
+        explore_shared(run, tree := MedianTree(problem), tree.root(centers))

@@ -1,16 +1,19 @@
 """From a request to the scaled problem that the methods minimise."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.instance import PairList, require_dense_limit
 from cpp_solver.model.links import chain_conflict, make_groups, require_room_for_apart
-from cpp_solver.model.problem import Problem
+from cpp_solver.model.problem import Problem, Unsited
 from cpp_solver.model.request import Request
 from cpp_solver.model.rule_building import make_rules
 from cpp_solver.model.rules import Rules
-from cpp_solver.model.scaling import Scale, choose_scale, scaled
+from cpp_solver.model.scaling import MAX_STEPS, Scale, choose_scale, scaled
+from cpp_solver.model.siting import bar_centers, sited_rules
 from cpp_solver.model.sparse import SparseProblem, apart_matrix, to_matrix
 
 LARGEST_WEIGHT = 1e140  # sums of squares of these still fit in a double
@@ -47,7 +50,34 @@ def build(request: Request, keeps_pairs: bool = False) -> tuple[Problem, float]:
     worst = options.aggregate == "worst"
     problem = Problem(weights, apart, group_of, rules, criterion, worst, scale.integral, points)
     require_room_for_apart(request, problem)
-    return problem, unit
+    return _sited(request, problem, unit) if request.siting else (problem, unit)
+
+
+def _sited(request: Request, problem: Problem, unit: float) -> tuple[Problem, float]:
+    siting, criterion, integral = request.siting, problem.criterion, problem.integral
+    own_rules, rules = sited_rules(problem.rules, siting)
+    weights = problem.weights.copy()
+    if siting.demand is not None:
+        step, is_whole = choose_scale(siting.demand[None], 0.0, integral)
+        integral = bool(
+            is_whole and siting.demand.max() / step * problem.largest_weight < MAX_STEPS
+        )
+        if not integral:
+            step = siting.demand.mean()
+        demand, unit = scaled(siting.demand, 0.0, Scale(step, integral)), unit * step
+        if not 1 / LARGEST_WEIGHT**2 < abs(unit) < LARGEST_WEIGHT**2:
+            raise InputError("the demands are too large or too small to compute with: rescale them")
+        if criterion.with_masses is None:
+            weights *= demand
+        elif demand.min() < demand.max():
+            criterion = criterion.with_masses
+            np.fill_diagonal(weights, demand)
+        else:
+            return problem, float(unit * demand[0])
+    if criterion.center is not None:
+        bar_centers(weights, siting, criterion.center)
+    sited = replace(problem, weights=weights, rules=rules, criterion=criterion, integral=integral)
+    return replace(sited, siting=siting, unsited=Unsited(problem.weights, own_rules)), float(unit)
 
 
 def omitted_pairs(request: Request) -> int:
@@ -59,7 +89,7 @@ def require_missing(request: Request) -> None:
     missing, omitted = request.options.missing, omitted_pairs(request)
     if request.instance.pairs is None and missing is not None:
         raise InputError("missing is for pair lists and graphs: these data give every pair")
-    if omitted and missing is None:
+    if omitted and request.instance.missing is None:
         raise InputError(
             f"{omitted:,} of the {request.n * (request.n - 1) // 2:,} pairs are omitted. Set "
             "missing (--missing) to their weight, or to 'forbid' to keep such pairs apart"
@@ -73,7 +103,7 @@ def require_missing(request: Request) -> None:
 
 def missing_weight(request: Request) -> float:
     """On the input's scale. A forbidden pair is never counted, and gets the neutral weight."""
-    missing = request.options.missing
+    missing = request.instance.missing
     return (
         missing
         if isinstance(missing, float) and omitted_pairs(request)

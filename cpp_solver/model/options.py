@@ -19,10 +19,6 @@ from cpp_solver.model.forms import Form, suggestion
 TREE_METHODS = ("auto", "branch-and-cut", "branch-and-price", "semidefinite")
 METHOD_NAMES = (*TREE_METHODS, "cutting-plane", "enumerate", "heuristic", "greedy")
 SIZE_RULES = ("min_size", "max_size", "balanced", "sizes", "named_clusters")
-_UNSERVED = (
-    # Each name goes when the solver honours it.
-    *("demand", "candidates", "fixed_centers"),
-)
 
 Columns = Sequence[Hashable]
 Ranges = Mapping[Any, tuple[float | None, float | None]]
@@ -191,9 +187,6 @@ class Options(Parameters):
         for name, entry in ENTRIES.items():
             if (value := getattr(self, name)) is not entry.default:
                 setattr(self, name, entry.form.check(name, value))
-        for name in _UNSERVED:
-            if getattr(self, name) is not ENTRIES[name].default:
-                raise InputError(f"{name} is not available yet")
         if self.balanced and not (self.n_clusters or self.sizes or self.named_clusters):
             raise InputError("balanced needs n_clusters (-k): how many clusters to balance")
         if self.scheduler is not None and self.method not in TREE_METHODS:

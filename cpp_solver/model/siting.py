@@ -21,7 +21,7 @@ from cpp_solver.criteria.siting import Siting
 from cpp_solver.model.rules import Rules
 
 if TYPE_CHECKING:
-    from cpp_solver.model.request import Names
+    from cpp_solver.model.names import Names
 
 
 def make_siting(

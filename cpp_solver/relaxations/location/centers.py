@@ -5,8 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from cpp_solver.core.arrays import Floats, Ints
-from cpp_solver.core.jit import inner_kernel
+from cpp_solver.core.jit import inner_kernel, inner_part
 from cpp_solver.model.problem import Problem
+
+# An item's first price lies this far from its nearest centre's distance to the second's.
+FIRST_PRICE = 0.3
 
 
 class Service(NamedTuple):
@@ -41,27 +44,28 @@ def sites_of(problem: Problem) -> tuple[Ints, int]:
 
 
 def first_centers(problem: Problem, count: int, rng: np.random.Generator) -> Ints:
-    """The fixed centres, and then distinct sites, each the farthest from those before."""
-    (sites, fixed), distances = sites_of(problem), problem.distances
-    centers, is_free = np.empty(count, np.int64), np.zeros(problem.n, np.bool_)
+    return spread_centers(problem.distances, count, rng, *sites_of(problem))
+
+
+def spread_centers(
+    weights: Floats, count: int, rng: np.random.Generator, sites: Ints | None = None, fixed: int = 0
+) -> Ints:
+    """The first `fixed` sites, and then others, each the farthest from those before."""
+    sites = np.arange(len(weights)) if sites is None else sites
+    centers, is_free = np.empty(count, np.int64), np.zeros(len(weights), np.bool_)
     is_free[sites] = True
-    distance = distances[rng.integers(problem.n)]
+    distance = weights[rng.integers(len(weights))]
     for position in range(count):
         center = sites[position] if position < fixed else np.where(is_free, distance, -1).argmax()
         centers[position], is_free[center] = center, False
-        distance = np.minimum(distance, distances[center]) if position else distances[center]
-    return centers
-
-
-def spread_centers(weights: Floats, count: int, rng: np.random.Generator) -> Ints:
-    """Distinct centres, each the farthest from those before."""
-    centers, taken = np.empty(count, np.int64), np.zeros(len(weights), np.bool_)
-    distance = weights[rng.integers(len(weights))]
-    for position in range(count):
-        centers[position] = center = np.where(taken, -1.0, distance).argmax()
-        taken[center] = True
         distance = np.minimum(distance, weights[center]) if position else weights[center]
     return centers
+
+
+def first_prices(problem: Problem, centers: Ints) -> Floats:
+    service = serve(problem.weights, centers)
+    regret = service.second_distance - service.distance if len(centers) > 1 else 0.0
+    return service.distance + FIRST_PRICE * regret
 
 
 @inner_kernel
@@ -71,7 +75,7 @@ def _rank(weights: Floats, centers: Ints, service: Service) -> None:
             consider(service, item, position, weights[center, item], item == center)
 
 
-@inner_kernel
+@inner_part
 def consider(service: Service, item: int, position: int, distance: float, own: bool) -> None:
     """Let an item rank one more centre, which is the item itself if `own`."""
     if own or distance < service.distance[item]:

@@ -3,12 +3,13 @@
 import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
-from cpp_solver.core.jit import inner_kernel
+from cpp_solver.core.effort import WORK_PER_POLL
+from cpp_solver.core.jit import inner_kernel, inner_part
+from cpp_solver.core.techniques import is_on
 from cpp_solver.model.run import Run
-from cpp_solver.relaxations.location.centers import Service, consider, serve
+from cpp_solver.relaxations.location.centers import Service, clusters_about, consider, serve
 
-# Distances that one call of the kernel may read: a few hundredths of a second.
-SLICE = 10_000_000
+NAME = "swaps of centres"
 # A swap must gain this share of the cost, so that rounding cannot make it cycle.
 LEAST_GAIN = 1e-12
 # A swap costs as much as so many trials, since it reads the matrix by columns.
@@ -42,11 +43,13 @@ def swap_centers(run: Run, centers: Ints, candidates: Ints) -> Ints:
     weights, centers = run.problem.weights, centers.copy()
     service, loss = serve(weights, centers), np.empty(len(centers))
     candidates = run.rng.permutation(candidates)
-    turn, end = 0, len(candidates)
+    turn, end = 0, len(candidates) * is_on(NAME)
     while turn < end and run.goes_on():
-        turn, end = _try_swaps(weights, centers, service, candidates, loss, turn, end, SLICE)
+        turn, end = _try_swaps(
+            weights, centers, service, candidates, loss, turn, end, WORK_PER_POLL // 2
+        )
     if service.distance.sum() < run.upper:
-        run.offer(service.nearest)
+        run.offer(clusters_about(run.problem, centers))
     return centers
 
 
@@ -89,7 +92,7 @@ def _try_swaps(
     return turn, end
 
 
-@inner_kernel
+@inner_part
 def _reassign(weights: Floats, centers: Ints, service: Service, changed: int) -> None:
     """Bring the service up to date after the centre at one position has changed."""
     for item in range(len(weights)):

@@ -6,8 +6,9 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from cpp_solver.core.techniques import switched_off
 from cpp_solver.methods import diameter, p_center, p_median
-from cpp_solver.relaxations.location import coloring, cover, median_tree, radius, thresholds
+from cpp_solver.relaxations.location import coloring, cover, median_swaps, radius, thresholds
 from cpp_solver.relaxations.location import diameter as diameter_question
 from tests.runs import new_run, problem_of, random_weights
 
@@ -35,14 +36,13 @@ def check_every_stop(solve, problem, best, seed):
 
 
 @pytest.mark.parametrize("swaps", [True, False])
-def test_the_p_median_tree_finds_the_best_centres(swaps, monkeypatch):
-    if not swaps:  # they find most optima, and so would hide a tree that loses them
-        for module in p_median, median_tree:
-            monkeypatch.setattr(module, "swap_centers", lambda run, centers, _: centers)
+def test_the_p_median_tree_finds_the_best_centres(swaps):
     for seed in range(80):
         weights, k = random_weights(np.random.default_rng(seed), 24), 2 + seed % 3
         problem = problem_of(weights, "p-median", k)
-        check_every_stop(p_median.solve, problem, best_centers(weights, k, np.sum), seed)
+        # They find most optima, and so would hide a tree that loses them.
+        with switched_off([] if swaps else [median_swaps.NAME]):
+            check_every_stop(p_median.solve, problem, best_centers(weights, k, np.sum), seed)
 
 
 @pytest.mark.parametrize("effort", [1, MANY])

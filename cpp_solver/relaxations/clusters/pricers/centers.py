@@ -1,6 +1,6 @@
 """Price k-means clusters by their centres.
 
-About a centre y, group g adds `items[g] * |point[g] - y|^2 - reward[g]` to a cluster's reduced
+About a centre y, group g adds `mass[g] * |point[g] - y|^2 - reward[g]` to a cluster's reduced
 cost, and the sum over the members is least when y is their mean. So the cheapest cluster can be
 sought among centres, in a few dimensions, instead of among subsets.
 """
@@ -38,14 +38,15 @@ class CenterPricer:
 
     @staticmethod
     def serves(problem: Problem) -> bool:
-        return problem.is_k_means and problem.points is not None
+        is_least_sum = problem.is_k_means or (problem.criterion.has_masses and not problem.worst)
+        return is_least_sum and problem.points is not None
 
     def __init__(self, problem: Problem, group_of: Ints, groups: Groups) -> None:
         assert problem.points is not None
         self._rules = problem.rules
         self._count = len(groups.size)
-        self._own_squares = groups.inner / groups.items
-        self._cloud = _cloud(problem.points, group_of, groups)
+        self._own_squares = problem.costs(group_of)
+        self._cloud = _cloud(problem.points, problem.masses, group_of, groups)
         self._spread = float(self._cloud.mass @ (self._cloud.points**2).sum(axis=1))
         self._usable = ~groups.apart.diagonal()
         self._next_start = 0
@@ -126,17 +127,20 @@ class CenterPricer:
         return self._recent, costs[distinct]
 
 
-def _cloud(points: Floats, group_of: Ints, groups: Groups) -> Cloud:
+def _cloud(points: Floats, masses: Floats, group_of: Ints, groups: Groups) -> Cloud:
     """The groups' means, on the principal axes, where boxes fit the data best."""
     means = np.zeros((len(groups.size), max(1, points.shape[1])))
-    np.add.at(means[:, : points.shape[1]], group_of, points - points.mean(axis=0))
-    means /= groups.items[:, None]
-    traits = np.column_stack([means, groups.items, groups.size])
+    np.add.at(
+        means[:, : points.shape[1]], group_of, masses[:, None] * (points - points.mean(axis=0))
+    )
+    mass = np.bincount(group_of, masses).astype(np.float64)
+    means /= np.where(mass > 0, mass, 1.0)[:, None]
+    traits = np.column_stack([means, mass, groups.size])
     twin = np.unique(traits, axis=0, return_inverse=True)[1].reshape(-1).astype(np.int64)
     axes = np.linalg.svd(means, full_matrices=False)[2]
     return Cloud(
         points=np.ascontiguousarray(means @ axes.T),
-        mass=groups.items.astype(np.float64),
+        mass=mass,
         size=groups.size,
         twin=twin,
         apart=groups.apart,

@@ -1,23 +1,16 @@
 """Exact k-means pricing: depth-first search that halves boxes of centres, then decides groups."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats
-from cpp_solver.core.jit import inner_kernel
+from cpp_solver.core.jit import inner_kernel, inner_part
 from cpp_solver.relaxations.clusters.pricers.centers_bounds import (
-    BOUND,
-    CONSTANT,
-    GROUP,
-    HALVINGS,
-    JOINS,
-    MASS,
-    OPEN,
-    SIZE,
-    VECTORS,
-    Scratch,
+    STATE,
+    Box,
+    BoxScratch,
     chord_bound,
     decide,
     measure,
@@ -34,10 +27,15 @@ FEW_PER_AXIS = 2.5
 WIDE = 0.3
 # The cheapest clusters that one search returns.
 KEPT = 32
+# The work that a box, or a group in it, counts for beside its coordinates.
+OVERHEAD = 8
 
 
-class Tree(NamedTuple):
-    stack: Floats  # the open nodes
+class BoxTree(NamedTuple):
+    states: Any  # of the open boxes, which form a stack
+    lows: Floats
+    highs: Floats
+    moments: Floats
     seen: Flags  # scratch, by twin; all false between nodes
     clusters: Flags  # the cheapest that were met
     costs: Floats
@@ -53,7 +51,7 @@ class BoxSearch:
         order = np.argsort(~usable, kind="stable")
         self.best, self._tolerance, self._depth = best, float(tolerance), 1
         self._cloud, self._terms = cloud, terms
-        self._scratch = Scratch(
+        self._scratch = BoxScratch(
             order,
             inside=np.zeros(count, np.bool_),
             least=np.empty(count),
@@ -63,15 +61,20 @@ class BoxSearch:
             counts=np.empty(count, np.int64),
             center=np.empty(axes),
         )
-        self._tree = Tree(
-            stack=np.zeros((count + HALVINGS_PER_AXIS * axes + 2, VECTORS + 3 * axes)),
+        depth = count + HALVINGS_PER_AXIS * axes + 2
+        self._tree = BoxTree(
+            states=np.zeros(depth, STATE),
+            lows=np.empty((depth, axes)),
+            highs=np.empty((depth, axes)),
+            moments=np.zeros((depth, axes)),
             seen=np.zeros(count, np.bool_),
             clusters=np.zeros((KEPT, count), np.bool_),
             costs=np.full(KEPT, math.inf),
         )
-        root = self._tree.stack[0]
-        root[[BOUND, OPEN, CONSTANT, GROUP]] = -math.inf, usable.sum(), terms.constant, -1
-        root[VECTORS:-axes] = np.concatenate([cloud.points.min(axis=0), cloud.points.max(axis=0)])
+        root = self._tree.states[0]
+        root["bound"], root["constant"] = -math.inf, terms.constant
+        root["undecided"], root["branch"] = usable.sum(), -1
+        self._tree.lows[0], self._tree.highs[0] = cloud.points.min(axis=0), cloud.points.max(axis=0)
         if terms.min_size <= cloud.size.min():
             self._start_from_single_groups(usable & (cloud.size <= terms.max_size))
 
@@ -106,7 +109,7 @@ class BoxSearch:
     @property
     def floor(self) -> float:
         """No cluster costs less, but for rounding."""
-        open_bounds = self._tree.stack[: self._depth, BOUND]
+        open_bounds = self._tree.states["bound"][: self._depth]
         return float(open_bounds.min(initial=self.best - self._tolerance))
 
     def clusters_below(self, cost: float) -> Flags:
@@ -117,8 +120,8 @@ class BoxSearch:
 def _search(
     cloud: Cloud,
     terms: Terms,
-    scratch: Scratch,
-    tree: Tree,
+    scratch: BoxScratch,
+    tree: BoxTree,
     depth: int,
     best: float,
     tolerance: float,
@@ -127,60 +130,58 @@ def _search(
     """If a cluster beats `best` by more than `tolerance`, a cheapest one is under an open node."""
     while depth > 0 and work > 0:
         depth -= 1
-        node = tree.stack[depth]
-        work -= (int(node[OPEN]) + VECTORS) * len(node) // 2
-        if node[GROUP] >= 0:
-            _take_branch(cloud, terms, scratch, node)
-        measure(cloud, terms, scratch, node)
-        settle(cloud, terms, scratch, node)
-        if node[SIZE] > terms.max_size:
+        box = Box(tree.states[depth], tree.lows[depth], tree.highs[depth], tree.moments[depth])
+        work -= (box.state.undecided + OVERHEAD) * (OVERHEAD + 3 * len(box.low)) // 2
+        if box.state.branch >= 0:
+            _take_branch(cloud, terms, scratch, box)
+        measure(cloud, terms, scratch, box)
+        settle(cloud, terms, scratch, box)
+        if box.state.size > terms.max_size:
             continue
-        if node[OPEN] == 0:
-            if node[SIZE] >= terms.min_size and node[MASS] > 0:
-                best = min(best, _keep(scratch, tree, node))
+        if box.state.undecided == 0:
+            if box.state.size >= terms.min_size and box.state.size > 0:
+                best = min(best, _keep(scratch, tree, box))
             continue
-        price = size_price(cloud, terms, scratch, node)
+        price = size_price(cloud, terms, scratch, box)
         if price == np.inf:  # all the undecided groups together are too small
             continue
-        bound, mass = chord_bound(cloud, terms, scratch, node, price)
-        node[BOUND] = max(node[BOUND], bound)
-        if node[BOUND] < best - tolerance:
-            _trim(cloud, terms, scratch, node, price, mass, best - tolerance - bound)
-            group = _doubtful_group(cloud, scratch, tree.seen, node, price)
-            depth += _branch(scratch.center, node, tree.stack[depth + 1], group)
+        bound, mass = chord_bound(cloud, terms, scratch, box, price)
+        box.state.bound = max(box.state.bound, bound)
+        if box.state.bound < best - tolerance:
+            _trim(cloud, terms, scratch, box, price, mass, best - tolerance - bound)
+            group = _doubtful_group(cloud, scratch, tree.seen, box, price)
+            depth += _branch(scratch.center, box, tree, depth + 1, group)
     return depth, best
 
 
-@inner_kernel
+@inner_part
 def _trim(
     cloud: Cloud,
     terms: Terms,
-    scratch: Scratch,
-    node: Floats,
+    scratch: BoxScratch,
+    box: Box,
     price: float,
     mass: float,
     slack: float,
 ) -> None:
     """Give up the centres, and the choices of groups, that add more than `slack` to the bound."""
-    axes = len(scratch.center)
     radius = np.sqrt(slack / mass)
-    for axis in range(axes):
-        low, high = VECTORS + axis, VECTORS + axes + axis
-        node[low] = max(node[low], scratch.center[axis] - radius)
-        node[high] = min(node[high], scratch.center[axis] + radius)
-    for position in range(int(node[OPEN]) - 1, -1, -1):
+    for axis in range(len(scratch.center)):
+        box.low[axis] = max(box.low[axis], scratch.center[axis] - radius)
+        box.high[axis] = min(box.high[axis], scratch.center[axis] + radius)
+    for position in range(box.state.undecided - 1, -1, -1):
         group = scratch.order[position]
         paid = price * cloud.size[group]
         joins = paid - scratch.most[group] > slack and not scratch.rivalled[group]
         if joins or scratch.least[group] - paid > slack:
-            decide(cloud, terms, scratch, node, position, joins)
+            decide(cloud, terms, scratch, box, position, joins)
 
 
-@inner_kernel
-def _doubtful_group(cloud: Cloud, scratch: Scratch, seen: Flags, node: Floats, price: float) -> int:
+@inner_part
+def _doubtful_group(cloud: Cloud, scratch: BoxScratch, seen: Flags, box: Box, price: float) -> int:
     """The group to branch on, or -1 if halving the box will do more."""
     chosen, doubt, points = -1, -np.inf, 0
-    for position in range(int(node[OPEN])):
+    for position in range(box.state.undecided):
         group = scratch.order[position]
         paid = price * cloud.size[group]
         own = min(paid - scratch.least[group], scratch.most[group] - paid)
@@ -191,58 +192,60 @@ def _doubtful_group(cloud: Cloud, scratch: Scratch, seen: Flags, node: Floats, p
             points += 1
         if own > doubt:
             chosen, doubt = group, own
-    for position in range(int(node[OPEN])):
+    for position in range(box.state.undecided):
         seen[cloud.twin[scratch.order[position]]] = False
     axes = len(scratch.center)
-    widest, wide = _width(node, axes, _widest_axis(node, axes)), 0
+    widest, wide = _width(box, _widest_axis(box)), 0
     for axis in range(axes):
-        wide += _width(node, axes, axis) >= WIDE * widest
-    halves = points > FEW_PER_AXIS * wide and node[HALVINGS] < HALVINGS_PER_AXIS * axes
+        wide += _width(box, axis) >= WIDE * widest
+    halves = points > FEW_PER_AXIS * wide and box.state.halvings < HALVINGS_PER_AXIS * axes
     return -1 if halves and doubt < np.inf else chosen
 
 
-@inner_kernel
-def _width(node: Floats, axes: int, axis: int) -> float:
-    return node[VECTORS + axes + axis] - node[VECTORS + axis]
+@inner_part
+def _width(box: Box, axis: int) -> float:
+    return box.high[axis] - box.low[axis]
 
 
-@inner_kernel
-def _widest_axis(node: Floats, axes: int) -> int:
+@inner_part
+def _widest_axis(box: Box) -> int:
     widest = 0
-    for axis in range(axes):
-        if _width(node, axes, axis) > _width(node, axes, widest):
+    for axis in range(len(box.low)):
+        if _width(box, axis) > _width(box, widest):
             widest = axis
     return widest
 
 
-@inner_kernel
-def _branch(center: Floats, node: Floats, first: Floats, group: int) -> int:
-    """Turn the node into its children, of which `first` is searched first, and count them."""
-    node[GROUP], node[JOINS] = group, 0
-    if node[OPEN] == 0:
+@inner_part
+def _branch(center: Floats, box: Box, tree: BoxTree, above: int, group: int) -> int:
+    """Turn the box into its children, and count them. The one `above` it is searched first."""
+    first = Box(tree.states[above], tree.lows[above], tree.highs[above], tree.moments[above])
+    box.state.branch, box.state.joins = group, False
+    if box.state.undecided == 0:
         return 1
-    node[HALVINGS] += group < 0
-    for index in range(len(node)):
-        first[index] = node[index]
-    first[JOINS] = 1
+    box.state.halvings += group < 0
+    tree.states[above] = box.state
+    first.state.joins = True
+    for axis in range(len(center)):
+        first.low[axis], first.high[axis] = box.low[axis], box.high[axis]
+        first.moment[axis] = box.moment[axis]
     if group < 0:
-        axes = len(center)
-        low = VECTORS + _widest_axis(node, axes)
-        middle = (node[low] + node[low + axes]) / 2
-        if center[low - VECTORS] < middle:
-            first[low + axes] = node[low] = middle
+        axis = _widest_axis(box)
+        middle = (box.low[axis] + box.high[axis]) / 2
+        if center[axis] < middle:
+            first.high[axis] = box.low[axis] = middle
         else:
-            first[low] = node[low + axes] = middle
+            first.low[axis] = box.high[axis] = middle
     return 2
 
 
-@inner_kernel
-def _take_branch(cloud: Cloud, terms: Terms, scratch: Scratch, node: Floats) -> None:
+@inner_part
+def _take_branch(cloud: Cloud, terms: Terms, scratch: BoxScratch, box: Box) -> None:
     """A group that joins sends its rivals out. One that leaves takes its worse twins along:
     a cluster that holds one of them has its equal, or better, in the other branch.
     """
-    chosen, joins = int(node[GROUP]), node[JOINS] > 0
-    for position in range(int(node[OPEN]) - 1, -1, -1):
+    chosen, joins = box.state.branch, box.state.joins
+    for position in range(box.state.undecided - 1, -1, -1):
         group = scratch.order[position]
         if joins:
             leaves = cloud.has_apart[chosen] and cloud.apart[chosen, group]
@@ -250,15 +253,15 @@ def _take_branch(cloud: Cloud, terms: Terms, scratch: Scratch, node: Floats) -> 
             alike = cloud.twin[group] == cloud.twin[chosen] and not cloud.has_apart[chosen]
             leaves = alike and terms.reward[group] <= terms.reward[chosen]
         if leaves or group == chosen:
-            decide(cloud, terms, scratch, node, position, joins and group == chosen)
+            decide(cloud, terms, scratch, box, position, joins and group == chosen)
 
 
-@inner_kernel
-def _keep(scratch: Scratch, tree: Tree, node: Floats) -> float:
+@inner_part
+def _keep(scratch: BoxScratch, tree: BoxTree, box: Box) -> float:
     """Cost a fully decided cluster at its own mean, and keep it if it is among the cheapest."""
-    cost = node[CONSTANT]
-    for index in range(len(node) - len(scratch.center), len(node)):
-        cost -= node[index] ** 2 / node[MASS]
+    cost = box.state.constant
+    for axis in range(len(box.moment) if box.state.mass > 0 else 0):
+        cost -= box.moment[axis] ** 2 / box.state.mass
     dearest = 0
     for slot in range(len(tree.costs)):
         if tree.costs[slot] > tree.costs[dearest]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
-from cpp_solver.core.jit import inner_kernel, kernel
+from cpp_solver.core.jit import inner_kernel, inner_part, kernel
 
 # A move must gain this share of the reward at stake, so that rounding cannot make it cycle.
 LEAST_GAIN = 1e-12
@@ -17,7 +17,7 @@ class Cloud(NamedTuple):
     """The groups of a node, as heavy points."""
 
     points: Floats
-    mass: Floats  # how many items each holds
+    mass: Floats  # of its items together; perhaps 0
     size: Ints  # its weight in the size rules
     twin: Ints  # equal for groups of the same point, mass and size
     apart: Flags
@@ -78,7 +78,7 @@ def descend(
     return len(clusters)
 
 
-@inner_kernel
+@inner_part
 def _sweep(
     cloud: Cloud, terms: Terms, inside: Flags, blocked: Ints, center: Floats, mass: float, size: int
 ) -> tuple[float, int, bool]:
@@ -121,7 +121,7 @@ def _sweep(
     return mass, size, joins or leaves
 
 
-@inner_kernel
+@inner_part
 def _flip(
     cloud: Cloud, group: int, inside: Flags, blocked: Ints, center: Floats, mass: float, size: int
 ) -> tuple[float, int]:
@@ -129,7 +129,7 @@ def _flip(
     sign = -1 if inside[group] else 1
     inside[group] = sign > 0
     grown = mass + sign * cloud.mass[group]
-    pull = sign * cloud.mass[group] / grown
+    pull = sign * cloud.mass[group] / grown if grown > 0 else 0.0
     for axis in range(len(center)):
         center[axis] += pull * (cloud.points[group, axis] - center[axis])
     if cloud.has_apart[group]:

@@ -1,0 +1,48 @@
+"""The p-median under rules on clusters or links: a Lagrangian tree with knapsacks."""
+
+import math
+
+import numpy as np
+
+from cpp_solver.core.effort import SETUP_SHARE
+from cpp_solver.core.techniques import is_on
+from cpp_solver.heuristics.local_search import LocalSearch
+from cpp_solver.model.problem import Problem
+from cpp_solver.model.run import Run
+from cpp_solver.relaxations.location.capacitated.tree import (
+    NAME,
+    CapacitatedTree,
+    binding_resources,
+)
+from cpp_solver.relaxations.location.centers import first_centers, sites_of
+from cpp_solver.relaxations.location.median_swaps import swap_centers
+from cpp_solver.tree.sharing import explore_shared
+
+MAX_CELLS = 10_000_000  # sites times items
+# Under rules that the knapsacks do not follow, the tree gets so many nodes before pricing does.
+TRIAL_NODES = 300
+QUICK_ROOT = 500  # items; with more, a partition should not wait for the root's
+
+
+def serves(problem: Problem) -> bool:
+    if problem.criterion.center is not np.add or problem.worst or not is_on(NAME):
+        return False
+    return len(sites_of(problem)[0]) * problem.n <= MAX_CELLS
+
+
+def solve(run: Run, search: LocalSearch) -> None:
+    problem, rules = run.problem, run.problem.own_rules
+    run.raise_lower(0.0, "no distance is negative", for_all=True)
+    centers = swap_centers(
+        run, first_centers(problem, rules.max_clusters, run.rng), sites_of(problem)[0]
+    )
+    resources = binding_resources(rules)
+    follows_all = not (rules.typed or len(rules.wishes.owner) or len(resources) > 1)
+    follows_all &= bool(rules.usage[:, resources].min(initial=0) >= 0)
+    if not follows_all or problem.n > QUICK_ROOT:
+        with run.budget.share(SETUP_SHARE):
+            search.improve()
+    with run.budget.share(1.0 if follows_all else SETUP_SHARE):
+        if run.goes_on():
+            tree, nodes = CapacitatedTree(problem), math.inf if follows_all else TRIAL_NODES
+            explore_shared(run, tree, tree.root(centers), search.improve, nodes)

@@ -1,0 +1,205 @@
+"""Branch on how many centres a region holds, and then on which site serves a group.
+
+The knapsacks follow one resource. Any other rule is left to the branching and the solution pool.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cpp_solver.core.arrays import Floats, Ints
+from cpp_solver.core.effort import WORK_PER_POLL
+from cpp_solver.core.techniques import is_on, tally
+from cpp_solver.model.groups import merge
+from cpp_solver.model.problem import Problem
+from cpp_solver.model.rules import SIZE, Rules
+from cpp_solver.model.run import Run
+from cpp_solver.relaxations.location.capacitated import bound
+from cpp_solver.relaxations.location.capacitated.knapsack import make_knapsack
+from cpp_solver.relaxations.location.capacitated.repair import repair
+from cpp_solver.relaxations.location.capacitated.services import (
+    NOWHERE,
+    Customers,
+    Services,
+    keep_only,
+    propagate,
+)
+from cpp_solver.relaxations.location.centers import first_prices, sites_of
+from cpp_solver.relaxations.location.regions import Count, Hierarchy, regions_of, reversal_losses
+from cpp_solver.relaxations.location.subgradient import Pace, start_climb
+from cpp_solver.relaxations.stall import Stall
+from cpp_solver.tree.node import Node
+
+NAME, REPAIR = "knapsack bound", "repair of knapsacks"
+PACE = Pace(first_step=0.1, growth=1.1, shrinkage=0.95, newest=0.15)
+STEPS = 20  # in a round; between rounds, services are fixed
+HEADROOM = 0.3  # within a round, a price may rise by this share of itself and of the average
+ROOT_STALL, NODE_STALL = (5, 0.02), (1, 0.2)
+WORTH_OFFERING = 1.02  # times the best value: other centres may make up the rest
+
+
+class Decisions(NamedTuple):
+    counts: tuple[Count, ...] = ()
+    services: tuple[tuple[int, int, bool], ...] = ()  # a site, a group, and whether it serves it
+
+
+class Memory(NamedTuple):
+    sites: Ints
+    allowed: NDArray[np.uint8]  # packed
+    prices: Floats
+
+
+def binding_resources(rules: Rules) -> list[int]:
+    """Those that forbid some cluster, the one that is fullest or least slack first."""
+    low, high, totals = rules.low.max(axis=0), rules.high.min(axis=0), rules.usage.sum(axis=0)
+    lightest = rules.usage.min(axis=0)
+    binds = (
+        (lightest < 0) | (low > lightest) | (high < totals - (rules.min_clusters - 1) * lightest)
+    )
+    pressure = np.maximum(
+        totals / np.maximum(1, high) / rules.max_clusters,
+        low * rules.min_clusters / np.maximum(1, totals),
+    )
+    return [each for each in np.argsort(-pressure, kind="stable").tolist() if binds[each]]
+
+
+class CapacitatedTree:
+    def __init__(self, problem: Problem) -> None:
+        self.problem, rules = problem, problem.own_rules
+        self._hierarchy = Hierarchy(problem.distances, np.sort(sites_of(problem)[0]))
+        items, group_of = self._hierarchy.items, problem.group_of
+        cost = problem.weights[items]
+        if problem.has_groups:
+            order = np.argsort(group_of, kind="stable")
+            cost = np.add.reduceat(
+                cost[:, order], np.unique(group_of[order], return_index=True)[1], 1
+            )
+        unsigned = (each for each in binding_resources(rules) if rules.usage[:, each].min() >= 0)
+        resource = next(unsigned, SIZE)
+        load = rules.merged(group_of).usage[:, resource].copy()
+        low, high = int(rules.low[:, resource].min()), int(rules.high[:, resource].max())
+        self._customers = Customers(
+            np.ascontiguousarray(cost),
+            group_of[items],
+            load,
+            low if low > load.min() else 0,
+            min(high, int(load.sum())),
+            merge(problem, group_of).apart if problem.has_apart else np.zeros((0, 0), np.bool_),
+        )
+        self._sack = make_knapsack(len(load))
+
+    def root(self, centers: Ints) -> Node:
+        problem, customers = self.problem, self._customers
+        allowed, (items, fixed) = np.ones(customers.cost.shape, np.bool_), sites_of(problem)
+        for site in self._hierarchy.numbers[items[:fixed]]:
+            keep_only(allowed, customers.own[site], site)
+        prices = np.bincount(problem.group_of, first_prices(problem, centers)).astype(float)
+        return Node(Decisions(), Memory(np.arange(len(allowed)), np.packbits(allowed), prices))
+
+    def solve(self, node: Node, run: Run) -> list[Node]:
+        services = _services_of(node)
+        if services is None:
+            run.raise_lower(math.inf, "a closed site is to serve")
+            return []
+        record = bound.Record(
+            np.zeros(services.allowed.shape), np.zeros(1), np.empty_like(services.home)
+        )
+        prices = self._tighten(node, services, record, run)
+        if prices is None:
+            return [node]
+        tally(f"branching on the {NAME}")
+        live = services.allowed.any(axis=1)
+        memory = Memory(services.sites[live], np.packbits(services.allowed[live]), prices)
+        branches = self._branches(node.decisions, services, record.use / record.total)
+        return [Node(decisions, memory) for decisions in branches]
+
+    def _tighten(
+        self, node: Node, services: Services, record: bound.Record, run: Run
+    ) -> Floats | None:
+        """Raise the bound and bar services until that stalls. The prices, unless the run ends."""
+        customers, rules, is_root = self._customers, self.problem.rules, not any(node.decisions)
+        counts, sites = node.decisions.counts, services.sites
+        regions = regions_of(counts, sites, rules.min_clusters, rules.max_clusters)
+        savings, slope, merit = np.zeros((3, len(sites)))
+        choice = bound.Choice(savings, slope, np.zeros(len(sites), np.bool_), merit)
+        climb, height = start_climb(node.memory.prices, PACE, floor=-math.inf)
+        lists, stall = bound.make_lists(services), Stall(*(ROOT_STALL if is_root else NODE_STALL))
+        rounds, taken, stalled = 0, 0, False
+        while self._is_open(services, run):
+            if stalled:
+                return climb.prices
+            sizes = np.abs(climb.prices) + self.problem.ordinary_weight / len(climb.prices)
+            climb.ceiling[:] = climb.prices + HEADROOM * (sizes + sizes.mean())
+            bound.list_groups(customers, services, climb.ceiling, lists)
+            target = min(run.upper, 2 * (sizes.sum() + max(0.0, run.lower)))
+            steps = taken, taken + min(STEPS, 1 + WORK_PER_POLL // (1 + int(lists.start[-1])))
+            height = bound.ascend(
+                customers,
+                regions,
+                lists,
+                self._sack,
+                choice,
+                climb,
+                record,
+                height,
+                target,
+                run.cutoff,
+                *steps,
+            )
+            rounds, taken = rounds + 1, steps[1]
+            value = height.value - bound.rounding_error(customers, choice, climb.prices)
+            if value < math.inf and (is_root or rounds == 2) and is_on(REPAIR):
+                self._repair(sites, record.server, climb.prices, run)
+            run.raise_lower(value, NAME)
+            if not run.finished:
+                losses = reversal_losses(regions, savings, lists.is_open, merit)
+                gap = run.cutoff - value
+                bound.fix(customers, services, lists, choice, losses, climb.prices, gap)
+                stalled = stall.after(value, max(target, run.lower))
+        return None
+
+    def _is_open(self, services: Services, run: Run) -> bool:
+        if run.finished:
+            return False
+        if not propagate(self._customers, services):
+            run.raise_lower(math.inf, "a group has no site left")
+        elif services.home.min() > NOWHERE:
+            run.offer(services.home[self.problem.group_of])
+            run.raise_lower(math.inf, "the decisions leave one partition")
+        return run.goes_on()
+
+    def _repair(self, sites: Ints, server: Ints, prices: Floats, run: Run) -> None:
+        positions = np.unique(server[server > NOWHERE])
+        labels = np.where(server > NOWHERE, positions.searchsorted(server), NOWHERE)
+        price = (np.abs(prices).sum() + 1) / (self._customers.load.sum() + 1)
+        if repair(self._customers, sites[positions], labels, price) < WORTH_OFFERING * run.upper:
+            run.offer(labels[self.problem.group_of])
+
+    def _branches(self, decisions: Decisions, services: Services, use: Floats) -> list[Decisions]:
+        (counts, decided), (sites, allowed, home) = decisions, services
+        opened = use[np.arange(len(sites)), self._customers.own[sites]]
+        if split := self._hierarchy.split(sites, opened):
+            return [Decisions((*counts, count), decided) for count in split]
+        doubt = (np.minimum(use, 1 - use) + 1e-3 * use) * (self._customers.load + 1)
+        chosen = np.where(allowed & (home == NOWHERE), doubt, -1.0).argmax()
+        position, group = divmod(int(chosen), len(home))
+        site = int(sites[position])
+        return [Decisions(counts, (*decided, (site, group, serves))) for serves in (False, True)]
+
+
+def _services_of(node: Node) -> Services | None:
+    sites, packed, prices = node.memory
+    shape = len(sites), len(prices)
+    allowed = np.unpackbits(packed, count=math.prod(shape)).view(np.bool_).reshape(shape)
+    for site, group, serves in node.decisions.services:
+        position = sites.searchsorted(site)
+        if position == len(sites) or sites[position] != site:
+            if serves:
+                return None
+        elif serves:
+            keep_only(allowed, group, position)
+        else:
+            allowed[position, group] = False
+    return Services(sites, allowed, np.empty(len(prices), np.int64))
