@@ -1,10 +1,13 @@
 """The worst diameter: bisect on it, and colour a growing sample of the items."""
 
 import math
+from dataclasses import replace
+
+import numpy as np
 
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
-from cpp_solver.relaxations.location.centers import serve, spread_centers
+from cpp_solver.relaxations.location.centers import first_centers, serve
 from cpp_solver.relaxations.location.diameter import DiameterQuestion, linked_spans
 from cpp_solver.relaxations.location.relaxation import relax
 from cpp_solver.relaxations.location.thresholds import MAX_CELLS, bisect
@@ -23,7 +26,8 @@ def solve(run: Run) -> None:
         run.raise_lower(math.inf, "too few groups")
         return
     run.raise_lower(float(spans.diagonal().max()), "the widest group", for_all=True)
-    centers = spread_centers(spans, k, run.rng)
+    of_groups = replace(problem, weights=spans, group_of=np.arange(len(spans)))
+    centers = first_centers(of_groups, k, run.rng)
     service = serve(spans, centers)
     run.offer(service.nearest.clip(0)[problem.group_of])
     # The centres and the group farthest from them are at least that far apart, and two must meet.

@@ -4,7 +4,7 @@ import numpy as np
 
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
-from cpp_solver.relaxations.location.centers import serve, spread_centers
+from cpp_solver.relaxations.location.centers import first_centers, serve, sites_of
 from cpp_solver.relaxations.location.radius import RadiusQuestion
 from cpp_solver.relaxations.location.relaxation import relax
 from cpp_solver.relaxations.location.thresholds import bisect
@@ -16,17 +16,20 @@ def serves(problem: Problem) -> bool:
 
 def solve(run: Run) -> None:
     """Solve for the worst radius without size rules and links, which bounds the sum too."""
-    weights, n = run.problem.weights, run.problem.n
-    k = min(run.problem.rules.max_clusters, n)  # one more centre never costs more
+    problem, weights, (sites, fixed) = run.problem, run.problem.weights, sites_of(run.problem)
+    k = min(problem.rules.max_clusters, len(sites))  # one more centre never costs more
     run = relax(run, worst=True)
     run.raise_lower(0.0, "no distance is negative", for_all=True)
-    centers = spread_centers(weights, k, run.rng)
+    centers = first_centers(problem, k, run.rng)
     service = serve(weights, centers)
     run.offer(service.nearest)
     if run.labels is None:  # the rules ask for more clusters than there can be
         return
-    # Of k + 1 items two share a centre, whose radius is at least the second nearest of them.
-    if run.goes_on():
+    if problem.siting:
+        nearest = serve(weights, centers if k == fixed else sites).distance
+        run.raise_lower(float(nearest.max()), "each item's nearest site", for_all=True)
+    elif run.goes_on():
+        # Of k + 1 items two share a centre, whose radius is at least the second nearest of them.
         scattered = np.append(centers, service.distance.argmax())
         run.raise_lower(
             float(serve(weights, scattered).second_distance.min()),

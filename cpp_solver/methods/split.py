@@ -12,7 +12,7 @@ from cpp_solver.core.arrays import Ints
 from cpp_solver.core.tolerances import ROUNDING
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
-from cpp_solver.relaxations.location.spanning_tree import Tree, spanning_tree
+from cpp_solver.relaxations.location.spanning_tree import SpanningTree, spanning_tree
 
 
 def serves(problem: Problem) -> bool:
@@ -35,7 +35,7 @@ def solve(run: Run) -> None:
         _bound_the_sum(run, tree, np.arange(rules.min_clusters, most + 1))
 
 
-def _bound_the_sum(run: Run, tree: Tree, counts: Ints) -> None:
+def _bound_the_sum(run: Run, tree: SpanningTree, counts: Ints) -> None:
     # Root the clusters' tree at an end of its shortest edge. The root's split is at most that
     # edge, and every other cluster's at most the edge to its parent.
     ceilings = (np.cumsum(tree.length) + tree.length)[counts - 2]

@@ -1,14 +1,16 @@
 """The combinatorial bound: each item is with its nearest items, as if the others agreed.
 
-An additive cost splits into its members' shares. In a cluster of m, an item's share is at least
+A cluster's cost splits into its members' shares. In a cluster of m, an item's share is at least
 what its m - 1 lightest weights give. And 1/m, summed over the items, is the number of clusters,
 so that the rule on that number can be priced in.
 """
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
-from cpp_solver.core.arrays import Floats
-from cpp_solver.core.effort import BLOCK_CELLS
+from cpp_solver.core.arrays import Floats, Ints
+from cpp_solver.core.effort import BLOCK_CELLS, row_blocks
 from cpp_solver.core.jit import vector_kernel
 from cpp_solver.core.tolerances import ROUNDING
 from cpp_solver.criteria.costs import Cost, additive_cost
@@ -20,47 +22,84 @@ NAME = "combinatorial bound"
 
 
 def raise_combinatorial_bound(run: Run) -> None:
-    problem, rules, n = run.problem, run.problem.rules, run.problem.n
-    criterion = problem.criterion
-
-    def record(terms: Floats) -> None:
-        total = float(terms.sum()) - 100 * ROUNDING * float(np.abs(terms).sum())
-        if problem.worst:  # the worst cluster costs at least the mean
-            total /= rules.max_clusters if total > 0 else rules.min_clusters
-        run.raise_lower(total, NAME, for_all=True)
-
-    if not criterion.additive:
+    problem, rules, criterion = run.problem, run.problem.rules, run.problem.criterion
+    if criterion.additive:
+        attraction, repulsion = signed_sums(problem.weights)
+        _record(run, -repulsion if criterion.looks_outside else -attraction / 2)
+    else:
         run.raise_lower(_least_cost(problem), NAME, for_all=True)
-        return
-    attraction, repulsion = signed_sums(problem.weights)
-    record(-repulsion if criterion.looks_outside else -attraction / 2)
-    if rules.are_void and criterion.sums_pairs:
-        return
-    if not (counts := problem.rules.member_counts):
+    if not (counts := rules.member_counts):
         run.raise_lower(np.inf, "no cluster has an allowed size")
-        return
-    fewest, most = counts[0], counts[-1]
-    height, price, terms = 1 + BLOCK_CELLS // n, None, []
-    order = np.argsort(np.arange(n) % -(-n // height), kind="stable")  # each block is a fair sample
-    for top in range(0, n, height):
-        if top and not run.budget.remains():
+    elif criterion.additive:
+        if not (rules.are_void and criterion.sums_pairs):
+            _price_shares(run, _additive_shares(problem, counts))
+    elif problem.worst and counts[0] == 1:
+        return  # the worst cluster has bounds of its own, which are better and quicker
+    elif criterion.center is np.maximum:
+        _price_shares(run, _ball_shares(run, counts), copies=problem.n)
+    elif criterion.one_pair == "inside" and not criterion.maximised:
+        _price_shares(run, _diameter_shares(problem, counts))
+
+
+def _record(run: Run, terms: Floats) -> None:
+    total, rules = (
+        float(terms.sum()) - 100 * ROUNDING * float(np.abs(terms).sum()),
+        run.problem.rules,
+    )
+    if run.problem.worst:  # the worst cluster costs at least the mean
+        total /= rules.max_clusters if total > 0 else rules.min_clusters
+    run.raise_lower(total, NAME, for_all=True)
+
+
+def _price_shares(run: Run, blocks: Iterable[Floats], copies: int = 1) -> None:
+    """The blocks are items by allowed counts. Each row stands for so many `copies`."""
+    n, rules, price, terms = run.problem.n, run.problem.rules, None, []
+    fewest = rules.member_counts[0]
+    for shares in blocks:
+        if price is None:
+            low, high = rules.min_clusters / n, rules.max_clusters / n
+            price = _price_of_a_cluster(shares, fewest, low, high)
+        terms.append(copies * _cheapest_sizes(shares, fewest, price)[0])
+        if copies * sum(map(len, terms)) == n:
+            paid = price * (rules.max_clusters if price > 0 else rules.min_clusters)
+            _record(run, np.append(np.concatenate(terms), -paid))
+        elif not run.budget.remains():
             return
-        items = order[top : top + height]
+
+
+def _lightest(problem: Problem, most: int) -> Iterator[tuple[Ints, Floats]]:
+    """Some items at a time, each time a fair sample, with their `most` lightest weights."""
+    n, blocks = problem.n, -(-problem.n // (1 + BLOCK_CELLS // problem.n))
+    for block in range(blocks):
+        items = np.arange(block, n, blocks)
         rows = problem.weights[items]
-        degree = rows.sum(axis=1)
         rows[np.arange(len(items)), items] = np.inf
         if most < n:
             rows = np.partition(rows, most - 1)[:, :most].copy()
         rows.sort()
-        shares = _shares(criterion.cost, rows, degree, fewest, most, n)
-        if price is None:
-            price = _price_of_a_cluster(
-                shares, fewest, rules.min_clusters / n, rules.max_clusters / n
-            )
-        terms.append(_cheapest_sizes(shares, fewest, price)[0])
-    assert price is not None
-    terms.append(np.array([-price * (rules.max_clusters if price > 0 else rules.min_clusters)]))
-    record(np.concatenate(terms))
+        yield items, rows
+
+
+def _additive_shares(problem: Problem, counts: range) -> Iterator[Floats]:
+    degree = problem.weights.sum(axis=1)
+    for items, rows in _lightest(problem, counts[-1]):
+        yield _shares(problem.criterion.cost, rows, degree[items], counts[0], counts[-1], problem.n)
+
+
+def _diameter_shares(problem: Problem, counts: range) -> Iterator[Floats]:
+    """A cluster of m is as wide as any member's way to its (m - 1)-th nearest item."""
+    for _, rows in _lightest(problem, counts[-1]):
+        yield np.pad(rows, ((0, 0), (1, 0)))[:, counts[0] - 1 : counts[-1]] / np.array(counts)
+
+
+def _ball_shares(run: Run, counts: range) -> Iterator[Floats]:
+    """A cluster of m has at least the radius of the smallest ball that holds m items."""
+    weights, least = run.problem.weights, np.full(len(counts), np.inf)
+    for rows in row_blocks(len(weights)):
+        if rows.start and not run.budget.remains():
+            return
+        least = np.minimum(least, np.sort(weights[rows])[:, counts[0] - 1 : counts[-1]].min(axis=0))
+    yield (least / np.array(counts))[None]
 
 
 def _least_cost(problem: Problem) -> float:

@@ -5,20 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
-from cpp_solver.core.jit import inner_kernel
+from cpp_solver.core.effort import WORK_PER_POLL
+from cpp_solver.core.jit import inner_kernel, inner_part
 from cpp_solver.model.run import Run
 from cpp_solver.relaxations.location.cover_swaps import Lists, lists_of
 from cpp_solver.relaxations.location.dominance import containers
 
-# Entries that one call of the kernel may read: a few hundredths of a second.
-SLICE = 20_000_000
 # Descents' worth of work before the first restart, and the factor from one restart to the next.
 FIRST_RESTART, RESTART_GROWTH = 4, 1.5
 # Dead ends of earlier restarts count for this much at the next.
 MEMORY = 0.5
 
 
-class Search(NamedTuple):
+class PartialColoring(NamedTuple):
     color: Ints  # or -1
     preferred: Ints  # the colour that each vertex had last
     blame: Floats  # grows with the dead ends that a vertex takes part in
@@ -29,7 +28,7 @@ class Search(NamedTuple):
     tried: Flags  # by depth and colour
 
 
-class Coloring:
+class ColoringQuestion:
     """The question for one graph, given as a symmetric matrix with a false diagonal."""
 
     def __init__(self, run: Run, graph: Flags, k: int, effort: int) -> None:
@@ -79,7 +78,7 @@ class Coloring:
         blame = np.diff(neighbors.start) / count
         allowance = FIRST_RESTART * count**2
         while self._effort > 0:
-            search = Search(
+            search = PartialColoring(
                 color=np.full(count, -1),
                 preferred=hint,
                 blame=blame,
@@ -90,10 +89,10 @@ class Coloring:
                 tried=np.zeros((count + 1, k), np.bool_),
             )
             depth = 0
-            for spent in range(0, allowance, SLICE):
+            for spent in range(0, allowance, WORK_PER_POLL):
                 if not self._run.goes_on():
                     return None
-                depth = _backtrack(neighbors, search, depth, min(SLICE, allowance - spent))
+                depth = _backtrack(neighbors, search, depth, min(WORK_PER_POLL, allowance - spent))
                 if depth in (-1, count):
                     self.impossible = depth < 0
                     return None if self.impossible else search.color
@@ -104,7 +103,7 @@ class Coloring:
 
 
 @inner_kernel
-def _backtrack(neighbors: Lists, search: Search, depth: int, work: int) -> int:
+def _backtrack(neighbors: Lists, search: PartialColoring, depth: int, work: int) -> int:
     """Search on from this depth. It ends at -1 if there is no colouring, or with all coloured."""
     count = len(search.color)
     while 0 <= depth < count and work > 0:
@@ -127,8 +126,8 @@ def _backtrack(neighbors: Lists, search: Search, depth: int, work: int) -> int:
     return depth
 
 
-@inner_kernel
-def _hardest(search: Search) -> int:
+@inner_part
+def _hardest(search: PartialColoring) -> int:
     """A vertex with no colour left, or one, or else the most blame for the colours it has left."""
     chosen, most = -1, -1.0
     for vertex in range(len(search.color)):
@@ -142,8 +141,8 @@ def _hardest(search: Search) -> int:
     return chosen
 
 
-@inner_kernel
-def _next_color(search: Search, tried: Flags, preferred: int) -> int:
+@inner_part
+def _next_color(search: PartialColoring, tried: Flags, preferred: int) -> int:
     """Take an untried colour, or -1. Colours that nothing has yet are alike: one stands for all."""
     chosen = -1
     for color in range(len(tried)):
@@ -155,8 +154,8 @@ def _next_color(search: Search, tried: Flags, preferred: int) -> int:
     return chosen
 
 
-@inner_kernel
-def _paint(neighbors: Lists, search: Search, vertex: int, color: int, sign: int) -> None:
+@inner_part
+def _paint(neighbors: Lists, search: PartialColoring, vertex: int, color: int, sign: int) -> None:
     """Give the vertex this colour, or with a negative sign take it away."""
     search.color[vertex] = color if sign > 0 else -1
     search.preferred[vertex] = color

@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
+from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.core.jit import inner_kernel
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
-from cpp_solver.relaxations.location.coloring import Coloring
+from cpp_solver.relaxations.location.coloring import ColoringQuestion
 from cpp_solver.relaxations.location.thresholds import MAX_CELLS, TooLarge
 
-# Distances that one call of the kernel may read: a few hundredths of a second.
-SLICE = 20_000_000
 # The groups that join the sample when a colouring does not extend, beside one for each cluster.
 JOINERS = 4
 
@@ -50,7 +49,7 @@ class DiameterQuestion:
                 self._sample, self._colors = self._sample[: self._k], self._colors[: self._k]
                 raise TooLarge
             spans = self._spans[np.ix_(self._sample, self._sample)]
-            coloring = Coloring(run, spans > threshold, self._k, effort)
+            coloring = ColoringQuestion(run, spans > threshold, self._k, effort)
             colors = coloring.find(self._colors)
             if coloring.impossible:  # the sample's own optimum is one of its spans
                 run.raise_lower(
@@ -76,7 +75,7 @@ class DiameterQuestion:
             least=np.zeros(count),
             order=np.resize(self._sample, count),
         )
-        for first in range(0, count, steps := SLICE // (count * self._k) + 1):
+        for first in range(0, count, steps := WORK_PER_POLL // (count * self._k) + 1):
             if not self._run.goes_on():
                 return None
             _place(self._spans, colors, extension, first, min(first + steps, count))

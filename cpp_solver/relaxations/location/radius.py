@@ -6,7 +6,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Ints
 from cpp_solver.model.run import Run
-from cpp_solver.relaxations.location.centers import Service, serve
+from cpp_solver.relaxations.location.centers import Service, serve, sites_of
 from cpp_solver.relaxations.location.cover import Cover
 from cpp_solver.relaxations.location.thresholds import MAX_CELLS, TooLarge
 
@@ -20,9 +20,15 @@ class RadiusQuestion:
     def __init__(self, run: Run, centers: Ints) -> None:
         self._run, self._weights, self._centers = run, run.problem.weights, centers
         self._sample = centers.copy()
+        self._sites, self._fixed = sites_of(run.problem)
+        self._to_sites = (
+            self._weights.T if run.problem.siting else self._weights
+        )  # rows are quicker
 
     def settles(self, radius: float, effort: int) -> bool:
-        run, k = self._run, len(self._centers)
+        """The radius must reach each item from some site, and some centres must be free."""
+        run, k, fixed = self._run, len(self._centers), self._fixed
+        free = self._sites[fixed:]
         while run.goes_on():
             service = serve(self._weights, self._centers)
             if service.distance.max() < run.upper:
@@ -33,9 +39,13 @@ class RadiusQuestion:
             if len(self._sample) * run.problem.n > MAX_CELLS:
                 self._sample = self._centers.copy()  # a wider radius may do with fewer
                 raise TooLarge
-            distances = self._weights[self._sample]
-            cover = Cover(run, np.ascontiguousarray((distances <= radius).T), k, effort)
-            found = cover.find(self._centers)
+            distances = self._to_sites[self._sample]
+            if run.problem.siting:
+                distances = distances[:, self._sites]
+            reached = distances <= radius
+            table = reached[~reached[:, :fixed].any(axis=1), fixed:]
+            cover = Cover(run, np.ascontiguousarray(table.T), k - fixed, effort)
+            found = cover.find(np.searchsorted(free, self._centers[fixed:]))
             if cover.impossible:  # the sample's own optimum is one of its distances
                 run.raise_lower(
                     float(distances.min(initial=math.inf, where=distances > radius)),
@@ -44,9 +54,9 @@ class RadiusQuestion:
                 )
             if found is None:
                 return cover.impossible
-            found = np.unique(found)
-            spare = np.setdiff1d(self._centers, found, assume_unique=True)
-            self._centers = np.concatenate([found, spare])[:k]
+            found = free[np.unique(found)]
+            spare = np.setdiff1d(self._centers[fixed:], found, assume_unique=True)
+            self._centers = np.concatenate([self._centers[:fixed], found, spare])[:k]
         return False
 
     def _grow_sample(self, service: Service, radius: float) -> None:

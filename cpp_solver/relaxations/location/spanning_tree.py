@@ -12,7 +12,7 @@ from cpp_solver.model.groups import connected
 LINK = -1.0
 
 
-class Tree(NamedTuple):
+class SpanningTree(NamedTuple):
     """Its edges, from the longest to the shortest."""
 
     first: Ints
@@ -31,17 +31,17 @@ class Tree(NamedTuple):
         return float(splits.sum())
 
 
-def spanning_tree(weights: Floats, group_of: Ints) -> Tree:
+def spanning_tree(weights: Floats, group_of: Ints) -> SpanningTree:
     """By Prim's method, which reads each distance once."""
     n = len(weights)
-    tree = Tree(np.arange(n), np.zeros(n, np.int64), np.full(n, np.inf))
+    tree = SpanningTree(np.arange(n), np.zeros(n, np.int64), np.full(n, np.inf))
     _grow(weights, group_of, tree)
     order = 1 + np.argsort(-tree.length[1:], kind="stable")
-    return Tree(tree.first[order], tree.second[order], tree.length[order])
+    return SpanningTree(tree.first[order], tree.second[order], tree.length[order])
 
 
 @inner_kernel
-def _grow(weights: Floats, group_of: Ints, tree: Tree) -> None:
+def _grow(weights: Floats, group_of: Ints, tree: SpanningTree) -> None:
     """The items before `step` are in the tree. Each later one has its shortest edge to them."""
     items, parent, length = tree
     for step in range(1, len(items)):

@@ -3,11 +3,10 @@
 import math
 from collections.abc import Callable
 
+from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.model.run import Run
 
-# The work that a question may take at first: a few hundredths of a second.
-FIRST_EFFORT = 20_000_000
-# It grows by this factor when the questions are too hard, so a third of all work is done again.
+# The effort grows by this factor when the questions are too hard, so a third of it is repeated.
 GROWTH = 4
 # Where to ask, between the bounds. Thresholds near the optimum are the hard ones, so when the
 # middle is too hard, one nearer to a bound may still move that bound.
@@ -22,7 +21,7 @@ class TooLarge(Exception):
 
 def bisect(run: Run, settles: Callable[[float, int], bool]) -> None:
     """`settles(threshold, effort)` is true if it moved one of the run's bounds past it."""
-    effort = FIRST_EFFORT
+    effort = WORK_PER_POLL
     while run.goes_on():
         too_hard, too_large = set(), 0
         for share in SHARES:

@@ -47,7 +47,7 @@ def test_the_p_median_tree_finds_the_best_centres(swaps):
 
 @pytest.mark.parametrize("effort", [1, MANY])
 def test_the_p_center_is_found_whatever_the_first_effort(effort, monkeypatch):
-    monkeypatch.setattr(thresholds, "FIRST_EFFORT", effort)
+    monkeypatch.setattr(thresholds, "WORK_PER_POLL", effort)
     monkeypatch.setattr(cover, "SWAP_SHARE", MANY)
     for seed in range(30):
         weights, k = random_weights(np.random.default_rng(seed), 24), 2 + seed % 3
@@ -56,8 +56,8 @@ def test_the_p_center_is_found_whatever_the_first_effort(effort, monkeypatch):
 
 
 def test_no_narrower_clusters_exist_than_those_found(monkeypatch):
-    monkeypatch.setattr(coloring, "SLICE", 100)
-    monkeypatch.setattr(diameter_question, "SLICE", 100)
+    monkeypatch.setattr(coloring, "WORK_PER_POLL", 100)
+    monkeypatch.setattr(diameter_question, "WORK_PER_POLL", 100)
     for seed in range(60):
         weights, k = random_weights(np.random.default_rng(seed), 16), 2 + seed % 3
         problem = problem_of(weights, "diameter", k, worst=True)
@@ -85,7 +85,7 @@ def test_a_colouring_is_found_exactly_when_there_is_one():
         rng, k = np.random.default_rng(seed), 3 + seed % 3
         graph = np.triu(rng.random((15, 15)) < 0.15 * k - 0.1, 1)
         graph |= graph.T
-        question = coloring.Coloring(run, graph, k, MANY)
+        question = coloring.ColoringQuestion(run, graph, k, MANY)
         colors = question.find(rng.integers(k, size=15))
         assert question.impossible == (not colorable(graph.tolist(), k)), seed
         if not question.impossible:

@@ -109,10 +109,8 @@ def _resources(rules: Rules, members: Flags) -> tuple[Ints, Ints, Ints]:
 
     A wish is one more resource, which its owner takes and those it names give: none may be lacking.
     """
-    owner, start, wanted = rules.wishes
-    usage = members @ rules.usage
-    if len(owner):
-        gives = np.logical_or.reduceat(members[:, wanted], start[:-1], axis=1)
-        usage = np.hstack((usage, gives.astype(np.int64) - members[:, owner]))
+    owner = rules.wishes.owner
+    gives = (members @ rules.wanted.T).astype(np.int64)
+    usage = np.hstack((members @ rules.usage, gives - members[:, owner]))
     extra = np.zeros((len(rules.low), len(owner)), np.int64)
     return usage, np.hstack((rules.low, extra)), np.hstack((rules.high, extra + rules.n))

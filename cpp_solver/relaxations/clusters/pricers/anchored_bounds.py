@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
-from cpp_solver.core.jit import inner_kernel
-from cpp_solver.relaxations.clusters.pricers.anchors import Loads
+from cpp_solver.core.jit import inner_part
+from cpp_solver.relaxations.clusters.pricers.anchors import CappedLoads
 
 SOLVED = -1  # in place of a candidate: the relaxation's choice is a cluster
 NEWTON_STEPS = 3
 
 
-class Scratch(NamedTuple):
+class PackingScratch(NamedTuple):
     taken: Ints  # pieces, or places in the list of candidates
     head: Ints  # of each clique of conflicts
     width: Ints  # the greatest size in each clique
@@ -22,12 +22,14 @@ class Scratch(NamedTuple):
     key: Floats
 
 
-def new_scratch(n: int) -> Scratch:
+def new_scratch(n: int) -> PackingScratch:
     taken, head, width, following = np.empty((4, n), np.int64)
-    return Scratch(taken, head, width, following, np.zeros(n, np.bool_), np.empty(n), np.empty(n))
+    return PackingScratch(
+        taken, head, width, following, np.zeros(n, np.bool_), np.empty(n), np.empty(n)
+    )
 
 
-@inner_kernel
+@inner_part
 def pack_greedily(
     candidates: Ints,
     reward: Floats,
@@ -37,7 +39,7 @@ def pack_greedily(
     level: float,
     need: int,
     room: int,
-    scratch: Scratch,
+    scratch: PackingScratch,
 ) -> tuple[float, int, int]:
     """Dantzig's bound for a knapsack, on candidates by falling reward for their size.
 
@@ -75,9 +77,14 @@ def pack_greedily(
     return total if need <= 0 else -np.inf, branch, taken
 
 
-@inner_kernel
+@inner_part
 def _score(
-    loads: Loads, factor: float, candidates: Ints, adds: Floats, left: int, scratch: Scratch
+    loads: CappedLoads,
+    factor: float,
+    candidates: Ints,
+    adds: Floats,
+    left: int,
+    scratch: PackingScratch,
 ) -> None:
     """A candidate adds its load so far, and half of its weights to the lightest mates."""
     for piece in candidates:
@@ -96,9 +103,9 @@ def _score(
         scratch.is_candidate[piece] = False
 
 
-@inner_kernel
+@inner_part
 def _choose(
-    candidates: Ints, items: Ints, reward: Floats, price: float, left: int, scratch: Scratch
+    candidates: Ints, items: Ints, reward: Floats, price: float, left: int, scratch: PackingScratch
 ) -> tuple[float, float]:
     """The load and reward of the `left` best items, if a unit of load has this price."""
     key, best = scratch.key, scratch.taken
@@ -126,15 +133,15 @@ def _choose(
     return np.inf, gain
 
 
-@inner_kernel
+@inner_part
 def _rule_by_excess(candidates: Ints, items: Ints, key: Floats, last: float) -> None:
     """Turn each key into the least that it costs to insist on that candidate."""
     for place, piece in enumerate(candidates):
         key[place] = (key[place] - last) * items[piece]
 
 
-@inner_kernel
-def _keep_within(candidates: Ints, adds: Floats, slack: float, scratch: Scratch) -> int:
+@inner_part
+def _keep_within(candidates: Ints, adds: Floats, slack: float, scratch: PackingScratch) -> int:
     kept = 0
     for place in range(len(candidates)):
         if scratch.key[place] <= slack:
@@ -143,9 +150,9 @@ def _keep_within(candidates: Ints, adds: Floats, slack: float, scratch: Scratch)
     return kept
 
 
-@inner_kernel
+@inner_part
 def pack_under_cap(
-    loads: Loads,
+    loads: CappedLoads,
     factor: float,
     candidates: Ints,
     adds: Floats,
@@ -153,7 +160,7 @@ def pack_under_cap(
     left: int,
     spare: float,
     wanted: float,
-    scratch: Scratch,
+    scratch: PackingScratch,
 ) -> tuple[float, int, int]:
     """The Lagrangian bound on `left` more items that add no more than `spare` to the load.
 

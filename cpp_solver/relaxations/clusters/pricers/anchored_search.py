@@ -7,15 +7,15 @@ import numpy as np
 from cpp_solver.core.arrays import Bits, Flags, Floats, Ints
 from cpp_solver.core.bits import list_bits
 from cpp_solver.core.effort import WORK_PER_POLL
-from cpp_solver.core.jit import inner_kernel
+from cpp_solver.core.jit import inner_kernel, inner_part
 from cpp_solver.model.rules import SIZE
 from cpp_solver.relaxations.clusters.pricers.anchored_bounds import (
     SOLVED,
-    Scratch,
+    PackingScratch,
     pack_greedily,
     pack_under_cap,
 )
-from cpp_solver.relaxations.clusters.pricers.anchors import Layout
+from cpp_solver.relaxations.clusters.pricers.anchors import PricingLayout
 from cpp_solver.relaxations.clusters.pricers.found import Found, record
 
 READS_PER_CANDIDATE = 20
@@ -25,7 +25,7 @@ TIE = 1e-10  # a share of a reduced cost that is not worth searching for
 class Packing(NamedTuple):
     """The pricing problem for one type of cluster."""
 
-    layout: Layout
+    layout: PricingLayout
     groups: Bits  # of each piece
     widest: Floats  # each piece's greatest span
     usage: Ints  # pieces by resources
@@ -81,12 +81,12 @@ def new_trail(pieces: int, resources: int, threshold: float) -> Trail:
     )
 
 
-@inner_kernel
+@inner_part
 def _prices(task: Packing, anchor: int) -> int:
     return min(task.layout.anchors.row[anchor], len(task.reward) - 1)
 
 
-@inner_kernel
+@inner_part
 def _start(task: Packing, trail: Trail, anchor: int) -> bool:
     """List the anchor's candidates, unless their rewards are plainly too small."""
     anchors, marks = task.layout.anchors, trail.marks
@@ -107,7 +107,7 @@ def _start(task: Packing, trail: Trail, anchor: int) -> bool:
     return task.cost[anchor] - in_reach <= marks[TO_BEAT]
 
 
-@inner_kernel
+@inner_part
 def _fits(task: Packing, totals: Ints, piece: int) -> bool:
     fits = True
     for resource in range(len(totals)):
@@ -115,7 +115,7 @@ def _fits(task: Packing, totals: Ints, piece: int) -> bool:
     return fits
 
 
-@inner_kernel
+@inner_part
 def _include(task: Packing, trail: Trail, anchor: int, depth: int, piece: int) -> bool:
     """Move the piece from this node's candidates into a child. False if it cannot join."""
     anchors, loads, below = task.layout.anchors, task.layout.loads, depth + 1
@@ -144,7 +144,7 @@ def _include(task: Packing, trail: Trail, anchor: int, depth: int, piece: int) -
     return joins
 
 
-@inner_kernel
+@inner_part
 def _can_fill(task: Packing, totals: Ints, candidates: Ints) -> bool:
     """Whether the candidates could bring each total within its bounds."""
     for resource in range(len(totals)):
@@ -157,7 +157,7 @@ def _can_fill(task: Packing, totals: Ints, candidates: Ints) -> bool:
     return True
 
 
-@inner_kernel
+@inner_part
 def _remedy(task: Packing, totals: Ints, candidates: Ints, taken: Ints) -> int:
     """A candidate that uses a resource whose bounds these pieces would break, if there is any."""
     for resource in range(SIZE + 1, len(totals)):
@@ -171,9 +171,9 @@ def _remedy(task: Packing, totals: Ints, candidates: Ints, taken: Ints) -> int:
     return SOLVED
 
 
-@inner_kernel
+@inner_part
 def _bound(
-    task: Packing, trail: Trail, anchor: int, depth: int, scratch: Scratch
+    task: Packing, trail: Trail, anchor: int, depth: int, scratch: PackingScratch
 ) -> tuple[float, int, int]:
     """The node's least reduced cost, and the piece to branch on or else how many are taken."""
     layout, totals, value = task.layout, trail.totals[depth], trail.value[depth]
@@ -200,7 +200,7 @@ def _bound(
     return value - gain, branch, taken
 
 
-@inner_kernel
+@inner_part
 def _keep(
     task: Packing, trail: Trail, depth: int, taken: Ints, reduced: float, found: Found
 ) -> None:
@@ -216,7 +216,7 @@ def _keep(
 
 
 @inner_kernel
-def advance(task: Packing, trail: Trail, scratch: Scratch, found: Found) -> bool:
+def advance(task: Packing, trail: Trail, scratch: PackingScratch, found: Found) -> bool:
     """Search on for a while. True at the end."""
     anchors, marks = task.layout.anchors, trail.marks
     anchor, depth, work = trail.at[ANCHOR], trail.at[DEPTH], 0

@@ -25,10 +25,10 @@ class Anchors(NamedTuple):
     second: Ints
     level: Floats  # no less than the cluster's cost; if it has a load, minus infinity
     items: Ints  # how many it holds, if the cluster has a load; otherwise 0
-    tariff: Ints  # the row of `Loads` that then applies
+    tariff: Ints  # the row of `CappedLoads` that then applies
 
 
-class Loads(NamedTuple):
+class CappedLoads(NamedTuple):
     """A cluster's load is its members' `own`, plus `factor` times the weights between them."""
 
     own: Floats  # tariffs by pieces
@@ -38,7 +38,7 @@ class Loads(NamedTuple):
     mates: Ints  # for each piece all others, by rising weight for each item
 
 
-NO_LOADS = Loads(
+NO_LOADS = CappedLoads(
     np.empty((0, 0)),
     np.empty(0),
     np.empty((0, 0)),
@@ -47,18 +47,18 @@ NO_LOADS = Loads(
 )
 
 
-class Layout(NamedTuple):
+class PricingLayout(NamedTuple):
     """Clusters are made of pieces: a node's groups, or for a split some unions of them."""
 
     holds: Flags  # pieces by groups
     reach: Floats  # rows by pieces: a piece may join if this is within the anchor's level
     span: Floats  # two pieces conflict if this is above the level
     anchors: Anchors
-    loads: Loads = NO_LOADS
+    loads: CappedLoads = NO_LOADS
     tolls: Floats = np.zeros((1, 1))  # rows by pieces: what each member adds to the anchor's cost
 
 
-def layout_of(problem: Problem, group_of: Ints, groups: Groups) -> Layout:
+def layout_of(problem: Problem, group_of: Ints, groups: Groups) -> PricingLayout:
     criterion = problem.criterion
     if criterion.one_pair == "outside":
         return _by_tree_edge(problem, group_of, groups)
@@ -69,21 +69,21 @@ def layout_of(problem: Problem, group_of: Ints, groups: Groups) -> Layout:
     return (_by_count if problem.worst else _by_median)(problem, group_of, groups)
 
 
-def _by_median(problem: Problem, group_of: Ints, groups: Groups) -> Layout:
+def _by_median(problem: Problem, group_of: Ints, groups: Groups) -> PricingLayout:
     tolls = _by_group(np.add, problem.weights, group_of)
     anchors = _levels(np.arange(problem.n), group_of, group_of, np.zeros(problem.n))
     reach = np.zeros(tolls.shape)
-    return Layout(_each_alone(groups), reach, _never(groups.apart), anchors, tolls=tolls)
+    return PricingLayout(_each_alone(groups), reach, _never(groups.apart), anchors, tolls=tolls)
 
 
-def _by_ball(problem: Problem, group_of: Ints, groups: Groups) -> Layout:
+def _by_ball(problem: Problem, group_of: Ints, groups: Groups) -> PricingLayout:
     reach = _by_group(np.maximum, problem.weights, group_of)
     center, farthest = np.nonzero(reach >= reach[np.arange(problem.n), group_of, None])
     anchors = _levels(center, group_of[center], farthest, reach[center, farthest])
-    return Layout(_each_alone(groups), reach, _never(groups.apart), anchors)
+    return PricingLayout(_each_alone(groups), reach, _never(groups.apart), anchors)
 
 
-def _by_pair(problem: Problem, group_of: Ints, groups: Groups) -> Layout:
+def _by_pair(problem: Problem, group_of: Ints, groups: Groups) -> PricingLayout:
     costs = problem.criterion.sign * problem.weights
     np.fill_diagonal(costs, -np.inf if problem.criterion.maximised else 0.0)
     span = _by_group(np.maximum, _by_group(np.maximum, costs, group_of).T, group_of)
@@ -91,10 +91,10 @@ def _by_pair(problem: Problem, group_of: Ints, groups: Groups) -> Layout:
     widest = np.maximum.outer(span.diagonal(), span.diagonal())
     first, second = np.nonzero(np.triu((span >= widest) & np.isfinite(span)))
     anchors, span = _levels(first, first, second, span[first, second]), np.maximum(span, widest)
-    return Layout(_each_alone(groups), span, span, anchors)
+    return PricingLayout(_each_alone(groups), span, span, anchors)
 
 
-def _by_tree_edge(problem: Problem, group_of: Ints, groups: Groups) -> Layout:
+def _by_tree_edge(problem: Problem, group_of: Ints, groups: Groups) -> PricingLayout:
     """The pieces are the clusters of single linkage. A cluster's split is the length of the first
     merger that it does not follow: it holds one of those two pieces, and any others of that time.
     """
@@ -112,10 +112,10 @@ def _by_tree_edge(problem: Problem, group_of: Ints, groups: Groups) -> Layout:
     row, piece, joins = np.arange(parts.size), parts.ravel(), others.repeat(2, axis=0)
     joins[row, piece] = True
     anchors = _levels(row, piece, piece, -tree.length[: count - 1][::-1].repeat(2))
-    return Layout(holds, _never(~joins | apart.diagonal()), _never(apart), anchors)
+    return PricingLayout(holds, _never(~joins | apart.diagonal()), _never(apart), anchors)
 
 
-def _by_count(problem: Problem, group_of: Ints, groups: Groups) -> Layout:
+def _by_count(problem: Problem, group_of: Ints, groups: Groups) -> PricingLayout:
     """A row is the centre, if the cost has one, and otherwise the cluster's first group."""
     counts, linear = np.array(problem.rules.member_counts, np.int64), problem.criterion.linear
     leader = group_of if linear is None else np.arange(len(groups.size))
@@ -130,10 +130,10 @@ def _by_count(problem: Problem, group_of: Ints, groups: Groups) -> Layout:
         barred, tariff = leader[:, None] > leader, which
     is_mate = ~(groups.apart | _each_alone(groups))
     weights = np.where(is_mate, groups.weights, np.inf)
-    loads = Loads(own, factor, weights, groups.items, np.argsort(weights / groups.items))
+    loads = CappedLoads(own, factor, weights, groups.items, np.argsort(weights / groups.items))
     level = np.full(len(row), -np.inf)
     anchors = Anchors(row, leader[row], leader[row], level, counts[which], tariff)
-    return Layout(_each_alone(groups), _never(barred), _never(groups.apart), anchors, loads)
+    return PricingLayout(_each_alone(groups), _never(barred), _never(groups.apart), anchors, loads)
 
 
 def _by_group(combine: np.ufunc, matrix: Floats, group_of: Ints) -> Floats:

@@ -41,6 +41,9 @@ def _ranked(problem: Problem, labels: Ints | None) -> Iterator[type[Pricer]]:
     from cpp_solver.relaxations.clusters.pricers.centers import CenterPricer
 
     yield CenterPricer
+    from cpp_solver.relaxations.clusters.pricers.counts import CountPricer
+
+    yield CountPricer
     yield depth_first.DepthFirstPricer
 
 
