@@ -6,7 +6,7 @@ from cpp_solver.model.run import NO_BOUND, Run
 from cpp_solver.relaxations.combinatorial import raise_combinatorial_bound
 from cpp_solver.relaxations.semidefinite.relaxation import SemidefiniteRelaxation
 from cpp_solver.tree.pairs import ROOT, RyanFoster, subproblem_of
-from cpp_solver.tree.search import explore
+from cpp_solver.tree.sharing import explore_shared
 
 ATTEMPTS = 3  # of local search, before the root
 
@@ -20,7 +20,7 @@ def solve(run: Run, search: LocalSearch) -> None:
     with run.budget.share(SETUP_SHARE):
         search.improve(ATTEMPTS)
     if run.goes_on() and serves(run.problem):
-        explore(run, RyanFoster(SemidefiniteRelaxation(run.problem)), ROOT, search.improve)
+        explore_shared(run, RyanFoster(SemidefiniteRelaxation(run.problem)), ROOT, search.improve)
 
 
 def raise_root_bound(run: Run) -> None:

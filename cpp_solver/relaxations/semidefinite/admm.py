@@ -29,14 +29,20 @@ class Iterate(NamedTuple):
 
     together: Matrix  # the estimate of Z
     reduced: Matrix  # the costs, less what the rows and the bounds on the entries take
-    cuts: Ints
+    cuts: Matrix
     prices: Floats  # of the rows
     penalty: float
 
+    def binding(self) -> "Iterate":
+        """Without the cuts that have no price."""
+        kept, limits = self.prices > 0, len(self.prices) - len(self.cuts)
+        kept[:limits] = True
+        return self._replace(cuts=self.cuts[kept[limits:]], prices=self.prices[kept])
+
 
 class Admm:
-    def __init__(self, cone: Cone, cost: Floats, start: Iterate, real: Any) -> None:
-        self.cone, self.cost, self.penalty, self.real = cone, cost, start.penalty, real
+    def __init__(self, cone: Cone, cost: Floats, together: Matrix, real: Any) -> None:
+        self.cone, self.cost, self.real = cone, cost, real
         root, total = np.sqrt(cone.mass), cone.mass.sum()
         self._root = root.astype(real)
         self._axis = (root / np.sqrt(total)).astype(real)
@@ -54,13 +60,13 @@ class Admm:
         self._low = (cone.lowest * diagonal).astype(real)
         self._high = (cone.highest * diagonal).astype(real)
         self._is_fixed = cone.apart | np.diag(cone.highest == cone.lowest)
-        self.point = (start.together * self._scale).astype(real)
+        self.point = (together * self._scale).astype(real)
         self._projected, self._target = np.zeros_like(self.point), np.zeros_like(self.point)
-        self.restart(start.reduced, start.cuts, start.prices)
 
-    def restart(self, reduced: Floats, cuts: Ints, prices: Floats) -> None:
-        """Go on with these rows and multipliers, under the current penalty."""
-        self.cuts, self.rows = cuts, inequalities(self.cone, cuts)
+    def restart(self, start: Iterate) -> None:
+        """Go on from the present point, with these rows, multipliers and penalty."""
+        _, reduced, self.cuts, prices, self.penalty = start
+        self.rows = inequalities(self.cone, self.cuts)
         (row, cell, coefficient, least), n = self.rows, len(self.point)
         # An entry that cannot move is a constant.
         free = ~self._is_fixed.ravel()[cell]
@@ -107,28 +113,17 @@ class Admm:
         together = symmetric(self._projected) / self._root / self._root[:, None]
         return Iterate(together, reduced, self.cuts, prices, self.penalty)
 
-    def balance(self) -> None:
-        """Set the penalty for the next restart, from the sizes of the two solutions."""
+    def balanced_penalty(self) -> float:
+        """From the sizes of the two solutions. The residuals are too noisy while cuts come in."""
         slack = self.anchor - self.point
         np.fill_diagonal(slack, ROOT_TWO * slack.diagonal() + self.projection.threshold)
-        ratio = _centred_norm(symmetric(slack), self._axis) / np.linalg.norm(
+        ratio = centred_norm(symmetric(slack), self._axis) / np.linalg.norm(
             np.append(self.projection.kept, self.projection.cap / self.cone.max_clusters)
         )
-        self.penalty *= float(np.clip(BALANCE * ratio, 1e-3, 2))
+        return self.penalty * float(np.clip(BALANCE * ratio, 1e-3, 2))
 
 
-def cold_start(cone: Cone, cost: Floats, rows: int) -> Iterate:
-    n, total, clusters = len(cost), cone.mass.sum(), cone.max_clusters
-    root = np.sqrt(cone.mass)
-    spread = _centred_norm(cost / root / root[:, None], root / np.sqrt(total))
-    solution = clusters**0.5 if cone.normalised else total / clusters**0.5
-    penalty = spread / solution or 1.0
-    return Iterate(
-        np.zeros((n, n), np.float32), cost, np.empty((0, 2), np.int64), np.zeros(rows), penalty
-    )
-
-
-def _centred_norm(matrix: Matrix, axis: Matrix) -> float:
+def centred_norm(matrix: Matrix, axis: Matrix) -> float:
     image = matrix @ axis
     image -= axis * (axis @ image) / 2
     return float(np.linalg.norm(matrix - np.stack([image, axis], 1) @ np.stack([axis, image])))
