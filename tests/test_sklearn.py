@@ -158,3 +158,14 @@ def test_a_grid_search_finds_the_number_of_clusters(blobs, metric):
 @pytest.mark.parametrize(("n_jobs", "workers"), [(None, 1), (2, 2), (-1, joblib.cpu_count())])
 def test_n_jobs_has_scikit_learns_meaning(blobs, n_jobs, workers):
     assert CliquePartition(3, n_jobs=n_jobs).fit(blobs).result_.options["workers"] == workers
+
+
+@pytest.mark.parametrize("criterion", ["k-means", "p-median"])
+def test_a_weight_counts_as_that_many_samples(blobs, criterion):
+    weights = np.arange(12) % 3 + 1
+    weighted = CliquePartition(3, criterion=criterion).fit(blobs, sample_weight=weights)
+    repeated = CliquePartition(3, criterion=criterion).fit(blobs.repeat(weights, axis=0))
+    assert weighted.cluster_centers_ == pytest.approx(repeated.cluster_centers_)
+    assert -weighted.score(blobs, sample_weight=weights) == pytest.approx(repeated.objective_)
+    with pytest.raises(ValueError, match="p-median"):
+        CliquePartition(3).fit(blobs, sample_weight=weights)
