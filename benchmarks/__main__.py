@@ -4,10 +4,11 @@ from pathlib import Path
 
 import click
 
-from benchmarks import heuristics, jobs, proofs, surface
+from benchmarks import everyday, heuristics, jobs, proofs, published, rosters, surface
 
-OTHERS = heuristics.SUITES | surface.SUITES
-SUITES = (*jobs.PROOFS, *OTHERS)
+PROOFS = jobs.PROOFS | published.PROOFS | {"everyday": everyday.everyday}
+OTHERS = heuristics.SUITES | rosters.SUITES | surface.SUITES
+SUITES = (*PROOFS, *OTHERS)
 
 
 @click.command()
@@ -19,8 +20,8 @@ def main(data, suites, seed, peer_limit):
     """Run these suites, or all, on the collections in the folder DATA."""
     for suite in suites or SUITES:
         print(f"\n### {suite}\n", flush=True)
-        if suite in jobs.PROOFS:
-            proofs.report(jobs.PROOFS[suite](data, seed), seed, peer_limit)
+        if suite in PROOFS:
+            proofs.report(PROOFS[suite](data, seed), seed, peer_limit)
         else:
             OTHERS[suite](data, seed, peer_limit)
 

@@ -130,11 +130,12 @@ def _iris():
     return load_iris().data
 
 
-def k_means(folder, seed):
-    def coordinates(name):
-        lines = (folder / "tsplib" / f"{name}.tsp").read_text().splitlines()
-        return np.array([line.split()[1:] for line in lines if line.strip()[:1].isdigit()], float)
+def coordinates(folder, name):
+    lines = (folder / "tsplib" / f"{name}.tsp").read_text().splitlines()
+    return np.array([line.split()[1:] for line in lines if line.strip()[:1].isdigit()], float)
 
+
+def k_means(folder, seed):
     iris = (
         "152.347952 78.851441 57.228473 46.446182 39.039987 34.29823 29.988944 27.786092 25.834055"
     )
@@ -147,8 +148,8 @@ def k_means(folder, seed):
             np.loadtxt(folder / "points" / "ruspini.csv", delimiter=",", skiprows=1),
             dict(enumerate(map(float, ruspini.split()), 2)),
         ),
-        ("ch150", coordinates("ch150"), dict.fromkeys((2, 3))),
-        ("pr299", coordinates("pr299"), dict.fromkeys((2, 4, 10))),
+        ("ch150", coordinates(folder, "ch150"), dict.fromkeys((2, 3))),
+        ("pr299", coordinates(folder, "pr299"), dict.fromkeys((2, 4, 10))),
     ):
         points = np.random.default_rng(seed).permutation(points)
         for k, value in known.items():

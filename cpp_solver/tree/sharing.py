@@ -57,12 +57,16 @@ def explore_shared(
     root: Node,
     interlude: Callable[[], None] = lambda: None,
     max_nodes: float = math.inf,
+    a_second: int | None = None,
 ) -> None:
-    """Search a tree with the run's workers and checkpoint. The solver must survive pickling."""
+    """Search a tree with the run's workers and checkpoint. The solver must survive pickling.
+
+    About `a_second` nodes take a second.
+    """
     search, facilities = TreeSearch(run, solver, root, interlude), run.journal.facilities
     if facilities.checkpoint is not None:
         facilities.checkpoint.follow(search, root)
-    a_second = max(MIN_NODES, SECONDS_WORK // run.problem.n**2)
+    a_second = a_second or max(MIN_NODES, SECONDS_WORK // run.problem.n**2)
     search.advance(min(a_second, max_nodes))
     if search.explored < max_nodes and search.frontier and run.goes_on():
         if worker_count(facilities) > 1 and max_nodes == math.inf and not run.journal.keeps_steps:

@@ -126,7 +126,7 @@ def test_a_search_goes_on_from_its_checkpoint(method, tmp_path, optimum):
 
 
 def test_little_work_is_repeated(tmp_path):
-    whole, polls = solve(workers=1).statistics["nodes"], 1500
+    whole, polls = solve(workers=1).statistics["nodes"], 2500
     with stopping_at_poll(polls):
         first = solve(workers=1, checkpoint=tmp_path / "search").statistics["nodes"]
     second = solve(workers=1, checkpoint=tmp_path / "search").statistics["nodes"]
