@@ -80,7 +80,8 @@ def plot_bounds(bounds: Bounds, ax: Axes | None = None, title: str = "Bounds sid
 def plot_elbow(elbow: Elbow, ax: Axes | None = None) -> Axes:
     """The sum of squares against k, and the proved lower bounds if there are any."""
     ax, values = axes(ax, "The elbow"), elbow.values
-    ax.plot(range(1, len(values) + 1), values, "o-", color=RED, label=elbow.clusterings[0].method)
+    method = elbow.clusterings[0].method + " (not proved optimal)" * (not all(elbow.proved))
+    ax.plot(range(1, len(values) + 1), values, "o-", color=RED, label=method)
     proved = {k: c.best.lower_bound for k, c in enumerate(elbow.clusterings, 1) if c.best}
     if proved:
         ax.plot(list(proved), list(proved.values()), "x--", color=BLUE, label="proved lower bound")

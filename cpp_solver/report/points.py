@@ -17,7 +17,7 @@ from cpp_solver.report.trees import tree_drawing
 from cpp_solver.teaching.cuts import support
 from cpp_solver.teaching.greedy import FirstPartitionStep, GreedyStep
 from cpp_solver.teaching.nodes import NodeStep, TreeStep
-from cpp_solver.teaching.pricing import PricingStep
+from cpp_solver.teaching.pricing import PricingRoundStep
 from cpp_solver.teaching.rounds import RoundStep
 from cpp_solver.teaching.steps import SHOWN, Step
 
@@ -43,7 +43,7 @@ def _drawing(step: Step, blank: Drawing) -> Drawing:
         return _greedy(step, blank)
     if isinstance(step, FirstPartitionStep):
         return clustered(blank, step.event.labels)
-    if isinstance(step, PricingStep):
+    if isinstance(step, PricingRoundStep):
         return _pricing(step, blank)
     if isinstance(step, NodeStep | TreeStep):
         return tree_drawing(step, blank.labels)
@@ -70,7 +70,7 @@ def _round(step: RoundStep, blank: Drawing) -> Drawing:
     return replace(blank, colors=colors, lines=lines, marked=[center], mark_meaning="S")
 
 
-def _pricing(step: PricingStep, blank: Drawing) -> Drawing:
+def _pricing(step: PricingRoundStep, blank: Drawing) -> Drawing:
     labels = [f"{label}: {step.price(item)}" for item, label in enumerate(blank.labels)]
     priced = replace(
         blank, title=f"{step.heading}, with prices", labels=labels, lines=_edges(step.x)

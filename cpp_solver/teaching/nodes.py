@@ -11,7 +11,7 @@ from cpp_solver.io.names import counted
 from cpp_solver.model.result import Result, Status
 from cpp_solver.model.trace import FirstPartition, Greedy, NodePoint, NodeVisit, PricingRound
 from cpp_solver.teaching.cuts import is_partition, point_lines, variable
-from cpp_solver.teaching.pricing import PricingStep
+from cpp_solver.teaching.pricing import PricingRoundStep
 from cpp_solver.teaching.steps import SHOWN, Passage, Step, abridged
 from cpp_solver.teaching.tree import Fate, TreeNode, grow_tree
 
@@ -55,7 +55,7 @@ class _AboutTree(Step):
 @dataclass(frozen=True, eq=False, repr=False)
 class NodeStep(_AboutTree):
     visit: NodeVisit
-    last_lp: NodePoint | PricingStep | None
+    last_lp: NodePoint | PricingRoundStep | None
 
     def passages(self, most: int | None = SHOWN) -> list[Passage]:
         passages = [Passage("The root stands for every partition.")]
@@ -113,14 +113,14 @@ def tree_steps(items: Items, result: Result) -> list[Step]:
     visits = [event for event in result.trace if isinstance(event, NodeVisit)]
     nodes = grow_tree(visits, _first_value(result), result.status in FINISHED) if visits else []
     steps: list[Step] = []
-    last_lp: NodePoint | PricingStep | None = None
+    last_lp: NodePoint | PricingRoundStep | None = None
     turn = rounds = 0
     for event in result.trace:
         if isinstance(event, NodePoint):
             last_lp = event
         elif isinstance(event, PricingRound):
             title = f"Node {visits[turn].number}, master {rounds}"
-            steps.append(last_lp := PricingStep(title, event.value, items, event))
+            steps.append(last_lp := PricingRoundStep(title, event.value, items, event))
             rounds += 1
         elif isinstance(event, NodeVisit):
             node = nodes[event.number]

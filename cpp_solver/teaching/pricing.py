@@ -16,7 +16,7 @@ PRICE_DIGITS = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PricingStep(Step):
+class PricingRoundStep(Step):
     TERMS = {
         "master": "An LP that takes a share of each known cluster, and covers each item once.",
         "price": "An item's dual value in the master: what covering it is worth just now.",

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Method(NamedTuple):
+class ClassicMethod(NamedTuple):
     criterion: str  # the one of the nine that it aims at, or comes closest to
     aggregate: str = "sum"
     settings: tuple[str, ...] = ()
@@ -11,14 +11,14 @@ class Method(NamedTuple):
 
 
 METHODS = {
-    "k-means": Method("k-means", settings=("start", "restarts")),
-    "cosine": Method("k-means", settings=("start", "restarts")),
-    "single": Method("split", "worst", needs_points=False),
-    "complete": Method("diameter", "worst", needs_points=False),
-    "average": Method("normalized-cut", needs_points=False),
-    "centroid": Method("k-means"),
-    "divisive": Method("k-means", settings=("restarts",)),
-    "fuzzy": Method("k-means", settings=("start", "restarts", "fuzziness")),
+    "k-means": ClassicMethod("k-means", settings=("start", "restarts")),
+    "cosine": ClassicMethod("k-means", settings=("start", "restarts")),
+    "single": ClassicMethod("split", "worst", needs_points=False),
+    "complete": ClassicMethod("diameter", "worst", needs_points=False),
+    "average": ClassicMethod("normalized-cut", needs_points=False),
+    "centroid": ClassicMethod("k-means"),
+    "divisive": ClassicMethod("k-means", settings=("restarts",)),
+    "fuzzy": ClassicMethod("k-means", settings=("start", "restarts", "fuzziness")),
 }
 LINKAGES = ("single", "complete", "average", "centroid")
 STARTS = ("random", "farthest-first", "hierarchical")
