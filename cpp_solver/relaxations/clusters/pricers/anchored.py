@@ -7,6 +7,7 @@ import numpy as np
 from cpp_solver.core.arrays import Bits, Flags, Ints
 from cpp_solver.core.bits import pack
 from cpp_solver.core.budget import Budget
+from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.core.tolerances import ROUNDING
 from cpp_solver.model.groups import Groups
 from cpp_solver.model.precision import magnitude
@@ -25,6 +26,7 @@ from cpp_solver.relaxations.clusters.pricers.protocol import Duals, Priced
 
 MAX_ITEMS = 1000  # there is an anchor for each pair
 FIRST_PATIENCE, PATIENCE_GROWTH = 40, 16  # nodes for each anchor
+GUESS_WORK = WORK_PER_POLL // 20  # anchors times pieces
 ENDLESS = 2**62
 CLEARLY_NEGATIVE = -1e-6
 
@@ -48,6 +50,7 @@ class AnchoredPricer:
         self.groups = pack(self.layout.holds)
         others = ~np.eye(len(self.usage), dtype=np.bool_)
         self.widest = self.layout.span.max(axis=1, where=others, initial=-np.inf)
+        self.rng = np.random.default_rng(len(self.usage))
         self.limit_cost(math.inf)
 
     def limit_cost(self, cap: float) -> None:
@@ -55,7 +58,13 @@ class AnchoredPricer:
         self.viable = np.tile(self.layout.anchors.level <= cap, (len(self.low), 1))
 
     def guess(self, duals: Duals, seeds: Bits, budget: Budget) -> Bits:
-        return self._search(duals, CLEARLY_NEGATIVE, FIRST_PATIENCE, budget).clusters
+        """Anchors of nearly the same level give nearly the same cluster, so skip most at first."""
+        stride = 1 + int(self.viable.sum()) * len(self.usage) // GUESS_WORK
+        while True:
+            found = self._search(duals, CLEARLY_NEGATIVE, FIRST_PATIENCE, budget, stride=stride)
+            if len(found.clusters) or stride == 1:
+                return found.clusters
+            stride = max(1, stride // PATIENCE_GROWTH)
 
     def cheapest(self, duals: Duals, tolerance: float, budget: Budget) -> Priced:
         """The floor is exact only if no cluster is clearly worth adding."""
@@ -77,7 +86,13 @@ class AnchoredPricer:
         return priced._replace(complete=priced.floor > -np.inf)
 
     def _search(
-        self, duals: Duals, threshold: float, patience: int, budget: Budget, limit: int = 0
+        self,
+        duals: Duals,
+        threshold: float,
+        patience: int,
+        budget: Budget,
+        limit: int = 0,
+        stride: int = 1,
     ) -> Priced:
         """With no `limit`, only the best cluster of each row and type."""
         layout, (pieces, resources) = self.layout, self.usage.shape
@@ -93,9 +108,10 @@ class AnchoredPricer:
             task = Packing(
                 layout, self.groups, self.widest, self.usage, low, high, high - relief, viable,
                 level - (duals.cluster + by_type), self.cap, reward, order,
-                float(threshold), not limit, patience,
+                float(threshold), not limit, patience, stride,
             )  # fmt: skip
-            trail, ended = new_trail(pieces, resources, float(threshold)), False
+            before = -1 - int(self.rng.integers(stride))
+            trail, ended = new_trail(pieces, resources, float(threshold), before), False
             while not ended:
                 ended = advance(task, trail, scratch, found)
                 if found.is_full or not (ended or budget.remains()):

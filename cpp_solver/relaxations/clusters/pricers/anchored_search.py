@@ -40,6 +40,7 @@ class Packing(NamedTuple):
     threshold: float
     keeps_best: bool  # find only the best cluster of each row
     patience: int  # nodes for each anchor
+    stride: int  # from one anchor to the next; past 1 the floor means nothing
 
 
 class Trail(NamedTuple):
@@ -64,7 +65,7 @@ ANCHOR, DEPTH, NODES, ROW = range(4)  # in `at`
 TO_BEAT, FLOOR, ROOT_BOUND, IN_REACH = range(4)
 
 
-def new_trail(pieces: int, resources: int, threshold: float) -> Trail:
+def new_trail(pieces: int, resources: int, threshold: float, before: int) -> Trail:
     depths = pieces + 2
     return Trail(
         chosen=np.empty(depths, np.int64),
@@ -76,7 +77,7 @@ def new_trail(pieces: int, resources: int, threshold: float) -> Trail:
         spare=np.empty(depths),
         left=np.empty(depths, np.int64),
         members=np.empty(pieces, np.int64),
-        at=np.array([-1, -1, 0, -1]),
+        at=np.array([before, -1, 0, -1]),
         marks=np.full(4, threshold),
     )
 
@@ -95,13 +96,16 @@ def _start(task: Packing, trail: Trail, anchor: int) -> bool:
         trail.at[ROW], marks[TO_BEAT], marks[IN_REACH] = row, task.threshold, np.inf
     if not task.viable[anchor] or task.cost[anchor] - marks[IN_REACH] > marks[TO_BEAT]:
         return False
+    room = task.high[SIZE]
     length, in_reach, reward = 0, 0.0, task.reward[_prices(task, anchor)]
     for piece in task.order[_prices(task, anchor)]:
         if task.layout.reach[row, piece] <= level:
             trail.candidates[0, length] = piece
             if count:
                 trail.adds[0, length] = task.layout.loads.own[anchors.tariff[anchor], piece]
-            length, in_reach = length + 1, in_reach + max(0.0, reward[piece])
+            length += 1
+            if room > 0 and reward[piece] > 0:
+                in_reach, room = in_reach + reward[piece], room - task.usage[piece, SIZE]
     trail.length[0], trail.value[0], trail.spare[0] = length, task.cost[anchor], task.cap
     trail.left[0], trail.at[NODES], marks[IN_REACH] = count, 0, in_reach
     return task.cost[anchor] - in_reach <= marks[TO_BEAT]
@@ -223,8 +227,8 @@ def advance(task: Packing, trail: Trail, scratch: PackingScratch, found: Found) 
     while work < WORK_PER_POLL // READS_PER_CANDIDATE:
         work += 1
         if depth < 0:
-            anchor += 1
-            if anchor == len(task.cost):
+            anchor += task.stride
+            if anchor >= len(task.cost):
                 return True
             depth += _start(task, trail, anchor)
             continue
