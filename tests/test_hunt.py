@@ -7,8 +7,10 @@ from tests import hunt
 
 def test_the_hunt_reaches_every_technique_and_finds_no_fault():
     reached = Counter()
-    assert not list(hunt.hunt(hunt.small, range(600), reached))
+    assert not list(hunt.hunt(hunt.small, range(400), reached))
     for kind, count in (
+        (hunt.rostered, 150),
+        (hunt.sited, 40),
         (hunt.classic, 20),
         (hunt.modularity, 30),
         (hunt.medium, 50),

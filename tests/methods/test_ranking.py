@@ -1,0 +1,31 @@
+"""The several best partitions, against the brute force."""
+
+import numpy as np
+import pytest
+
+import cpp_solver as cpp
+from cpp_solver.core.techniques import switched_off
+from tests import brute_force
+from tests.claims import check_best
+from tests.problems import planar, stopping_at_poll
+
+
+@pytest.mark.parametrize("method", ["auto", "branch-and-cut", "branch-and-price"])
+def test_all_the_partitions_come_once_each_and_in_order(method):
+    matrix = (planar(5) - 500) * (1 - np.eye(5))
+    results = cpp.solve_best(matrix, 60, method=method)
+    assert [result.status for result in results] == ["optimal"] * 52
+    check_best(results, matrix, 1.0, {}, brute_force.ranking(matrix, {}, 60), 60)
+
+
+@pytest.mark.parametrize("polls", [0, 3, 10, 30, 100, 300])
+def test_a_list_that_is_cut_short_claims_no_more_than_it_knows(polls):
+    matrix, options = planar(8), {"n_clusters": 3, "min_size": 2}
+    with stopping_at_poll(polls), switched_off(["enumeration of a few items"]):
+        results = cpp.solve_best(matrix, 6, **options)
+    check_best(results, matrix, 1.0, options, brute_force.ranking(matrix, options, 6), 6)
+
+
+def test_a_method_that_takes_no_links_is_refused():
+    with pytest.raises(cpp.InputError, match="one partition only"):
+        cpp.solve_best(planar(6), 2, method="greedy", min_size=2)
