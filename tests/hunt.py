@@ -47,6 +47,7 @@ TECHNIQUES = (
     *steps.NAMES, *FAMILIES, *PRICERS, "triangle cuts", "branching on edges",
     "branching on clusters", "column enumeration", "strong branching",
     "depth-first pricer with cut rewards", "cases of the rules", "anchored pricer",
+    "caps on the worst cluster", "branching on the knapsack bound",
     "semidefinite rounds", "branching on the semidefinite bound",
 )  # fmt: skip
 # And it switches each of these off, at these odds.
@@ -59,23 +60,27 @@ HANDICAPS = {
     "dual ascent": 0.7,
     "enumeration of a few items": 0.8,
     "strong branching": 0.3,
+    **dict.fromkeys(("dual box", "entropic master", "reduced-cost fixing", "smoothing"), 0.3),
 }
-EXACT = ("branch-and-cut", "branch-and-price", "semidefinite")
-RARE = ("heuristic", "greedy", "enumerate", *["auto"] * 5)
+HEURISTICS = ["local search", "repair of knapsacks", "swaps of centres"]
+EXACT = ("branch-and-cut", "branch-and-price")
+RARE = ("heuristic", "greedy", "enumerate", "semidefinite", *["auto"] * 5)
+SLOW = ("heuristic", "semidefinite")  # on small problems, so they are always stopped at some poll
 
 
 @contextmanager
-def hindered(rng, unaided=0.5):
+def hindered(rng, method="auto"):
     off = [name for name, odds in HANDICAPS.items() if rng.random() < odds] * (rng.random() < 0.6)
-    off += ["local search"] * (rng.random() < unaided)
-    stops = stopping_at_poll(2 ** rng.uniform(0, 9)) if rng.random() < 0.25 else nullcontext()
+    off += HEURISTICS * (rng.random() < 0.5 and method != "heuristic")
+    polls = 2 ** rng.uniform(0, 9) if rng.random() < 0.25 else 300 * (method in SLOW)
+    stops = stopping_at_poll(polls) if polls else nullcontext()
     with switched_off(off), stops, suppress(NotServed):
         yield
 
 
 def solve(data, options, method, rng, seconds):
     """One result, or none if the method does not serve this problem."""
-    with hindered(rng, unaided=0.5 * (method != "heuristic")):
+    with hindered(rng, method):
         seed = int(rng.integers(99))
         return [cpp.solve(data, method=method, time_limit=seconds, seed=seed, **options)]
     return []
@@ -190,8 +195,12 @@ def sited(seed):
 
 def against_the_best(seed, rng, data, form, matrix, step, options):
     ranking, given = brute_force.ranking(matrix, options, 3), options | form
-    optimum, methods = ranking[0][0] if ranking else None, [*EXACT, *RARE]
-    results = [each for name in (*EXACT, "auto") for each in solve(data, given, name, rng, 2)]
+    optimum, methods = ranking[0][0] if ranking else None, [*EXACT, *RARE, *["auto"] * 5]
+    results = [
+        each
+        for name in (*EXACT, str(rng.choice(RARE)))
+        for each in solve(data, given, name, rng, 2)
+    ]
     with hindered(rng):
         results += other_function(2 + seed // 2 % 20, data, given, matrix, options, ranking)
     for result in results:
@@ -204,7 +213,7 @@ def against_the_best(seed, rng, data, form, matrix, step, options):
 
 def three_best(data, given, method, rng, matrix, step, options, ranking):
     best = []
-    with hindered(rng, unaided=0.5 * (method != "heuristic")):
+    with hindered(rng, method):
         best = cpp.solve_best(data, 3, method=method, time_limit=2, **given)
     if best:
         check_best(best, matrix, step, options, ranking[:3], 3)
@@ -258,7 +267,7 @@ def medium(seed):
     criteria = CRITERIA if varied else ["clique"] * 5 + ["k-means"]
     draw = roster_input if seed % 3 == 2 else random_input
     data, form, matrix, step, options = draw(seed, rng, sizes, criteria, 0.3 * varied)
-    methods = ("auto", *EXACT, "enumerate" if seed % 2 else "heuristic")
+    methods = ("auto", *EXACT, "enumerate" if seed % 2 else SLOW[seed % 4 // 2])
     results = [each for name in methods for each in solve(data, options | form, name, rng, 0.5)]
     yield from agree(results, matrix, step, options)
 

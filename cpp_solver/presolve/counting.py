@@ -23,22 +23,24 @@ def _serves(problem: Problem) -> bool:
 
 
 def _apply(run: Run) -> Run:
-    rules = run.problem.rules
+    problem = run.problem
+    unsited = problem.unsited and problem.unsited._replace(rules=_counted(problem.own_rules))
+    return run.restated(replace(problem, rules=_counted(problem.rules), unsited=unsited))
+
+
+def _counted(rules: Rules) -> Rules:
+    ones, lightest_first = np.ones(rules.n, np.int64), np.sort(rules.size)
     if not rules.bind_clusters:
-        ones = np.ones(rules.n, np.int64)
-        counted = Rules.on_size(ones, 1, rules.n, rules.min_clusters, rules.max_clusters)
-        return run.restated(replace(run.problem, rules=counted))
-    lightest_first = np.sort(rules.size)
+        return Rules.on_size(ones, 1, rules.n, rules.min_clusters, rules.max_clusters)
     fewest = 1 + np.searchsorted(lightest_first[::-1].cumsum(), rules.low[:, SIZE])
     most = np.searchsorted(lightest_first.cumsum(), rules.high[:, SIZE], "right")
     most = most.clip(fewest)  # if it was less, the weight still rules the type out
-    counted = replace(
+    return replace(
         rules,
-        usage=np.column_stack((np.ones(rules.n, np.int64), rules.usage)),
+        usage=np.column_stack((ones, rules.usage)),
         low=np.column_stack((fewest, rules.low)),
         high=np.column_stack((most, rules.high)),
     )
-    return run.restated(replace(run.problem, rules=counted))
 
 
 COUNTING = PresolveStep("counting items", _serves, _apply)
