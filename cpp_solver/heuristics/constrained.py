@@ -1,9 +1,10 @@
-"""Annealing under rules, for any criterion: how its attempts follow one another."""
+"""The search for any criterion under any rules: how its attempts follow one another."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count
+from functools import partial
+from itertools import count, islice
 
 import numpy as np
 
@@ -11,18 +12,17 @@ from cpp_solver.core.arrays import Ints
 from cpp_solver.core.effort import SETUP_SHARE
 from cpp_solver.criteria import criterion_named
 from cpp_solver.criteria.siting import NO_SITING
+from cpp_solver.heuristics.annealer import LENIENT, Annealer
 from cpp_solver.heuristics.cooling import SLOW_TO_COOL, Calibration, anneal, quench
+from cpp_solver.heuristics.population import evolve
 from cpp_solver.heuristics.swap_walker import SwapWalker
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 
-# Each is the lower of two temperatures: that at which this share of the uphill moves of a molten
-# state is still taken, and this multiple of an item's share of the cost.
-HOT, WARM, COLD = (0.7, 2.5), (0.2, 0.5), (0.025, 0.08)
-FIRST_SWEEPS = 250
-LENIENCY = (0.02, 0.2)  # the violation put up with at the start, for each group
+CALIBRATION_SWEEPS, FIRST_POLISH, FIRST_SWEEPS, MAX_SWEEPS = 8, 16, 250, 8000
+TRIALS = 3  # attempts with single annealings, before those with a population
+FIRST_POPULATION, MAX_POPULATION = 4, 10
 GENTLE = (0.25, 0.03)  # temperatures that keep a start's outline, in an item's share of the cost
-MAX_SWEEPS = 64_000
 SLOW_TO_SCORE = 100  # items
 
 
@@ -31,62 +31,69 @@ def serves(problem: Problem) -> bool:
 
 
 def attempts(run: Run) -> Iterator[float]:
-    problem = run.problem
-    is_slow = problem.worst or not problem.criterion.additive
-    if problem.n > SLOW_TO_SCORE and is_slow and not problem.criterion.has_masses:
-        # Compact clusters suit every criterion, and the summed clique is far quicker to anneal.
-        clique = replace(problem, criterion=criterion_named("clique"), worst=False)
-        compact = run.beside(replace(clique, weights=problem.distances, siting=NO_SITING))
-        with run.budget.share(SETUP_SHARE):
-            for _ in zip(range(2), attempts(compact), strict=False):
-                pass
-        if compact.labels is not None:
-            run.offer(compact.labels)
-    walker, budget, rules = SwapWalker(run), run.budget, run.problem.rules
-    most = walker.slots
-    start = walker.repaired(walker.dealt(most), FIRST_SWEEPS)
+    _start_compact(run)
+    walker = SwapWalker(run)
+    start = walker.repaired(walker.dealt(walker.slots), FIRST_SWEEPS)
     if run.labels is None:
-        run.offer(start[problem.group_of])
+        run.offer(start[run.problem.group_of])
     while not walker.find_neighbours():
         yield math.inf
-    if walker.n > SLOW_TO_COOL or not run.problem.criterion.additive:
+    is_large = walker.n > SLOW_TO_COOL
+    if is_large or not run.problem.criterion.additive:
         walker.start(start if run.labels is None else walker.slots_of(run.labels))
-        quench(walker, budget)
+        quench(walker, run.budget)
         walker.harvest()
+    if is_large:
+        yield run.upper
     heat = None
     while heat is None or heat.cut_short:
         walker.start(start)
-        heat = Calibration(walker, walker.molten, 8, budget)
-        yield walker.harvest()
-    share = float(np.abs(walker.state.costs.of_slot).sum()) / walker.n
-    hot, warm, cold = (
-        max(min(measured := heat.temperature(rate), most_heat * share), measured / 20)
-        for rate, most_heat in (HOT, WARM, COLD)
-    )
-
-    def cooled(heat: float, sweeps: int) -> float:
-        anneal(walker, heat, cold, sweeps, budget)
-        value = walker.harvest()
-        if walker.state.gauges.violation > 0:
-            walker.start(walker.mended(sweeps // 8))
-            anneal(walker, cold, cold, sweeps / 8, budget)
-        return min(value, walker.harvest())
-
+        heat = Calibration(walker, walker.molten, CALIBRATION_SWEEPS, run.budget)
+        yield walker.harvest().value
+    annealer = Annealer(walker, heat)
+    if is_large:
+        yield from _while_polishing_pays(annealer, FIRST_POLISH)
     for attempt in count():
         sweeps = min(MAX_SWEEPS, FIRST_SWEEPS * 2**attempt)
-        best = math.inf
-        # Strict walks suit very many clusters. Lenient ones pass items round in cycles, and can
-        # change the number of clusters.
-        slots = most if attempt % 2 == 0 else int(run.rng.integers(rules.min_clusters, most + 1))
-        for open_slots, leniency in ((most, 0.0), (slots, LENIENCY[attempt % 2])):
-            if run.goes_on():
-                start = walker.dealt(open_slots)
-                walker.start(start if leniency else walker.repaired(start, sweeps), leniency)
-                best = min(best, cooled(hot, sweeps))
-        if run.labels is not None and run.goes_on():
-            walker.start(walker.slots_of(run.labels), LENIENCY[0])
-            cooled(warm, sweeps)
-        yield best
+        if attempt < TRIALS:
+            value = annealer.trial(sweeps, is_loose=attempt % 2 == 1)
+        else:
+            value = _evolve(annealer, attempt - TRIALS)
+        has_paid = annealer.polish(sweeps)
+        yield value
+        if has_paid and attempt >= TRIALS - 1:
+            yield from _while_polishing_pays(annealer, sweeps)
+
+
+def _while_polishing_pays(annealer: Annealer, sweeps: int) -> Iterator[float]:
+    """With many clusters it pays for long, and a fresh start would be far behind."""
+    while annealer.polish(sweeps) or annealer.polish(sweeps := min(MAX_SWEEPS, 2 * sweeps)):
+        sweeps = min(MAX_SWEEPS, 2 * sweeps)
+        yield annealer.run.upper
+
+
+def _evolve(annealer: Annealer, generation: int) -> float:
+    sweeps = min(MAX_SWEEPS, FIRST_SWEEPS * 2**generation)
+    size = min(MAX_POPULATION, FIRST_POPULATION + 2 * generation)
+    founder, child_of = partial(annealer.founder, sweeps), partial(annealer.child_of, sweeps // 2)
+    return evolve(annealer.run, size, founder, child_of)
+
+
+def _start_compact(run: Run) -> None:
+    """Compact clusters suit most criteria, and the summed clique is far quicker to anneal."""
+    problem, criterion = run.problem, run.problem.criterion
+    is_slow = problem.worst or not (criterion.additive or criterion.has_masses)
+    if (
+        problem.n > SLOW_TO_SCORE
+        and is_slow
+        and not (criterion.maximised and criterion.min_members > 1)
+    ):
+        clique = replace(problem, criterion=criterion_named("clique"), worst=False)
+        compact = run.beside(replace(clique, weights=problem.distances, siting=NO_SITING))
+        with run.budget.share(SETUP_SHARE):
+            list(islice(attempts(compact), 2))
+        if compact.labels is not None:
+            run.offer(compact.labels)
 
 
 def complete(run: Run, labels: Ints) -> None:
@@ -105,6 +112,6 @@ def complete(run: Run, labels: Ints) -> None:
     if np.bincount(slot_of).max() >= walker.state.slots.members.shape[1]:
         return
     share = abs(run.upper) / problem.n or 1.0
-    walker.start(slot_of, LENIENCY[0])
+    walker.start(slot_of, LENIENT)
     anneal(walker, GENTLE[0] * share, GENTLE[1] * share, 2 * FIRST_SWEEPS, run.budget)
     walker.harvest()

@@ -9,11 +9,12 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from cpp_solver.core.budget import Budget
-from cpp_solver.core.jit import inner_kernel
+from cpp_solver.core.jit import inner_part
 from cpp_solver.core.random import below
 
 CALIBRATION_COOLING = 0.6
 MAX_CALIBRATION_STAGES = 30
+MAX_CALIBRATION_STEPS = 6000  # in a stage
 # Below the cold end little is decided, so a short tail cools on to this share of it.
 TAIL_SWEEPS, TAIL_COOLING = 1 / 6, 0.15
 QUENCH_SWEEPS = 3
@@ -39,7 +40,7 @@ class Walker(Protocol):
         """Count the uphill moves taken."""
 
 
-@inner_kernel
+@inner_part
 def tolerated(temperature: float, seed: int) -> float:
     """The greatest rise that Metropolis's rule accepts in this draw."""
     return temperature * EXPONENTIAL[below(seed, len(EXPONENTIAL))]
@@ -50,7 +51,7 @@ class Calibration:
 
     def __init__(self, walker: Walker, hot: float, sweeps: int, budget: Budget) -> None:
         """Measure it in one quick cooling, which leaves the walker in a local optimum."""
-        temperatures, rates, steps = [hot], [1.0], sweeps * walker.n
+        temperatures, rates, steps = [hot], [1.0], min(sweeps * walker.n, MAX_CALIBRATION_STEPS)
         while len(rates) <= MAX_CALIBRATION_STAGES and (rates[-1] > 0 or len(rates) < 4):
             temperatures.append(temperatures[-1] * CALIBRATION_COOLING)
             uphill = _walk(walker, Stage(steps, temperatures[-1], 1.0, 1.0, 0.0), budget)

@@ -8,7 +8,7 @@ from cpp_solver.model.run import Run
 from cpp_solver.model.sparse import SparseProblem
 
 FEW = 20  # groups; an exact method settles so many sooner than a kernel loads
-REPAIR_SWEEPS = 250
+REPAIR_STEPS, FEWEST_SWEEPS = 400_000, 250
 
 
 def first_partition(run: Run) -> None:
@@ -30,5 +30,6 @@ def first_partition(run: Run) -> None:
     if run.labels is None:
         from cpp_solver.heuristics.swap_walker import SwapWalker
 
+        sweeps = max(FEWEST_SWEEPS, REPAIR_STEPS // rules.n)
         with run.budget.share(SETUP_SHARE):
-            run.offer(SwapWalker(run).repaired(start, REPAIR_SWEEPS)[problem.group_of])
+            run.offer(SwapWalker(run).repaired(start, sweeps)[problem.group_of])

@@ -8,7 +8,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.effort import WORK_PER_POLL
-from cpp_solver.core.jit import inner_kernel, kernel
+from cpp_solver.core.jit import inner_kernel, inner_part, kernel
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 
@@ -108,7 +108,7 @@ def _squares(points: Floats, clusters: Centroids) -> Floats:
     return np.einsum("ij,ij->i", offsets, offsets)
 
 
-@inner_kernel
+@inner_part
 def _squared_distance(points: Floats, item: int, centers: Floats, cluster: int) -> float:
     total = 0.0
     for axis in range(points.shape[1]):
@@ -124,7 +124,7 @@ def _means(points: Floats, labels: Ints, k: int) -> tuple[Floats, Ints]:
     return centers, counts
 
 
-@inner_kernel
+@inner_part
 def _shift(
     points: Floats, item: int, centers: Floats, counts: Ints, cluster: int, sign: int
 ) -> None:

@@ -6,6 +6,7 @@ moves many items at once, which single moves cannot.
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -15,6 +16,7 @@ from cpp_solver.core.arrays import Ints
 from cpp_solver.core.jit import vector_kernel
 from cpp_solver.heuristics.cooling import SLOW_TO_COOL, Calibration, anneal, quench
 from cpp_solver.heuristics.moves import MoveWalker
+from cpp_solver.heuristics.population import Member, evolve
 from cpp_solver.model.groups import merge, penalised
 from cpp_solver.model.problem import Problem, renumbered
 from cpp_solver.model.run import Run
@@ -23,11 +25,9 @@ from cpp_solver.model.run import Run
 # melt, so a child that is annealed from there keeps only its parents' outline.
 HOT, COLD = 0.42, 0.1
 BLOCK_HEAT = 4  # blocks weigh more than items
-NICHE = 0.15  # partitions that differ in a smaller share of the items count as alike
 FIRST_SWEEPS = 100
 MAX_SWEEPS = 1000
 POPULATION = 10
-PATIENCE = 3  # children in a row that fail to enter, per member, before a new population
 
 
 def serves(problem: Problem) -> bool:
@@ -40,13 +40,13 @@ def attempts(run: Run) -> Iterator[float]:
     weights = penalised(groups.weights, groups.apart, np.empty(groups.weights.shape, np.float32))
     walker, n = MoveWalker(weights, rng), len(weights)
 
-    def harvest() -> tuple[float, Ints]:
+    def harvest() -> Member:
         labels = renumbered(walker.table.best)
         walker.start(labels)  # which also clears the rounding errors
         value = float(walker.table.values[1])
         if value + offset < run.upper + 1e-6 * abs(value):
             run.offer(labels[problem.group_of])
-        return value, labels
+        return Member(value, labels)
 
     offset = float(groups.inner.sum())
     walker.start(np.zeros(n, np.int64))
@@ -57,52 +57,27 @@ def attempts(run: Run) -> Iterator[float]:
     heat = None
     while heat is None or heat.cut_short:
         heat = Calibration(walker, (problem.largest_weight or 1.0) * math.sqrt(n), 2, budget)
-        yield harvest()[0]
+        yield harvest().value
     hot, cold = (heat.temperature(rate) for rate in (HOT, COLD))
 
-    def annealed(start: Ints, sweeps: float) -> tuple[float, Ints]:
+    def annealed(start: Ints, sweeps: float) -> Member:
         walker.start(start)
         walker.table.values[1] = np.inf  # a child must not just return to its start
         anneal(walker, hot, cold, sweeps, budget)
         return harvest()
 
-    def child_of(mother: Ints, father: Ints, sweeps: float) -> tuple[float, Ints]:
+    def child_of(sweeps: float, mother: Ints, father: Ints) -> Member:
         block_of = np.unique(mother * n + father, return_inverse=True)[1]
         blocks = MoveWalker(_block_weights(weights, block_of, int(block_of.max()) + 1), rng)
         blocks.start(np.zeros(blocks.n, np.int64))
         anneal(blocks, BLOCK_HEAT * hot, cold, sweeps, budget)
         walker.start(renumbered(blocks.table.best[block_of]))
-        return annealed(harvest()[1], sweeps)
+        return annealed(harvest().labels, sweeps)
 
     for attempt in count():
-        sweeps, members = (
-            min(MAX_SWEEPS, FIRST_SWEEPS * 3**attempt),
-            min(POPULATION, 1 + 2 * attempt),
-        )
-        population: list[tuple[float, Ints]] = []
-        while len(population) < members and (budget.remains() or not population):
-            population.append(annealed(np.zeros(n, np.int64), sweeps))
-        failures = 0
-        while members > 1 and failures < PATIENCE * members and run.goes_on():
-            first, second = rng.choice(members, 2, replace=False)
-            value, labels = child_of(population[first][1], population[second][1], sweeps)
-            # A child competes with the member most like it, which keeps the population diverse.
-            distances = [_distance(labels, other) for _, other in population]
-            rival = int(np.argmin(distances))
-            if distances[rival] > NICHE * n:
-                rival = max(range(members), key=lambda member: population[member][0])
-            failures += 1
-            if value < population[rival][0]:
-                population[rival], failures = (value, labels), 0
-        yield min(value for value, _ in population)
-
-
-def _distance(one: Ints, other: Ints) -> int:
-    """About how many items must move to turn one partition into the other."""
-    pairs, shared = np.unique(one * len(one) + other, return_counts=True)
-    kept = np.zeros(len(one), np.int64)
-    np.maximum.at(kept, pairs // len(one), shared)
-    return len(one) - int(kept.sum())
+        sweeps = min(MAX_SWEEPS, FIRST_SWEEPS * 3**attempt)
+        founder = partial(annealed, np.zeros(n, np.int64), sweeps)
+        yield evolve(run, min(POPULATION, 1 + 2 * attempt), founder, partial(child_of, sweeps))
 
 
 @vector_kernel

@@ -6,7 +6,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.effort import WORK_PER_POLL
-from cpp_solver.core.jit import inner_kernel, vector_kernel
+from cpp_solver.core.jit import inner_part, vector_kernel
 from cpp_solver.core.random import advance, below, new_seed
 from cpp_solver.heuristics.cooling import Stage, tolerated
 
@@ -51,7 +51,7 @@ def _fill(weights: Any, table: Pulls, labels: Ints) -> None:
     table.values[0] = table.values[1] = value
 
 
-@inner_kernel
+@inner_part
 def _add(table: Pulls, cluster: int, row: Any, sign: int) -> None:
     pull, factor = table.pull[cluster], np.float32(sign)
     if table.population[cluster] == 0:
@@ -63,7 +63,7 @@ def _add(table: Pulls, cluster: int, row: Any, sign: int) -> None:
     table.population[cluster] += sign
 
 
-@inner_kernel
+@inner_part
 def _keep_if_best(table: Pulls) -> None:
     if table.values[0] < table.values[1]:
         table.values[1] = table.values[0]

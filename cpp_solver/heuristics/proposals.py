@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cpp_solver.core.arrays import Floats, Ints
-from cpp_solver.core.jit import inner_kernel
+from cpp_solver.core.jit import inner_part
 from cpp_solver.core.random import advance, below, fraction
 from cpp_solver.heuristics.slot_costs import Sums
 from cpp_solver.heuristics.slots import NOBODY, Slots
@@ -25,7 +25,7 @@ class Guide(NamedTuple):
     heaviest: Floats  # each group's greatest weight
 
 
-@inner_kernel
+@inner_part
 def choose_target(guide: Guide, slots: Slots, group: int, needy: int, seed: int) -> int:
     """`needy` is a slot that is too small, or `NOBODY`."""
     draw, seed = fraction(seed), advance(seed)
@@ -39,7 +39,7 @@ def choose_target(guide: Guide, slots: Slots, group: int, needy: int, seed: int)
     return below(seed, len(slots.length))
 
 
-@inner_kernel
+@inner_part
 def wants_swap(loads: Loads, group: int, source: int, target: int, seed: int) -> bool:
     size = loads.usage[group, SIZE]
     left, joined = loads.total[source, SIZE] - size, loads.total[target, SIZE] + size
@@ -48,7 +48,7 @@ def wants_swap(loads: Loads, group: int, source: int, target: int, seed: int) ->
     return fraction(seed) <= (SWAP_BY_CHOICE if fits else SWAP_BY_NEED)
 
 
-@inner_kernel
+@inner_part
 def choose_mate(
     guide: Guide, sums: Sums, slots: Slots, group: int, target: int, surcharge: float, seed: int
 ) -> int:
@@ -73,7 +73,7 @@ def choose_mate(
     return mate
 
 
-@inner_kernel
+@inner_part
 def next_needy(loads: Loads, slot: int) -> int:
     """The first slot after this one that is too small, or `NOBODY`."""
     for _ in range(len(loads.misfit)):

@@ -4,18 +4,20 @@ An additive criterion keeps sums for each slot. One with a centre, or with one p
 each item's reach: its distances to its mates, combined. Any other is computed from the members.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from cpp_solver.core.arrays import Floats, Ints
-from cpp_solver.core.jit import inner_kernel
+from cpp_solver.core.jit import inner_part
 from cpp_solver.criteria.costs import Cost, additive_cost, cluster_cost
 from cpp_solver.heuristics.slots import NOBODY, Change, Slots
-from cpp_solver.model.groups import Groups, degrees
+from cpp_solver.model.groups import Groups, degrees, merge
 from cpp_solver.model.problem import Problem
 
-WITHIN, DEGREE, ITEMS = range(3)  # the columns of `Sums.own` and `Sums.total`
+WITHIN, DEGREE, MASS = range(3)  # the columns of `Sums.own` and `Sums.total`
+PER_MASS = Cost(within=1.0, per_member=1)
 
 
 class Sums(NamedTuple):
@@ -51,6 +53,19 @@ class Costs(NamedTuple):
     listing: Listing
 
 
+def has_sums(problem: Problem) -> bool:
+    return problem.criterion.additive or problem.criterion.has_masses
+
+
+def groups_of(problem: Problem) -> Groups:
+    """With masses, a pair weighs so much more, and a sum of squares is additive again."""
+    if problem.criterion.has_masses:
+        weights = problem.weights * np.outer(problem.masses, problem.masses)
+        np.fill_diagonal(weights, 0.0)
+        problem = replace(problem, weights=weights)
+    return merge(problem, problem.group_of)
+
+
 def has_reaches(problem: Problem) -> bool:
     criterion = problem.criterion
     return criterion.center is not None or criterion.one_pair == "inside"
@@ -59,10 +74,13 @@ def has_reaches(problem: Problem) -> bool:
 def costs_of(problem: Problem, groups: Groups, slots: int, tabled: bool) -> Costs:
     n, group_of = len(groups.size), problem.group_of
     own = np.zeros((n + 1, 3))
-    own[:n] = np.column_stack((groups.inner, degrees(problem, group_of), groups.items))
+    step = 2.0 ** (np.frexp(problem.masses.sum())[1] - 50)  # its multiples add up without drift
+    masses = np.bincount(group_of, np.ceil(problem.masses / step) * step)
+    own[:n] = np.column_stack((groups.inner, degrees(problem, group_of), masses))
     sums = Sums(groups.weights, own, np.zeros((slots, 3)), np.zeros((slots * tabled, n)))
     listing = Listing(problem.weights, group_of, np.empty(problem.n, np.int64))
-    return Costs(problem.criterion.cost, np.zeros(slots), sums, _reaches_of(problem), listing)
+    formula = PER_MASS if problem.criterion.has_masses else problem.criterion.cost
+    return Costs(formula, np.zeros(slots), sums, _reaches_of(problem), listing)
 
 
 def _reaches_of(problem: Problem) -> Reaches:
@@ -85,24 +103,25 @@ def _reaches_of(problem: Problem) -> Reaches:
     return Reaches(to_group, order[starts], next_item, reach, trial, adds, centered)
 
 
-@inner_kernel
+@inner_part
 def cost_after(costs: Costs, slots: Slots, change: Change) -> float:
     """A change in which nobody moves computes the reaches afresh."""
     if not costs.formula.address:
-        within, degree, items = _sums_after(costs.sums, slots, change)
-        return additive_cost(costs.formula, within, degree, int(items), len(costs.listing.group_of))
+        within, degree, mass = _sums_after(costs.sums, slots, change)
+        n = len(costs.listing.group_of)
+        return additive_cost(costs.formula, within, degree, mass, n)  # type: ignore[arg-type]
     if len(costs.reaches.to_group):
         return _cost_by_reaches(costs.reaches, slots, change)
     return _cost_by_listing(costs.formula, costs.listing, slots.slot_of, change)
 
 
-@inner_kernel
+@inner_part
 def update_sums(sums: Sums, slots: Slots, change: Change) -> None:
     """Before the members change."""
     slot, leaving, joining = change
-    within, degree, items = _sums_after(sums, slots, change)
+    within, degree, mass = _sums_after(sums, slots, change)
     sums.total[slot, WITHIN], sums.total[slot, DEGREE] = within, degree
-    sums.total[slot, ITEMS] = items
+    sums.total[slot, MASS] = mass
     if len(sums.pull):
         pull, lost, gained = sums.pull[slot], sums.weights[leaving], sums.weights[joining]
         loses, gains = 1.0 * (leaving != NOBODY), 1.0 * (joining != NOBODY)
@@ -110,7 +129,7 @@ def update_sums(sums: Sums, slots: Slots, change: Change) -> None:
             pull[other] += gains * gained[other] - loses * lost[other]
 
 
-@inner_kernel
+@inner_part
 def update_reaches(reaches: Reaches, slots: Slots, slot: int) -> None:
     """Adopt those of the last trial, after the members have changed."""
     for place in range(slots.length[slot] if len(reaches.to_group) else 0):
@@ -120,7 +139,7 @@ def update_reaches(reaches: Reaches, slots: Slots, slot: int) -> None:
             item = reaches.next_item[item]
 
 
-@inner_kernel
+@inner_part
 def _sums_after(sums: Sums, slots: Slots, change: Change) -> tuple[float, float, float]:
     slot, leaving, joining = change
     own, total = sums.own, sums.total
@@ -129,10 +148,10 @@ def _sums_after(sums: Sums, slots: Slots, change: Change) -> tuple[float, float,
     if leaving != NOBODY and joining != NOBODY:
         within -= sums.weights[leaving, joining]
     degree = total[slot, DEGREE] + own[joining, DEGREE] - own[leaving, DEGREE]
-    return within, degree, total[slot, ITEMS] + own[joining, ITEMS] - own[leaving, ITEMS]
+    return within, degree, total[slot, MASS] + own[joining, MASS] - own[leaving, MASS]
 
 
-@inner_kernel
+@inner_part
 def _pull(sums: Sums, slots: Slots, group: int, slot: int) -> float:
     if group == NOBODY:
         return 0.0
@@ -145,7 +164,7 @@ def _pull(sums: Sums, slots: Slots, group: int, slot: int) -> float:
     return total
 
 
-@inner_kernel
+@inner_part
 def _cost_by_reaches(reaches: Reaches, slots: Slots, change: Change) -> float:
     slot, leaving, joining = change
     to_group, length = reaches.to_group, slots.length[slot]
@@ -173,7 +192,7 @@ def _cost_by_reaches(reaches: Reaches, slots: Slots, change: Change) -> float:
     return least if reaches.centered else greatest
 
 
-@inner_kernel
+@inner_part
 def _reach_over(reaches: Reaches, members: Ints, leaving: int, item: int) -> float:
     total, greatest = 0.0, -np.inf
     for place in range(len(members)):
@@ -183,7 +202,7 @@ def _reach_over(reaches: Reaches, members: Ints, leaving: int, item: int) -> flo
     return total if reaches.adds else greatest
 
 
-@inner_kernel
+@inner_part
 def _cost_by_listing(formula: Cost, listing: Listing, slot_of: Ints, change: Change) -> float:
     count = 0
     for item, group in enumerate(listing.group_of):

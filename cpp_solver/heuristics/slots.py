@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cpp_solver.core.arrays import Ints
-from cpp_solver.core.jit import inner_kernel
+from cpp_solver.core.jit import inner_part
 
 NOBODY = -1  # no group, or no slot
 
@@ -41,7 +41,7 @@ def empty_slots(groups: int, slots: int, room: int) -> Slots:
     return Slots(np.full(groups, NOBODY), members, np.zeros(slots, np.int64))
 
 
-@inner_kernel
+@inner_part
 def reseat(slots: Slots, change: Change) -> None:
     """Update the slot's members. `slot_of` is left to `violations.relabel`."""
     slot, leaving, joining = change

@@ -11,13 +11,14 @@ from cpp_solver.core.random import new_seed
 from cpp_solver.criteria.costs import additive_cost
 from cpp_solver.heuristics import starts, swaps
 from cpp_solver.heuristics.cooling import Stage, anneal
+from cpp_solver.heuristics.neighbours import find_nearest
+from cpp_solver.heuristics.population import Member
 from cpp_solver.heuristics.proposals import Guide
 from cpp_solver.heuristics.rebalancing import rebalanced
-from cpp_solver.heuristics.slot_costs import costs_of, has_reaches
+from cpp_solver.heuristics.slot_costs import costs_of, groups_of, has_reaches, has_sums
 from cpp_solver.heuristics.slots import NOBODY, empty_slots
 from cpp_solver.heuristics.violations import loads_of, ties_of
 from cpp_solver.model.groups import merge
-from cpp_solver.model.problem import renumbered
 from cpp_solver.model.run import Run
 
 SMALL_CLUSTER = 16  # up to here, adding up a cluster's weights beats keeping a table of pulls
@@ -26,13 +27,13 @@ MAX_TABLE = 50 * BLOCK_CELLS
 STEP_WORK = 50  # a step's own, beside that of its costs and rules
 FEWEST_NEIGHBOURS, MOST_NEIGHBOURS = 6, 20
 PRICE_RANGE = 1e9
-REPAIR_HEAT = (0.3, 0.1)  # in the violation of one item, and of the finest resource's unit
+REPAIR_HEAT = (0.2, 0.1)  # in the violation of one item, and of the finest resource's unit
 
 
 class SwapWalker:
     def __init__(self, run: Run) -> None:
         problem = run.problem
-        self.run, self.groups = run, merge(problem, problem.group_of)
+        self.run, self.groups = run, groups_of(problem)
         self.rules = rules = problem.rules.merged(problem.group_of)
         self.n = n = rules.n
         self.types, required = starts.slot_types(rules)
@@ -44,7 +45,7 @@ class SwapWalker:
         heaviest = self.groups.weights.max(axis=1) if self.scans else np.empty(0)
         self.state = swaps.Walk(
             empty_slots(n, slots, min(n, 3 * rules.max_size + 8) + 1),
-            costs_of(problem, self.groups, slots, tabled and problem.criterion.additive),
+            costs_of(problem, self.groups, slots, tabled and has_sums(problem)),
             loads_of(rules, self.types, required),
             ties_of(rules, self.groups.apart if problem.has_apart else None),
             Guide(np.empty((n, 0), np.int64), starts.kinds(rules), heaviest),
@@ -65,7 +66,7 @@ class SwapWalker:
         problem, ties = self.run.problem, self.state.ties
         rules = (len(ties.apart.entries) + 8 * len(ties.stakes.entries)) / self.n
         members = min(self.typical, self.rules.max_size)
-        if problem.criterion.additive:
+        if has_sums(problem):
             costs = self.n if len(self.state.costs.sums.pull) else members
         elif has_reaches(problem):
             costs = 8 * members * problem.n / self.n
@@ -78,7 +79,7 @@ class SwapWalker:
         problem = self.run.problem
         largest, criterion = problem.largest_weight or 1.0, problem.criterion
         if not criterion.additive:
-            return largest
+            return largest * problem.masses.max()
         mates = max(2, problem.n // self.slots)
         unit = additive_cost(criterion.cost, 1.0, 0.0, min(mates, problem.n - 1), problem.n)
         return largest * (unit or 1.0) * mates
@@ -90,13 +91,11 @@ class SwapWalker:
         criterion, distances = problem.criterion, self.groups.weights
         if problem.siting:
             distances = merge(replace(problem, weights=problem.distances), problem.group_of).weights
+        factor = (1 if criterion.looks_outside else criterion.sign) / self.groups.items
         for rows in row_blocks(self.n if count else 0):
             if not self.run.budget.remains():
                 return False
-            block = distances[rows] / self.groups.items
-            block *= 1 if criterion.looks_outside else criterion.sign
-            np.fill_diagonal(block[:, rows], np.inf)
-            near[rows] = block.argpartition(count - 1)[:, :count]
+            find_nearest(distances, factor, rows.start, near[rows], np.empty(count))
         self.state = self.state._replace(guide=self.state.guide._replace(near=near))
         return True
 
@@ -124,8 +123,7 @@ class SwapWalker:
         """
         gauges = self.state.gauges
         gauges.repairs, gauges.scans, gauges.leniency = False, self.scans, leniency * self.n
-        gauges.top_price = self._dearest
-        gauges.price = self.molten if leniency else self._dearest
+        gauges.price = gauges.top_price = self._dearest
         gauges.least_price = self._cheapest if leniency else self._dearest
         self._fill(slot_of)
 
@@ -160,7 +158,8 @@ class SwapWalker:
         return rebalanced(self.run, loads, self.groups.weights, slot_of, free)
 
     def _fill(self, slot_of: Ints) -> None:
-        slots, costs, loads, _, _, gauges, best = self.state
+        slots, costs, loads, ties, _, gauges, best = self.state
+        loads.urgency[:], ties.urgency[:] = 1.0, 1.0
         slots.slot_of.fill(NOBODY)
         for tally in slots.length, costs.sums.total, costs.sums.pull, loads.total:
             tally.fill(0)
@@ -171,9 +170,10 @@ class SwapWalker:
     def walk(self, stage: Stage) -> int:
         return swaps.take_steps(self.state, stage, new_seed(self.run.rng))
 
-    def harvest(self) -> float:
-        """Offer the best valid partition since the start, and return its value."""
-        value = float(self.state.gauges.best)
-        if value < math.inf:
-            self.run.offer(renumbered(self.state.best)[self.run.problem.group_of])
-        return value
+    def harvest(self) -> Member:
+        """Offer the best valid partition since the start. With none, return the present one."""
+        value, slot_of = float(self.state.gauges.best), self.state.best
+        if value == math.inf:
+            return Member(value, self.state.slots.slot_of.copy())
+        self.run.offer(slot_of[self.run.problem.group_of])
+        return Member(value, slot_of.copy())

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cpp_solver.core.arrays import Ints
-from cpp_solver.core.jit import inner_kernel
+from cpp_solver.core.jit import inner_kernel, inner_part
 from cpp_solver.core.random import advance, below
 from cpp_solver.heuristics.cooling import Stage, tolerated
 from cpp_solver.heuristics.proposals import (
@@ -22,12 +22,14 @@ from cpp_solver.heuristics.proposals import (
 from cpp_solver.heuristics.scanning import scan
 from cpp_solver.heuristics.slot_costs import Costs, cost_after, update_reaches, update_sums
 from cpp_solver.heuristics.slots import NOBODY, Change, Slots, reseat
-from cpp_solver.heuristics.violations import Loads, Ties, misfit_after, relabel, reload
+from cpp_solver.heuristics.violations import Loads, Ties, misfit_rise, press, relabel, reload
 from cpp_solver.model.rules import misfit
 
-CHECK_EVERY = 64  # steps between looks at the whole partition
+FEWEST_STEPS = 64  # between two looks at the price; otherwise half a sweep, which it takes to act
 SCANS_PER_DRAW = 16
 PRICE_UP, PRICE_DOWN = 1.1, 0.95
+FIRST_PRICE = 3  # temperatures
+PRESSING, PRESSING_IN_REPAIR = 0.01, 0.002  # the rate at which urgencies change
 STRICT_FROM = 0.7  # the progress at which the allowance has fallen to nothing
 # With the aggregate worst, a cluster counts in full above a ceiling this far below the best value,
 # and by this share beneath it.
@@ -37,7 +39,7 @@ GAUGES = np.dtype(
     [
         ("worst", np.bool_),  # the aggregate
         ("repairs", np.bool_),  # costs count for nothing, and the first valid partition ends it
-        ("scans", np.bool_),
+        ("scans", np.bool_),  # see `scanning.py`
         ("min_clusters", np.int64),
         ("max_clusters", np.int64),
         ("leniency", np.float64),  # the allowance, for each unit of progress to `STRICT_FROM`
@@ -70,7 +72,7 @@ def fill(walk: Walk, slot_of: Ints) -> None:
     slots, costs, gauges = walk.slots, walk.costs, walk.gauges
     gauges.broken = len(walk.ties.apart.entries) // 2  # as all groups are together, in no slot
     for group, slot in enumerate(slot_of):
-        gauges.broken += relabel(walk.ties, slots.slot_of, group, slot)
+        gauges.broken += relabel(walk.ties, slots.slot_of, group, slot)[0]
         _apply(walk, Change(slot, NOBODY, group))
     gauges.clusters = 0
     for slot in range(len(slots.length)):
@@ -87,20 +89,19 @@ def take_steps(walk: Walk, stage: Stage, seed: int) -> int:
     """Try a move of each group in turn, and count the uphill moves taken."""
     slots, gauges, count = walk.slots, walk.gauges, len(walk.best)
     group, needy, uphill, temperature = below(seed, count), NOBODY, 0, stage.temperature
-    has_fallen = False
+    has_fallen, next_look = False, 0
+    if stage.progress == 0:
+        gauges.price = FIRST_PRICE * temperature
     for step in range(stage.steps + 1):
-        is_check = step % CHECK_EVERY == 0 or step == stage.steps
-        if is_check or has_fallen:
-            _take_stock(walk)
+        if has_fallen or step in (next_look, stage.steps):
             has_fallen = False
-        if is_check:
-            progress = stage.progress + step * stage.pace
-            allowance = gauges.leniency * max(0.0, STRICT_FROM - progress)
-            price = gauges.price * (PRICE_UP if gauges.violation > allowance else PRICE_DOWN)
-            gauges.price = min(gauges.top_price, max(gauges.least_price, price))
-            needy = next_needy(walk.loads, needy) if gauges.violation > allowance else NOBODY
+            _take_stock(walk)
             if step == stage.steps or (gauges.repairs and gauges.violation == 0):
                 break
+        if step == next_look:
+            next_look += max(FEWEST_STEPS, count // 2)
+            is_too_far = _steer(walk, stage.progress + step * stage.pace)
+            needy = next_needy(walk.loads, needy) if is_too_far else NOBODY
         temperature *= stage.cooling
         group = group + 1 if group + 1 < count else 0
         threshold, seed = tolerated(temperature, advance(seed)), advance(advance(seed))
@@ -115,11 +116,11 @@ def take_steps(walk: Walk, stage: Stage, seed: int) -> int:
             changes = Change(slots.slot_of[group], group, mate), Change(target, mate, group)
             rise = _try(walk, changes, threshold)
             uphill += rise > 0
-            has_fallen = rise < 0 and gauges.scans
+            has_fallen = rise < 0 and gauges.scans  # such steps are long enough to bear a look
     return uphill
 
 
-@inner_kernel
+@inner_part
 def _draw(walk: Walk, group: int, needy: int, seed: int) -> tuple[int, int, int]:
     """A random target and mate, and the next seed."""
     slots, source = walk.slots, walk.slots.slot_of[group]
@@ -133,7 +134,7 @@ def _draw(walk: Walk, group: int, needy: int, seed: int) -> tuple[int, int, int]
     return target, mate, seed
 
 
-@inner_kernel
+@inner_part
 def _try(walk: Walk, changes: tuple[Change, Change], threshold: float) -> float:
     """Make the move if the energy rises by no more than this. Return the rise made."""
     slots, costs, loads, gauges = walk.slots, walk.costs, walk.loads, walk.gauges
@@ -148,15 +149,15 @@ def _try(walk: Walk, changes: tuple[Change, Change], threshold: float) -> float:
             source_cost, target_cost = target_cost, cost_after(costs, slots, change)
             rise += _energy(gauges, target_cost, after)
             rise -= _energy(gauges, costs.of_slot[change.slot], before)
-    violation = -loads.misfit[source] - loads.misfit[target]
-    if rise + gauges.price * (violation - gauges.broken) > threshold:
-        return 0.0  # mending all that it could would not pay for it
+    if rise > threshold and gauges.broken + loads.misfit[source] + loads.misfit[target] == 0:
+        return 0.0  # it can mend nothing
     broken = misfit(clusters, gauges.min_clusters, gauges.max_clusters)
     broken -= misfit(gauges.clusters, gauges.min_clusters, gauges.max_clusters)
+    violation = float(broken)
     for change in changes:
-        violation += misfit_after(loads, change)
-        broken += relabel(walk.ties, slots.slot_of, change.joining, change.slot)
-    rise += gauges.price * (violation + broken)
+        count, weighted = relabel(walk.ties, slots.slot_of, change.joining, change.slot)
+        broken, violation = broken + count, violation + weighted + misfit_rise(loads, change)
+    rise += gauges.price * violation
     if rise > threshold:
         slots.slot_of[group] = source
         if mate != NOBODY:
@@ -170,7 +171,7 @@ def _try(walk: Walk, changes: tuple[Change, Change], threshold: float) -> float:
     return rise
 
 
-@inner_kernel
+@inner_part
 def _apply(walk: Walk, change: Change) -> None:
     if not (walk.costs.formula.address or walk.gauges.repairs):
         update_sums(walk.costs.sums, walk.slots, change)
@@ -178,7 +179,7 @@ def _apply(walk: Walk, change: Change) -> None:
     reseat(walk.slots, change)
 
 
-@inner_kernel
+@inner_part
 def _energy(gauges: Any, cost: float, members: int) -> float:
     if not gauges.worst:
         return cost
@@ -186,7 +187,20 @@ def _energy(gauges: Any, cost: float, members: int) -> float:
     return max(excess, SLACK_SHARE * excess)
 
 
-@inner_kernel
+@inner_part
+def _steer(walk: Walk, progress: float) -> bool:
+    """Adjust the price and the urgencies, and say whether the violation is above its allowance."""
+    gauges = walk.gauges
+    is_too_far = gauges.violation > gauges.leniency * max(0.0, STRICT_FROM - progress)
+    price = gauges.price * (PRICE_UP if is_too_far else PRICE_DOWN)
+    gauges.price = min(gauges.top_price, max(gauges.least_price, price))
+    if is_too_far:
+        rate = PRESSING_IN_REPAIR if gauges.repairs else PRESSING
+        press(walk.loads, walk.ties, walk.slots.slot_of, rate)
+    return is_too_far
+
+
+@inner_part
 def _take_stock(walk: Walk) -> None:
     """Keep a valid partition if it is the best."""
     gauges, violation = walk.gauges, float(walk.gauges.broken)

@@ -6,7 +6,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.effort import WORK_PER_POLL
-from cpp_solver.core.jit import inner_kernel
+from cpp_solver.core.jit import inner_kernel, inner_part
 from cpp_solver.core.random import advance, below, new_seed
 from cpp_solver.heuristics.slots import NOBODY, Lists
 from cpp_solver.model.run import Run
@@ -35,7 +35,7 @@ def recolored(run: Run, apart: Lists, slot_of: Ints, slots: int, steps: int) -> 
     return coloring.slot_of
 
 
-@inner_kernel
+@inner_part
 def _paint(coloring: Coloring, group: int, slot: int) -> None:
     apart, old = coloring.apart, coloring.slot_of[group]
     coloring.slot_of[group] = slot

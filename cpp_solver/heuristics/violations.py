@@ -1,7 +1,8 @@
 """How far a partition in slots is from keeping to the rules, and what a move does to that.
 
 Violation is counted in items: a conflict (an apart pair inside a cluster) or an unmet wish counts
-one, and so does a typical item's worth of a resource.
+one, and so does a typical item's worth of a resource. A rule that stays broken grows more urgent,
+which leads out of local minima as the breakout method does (Morris, 1993).
 """
 
 from typing import NamedTuple
@@ -9,9 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
-from cpp_solver.core.jit import inner_kernel
+from cpp_solver.core.jit import inner_part
 from cpp_solver.heuristics.slots import NOBODY, Change, Lists, lists_of
 from cpp_solver.model.rules import SIZE, Rules, Wishes
+
+CONFLICT_URGENCY = 2.0
+MOST_URGENCY = 11.0
 
 
 class Loads(NamedTuple):
@@ -23,6 +27,7 @@ class Loads(NamedTuple):
     high: Ints
     total: Ints
     misfit: Floats  # each slot's violation
+    urgency: Floats  # of each slot: the factor on its misfit
     required: int  # the slots from this one on may be empty
 
 
@@ -32,6 +37,7 @@ class Ties(NamedTuple):
     apart: Lists  # for each group, those that it conflicts with
     wishes: Wishes
     stakes: Lists  # for each group, the wishes that it makes or may grant
+    urgency: Floats  # of each wish
 
 
 def loads_of(rules: Rules, types: Ints, required: int) -> Loads:
@@ -40,7 +46,8 @@ def loads_of(rules: Rules, types: Ints, required: int) -> Loads:
     scale = np.count_nonzero(usage, axis=0).clip(1) / usage.sum(axis=0).clip(1)
     usage = np.vstack((usage, np.zeros_like(usage[0])))
     low, high, usage = (np.ascontiguousarray(table) for table in (low, high, usage))
-    return Loads(usage, scale, low, high, np.zeros_like(low), np.zeros(len(types)), required)
+    misfit, urgency = np.zeros(len(types)), np.ones(len(types))
+    return Loads(usage, scale, low, high, np.zeros_like(low), misfit, urgency, required)
 
 
 def ties_of(rules: Rules, apart: Flags | None) -> Ties:
@@ -52,10 +59,11 @@ def ties_of(rules: Rules, apart: Flags | None) -> Ties:
         lists_of(n, *np.divmod(pairs, n)),
         Wishes(*(np.ascontiguousarray(part, np.int64) for part in rules.wishes)),
         lists_of(n, *np.divmod(stakes, base)),
+        np.ones(len(owner)),
     )
 
 
-@inner_kernel
+@inner_part
 def misfit_after(loads: Loads, change: Change) -> float:
     slot, leaving, joining = change
     short = over = 0.0
@@ -70,7 +78,7 @@ def misfit_after(loads: Loads, change: Change) -> float:
     return short + over
 
 
-@inner_kernel
+@inner_part
 def reload(loads: Loads, change: Change) -> None:
     slot, leaving, joining = change
     loads.misfit[slot] = misfit_after(loads, change)
@@ -79,23 +87,42 @@ def reload(loads: Loads, change: Change) -> None:
         loads.total[slot, resource] -= loads.usage[leaving, resource]
 
 
-@inner_kernel
-def relabel(ties: Ties, slot_of: Ints, group: int, target: int) -> int:
-    """Move the group in `slot_of`, and return the rise in conflicts and unmet wishes."""
+@inner_part
+def misfit_rise(loads: Loads, change: Change) -> float:
+    """Weighted by urgency."""
+    return loads.urgency[change.slot] * (misfit_after(loads, change) - loads.misfit[change.slot])
+
+
+@inner_part
+def relabel(ties: Ties, slot_of: Ints, group: int, target: int) -> tuple[int, float]:
+    """Move the group in `slot_of`. The rise in conflicts and unmet wishes, plain and weighted."""
     if group == NOBODY:
-        return 0
+        return 0, 0.0
     rise, source = 0, slot_of[group]
     for entry in range(ties.apart.start[group], ties.apart.start[group + 1]):
         slot = slot_of[ties.apart.entries[entry]]
         rise += (slot == target) - (slot == source)
+    weighted = CONFLICT_URGENCY * rise
     for sign in range(-1, 2, 2):  # before, and after
         for entry in range(ties.stakes.start[group], ties.stakes.start[group + 1]):
-            rise += sign * _is_unmet(ties.wishes, slot_of, ties.stakes.entries[entry])
+            wish = ties.stakes.entries[entry]
+            change = sign * _is_unmet(ties.wishes, slot_of, wish)
+            rise, weighted = rise + change, weighted + change * ties.urgency[wish]
         slot_of[group] = target
-    return rise
+    return rise, weighted
 
 
-@inner_kernel
+@inner_part
+def press(loads: Loads, ties: Ties, slot_of: Ints, rate: float) -> None:
+    """Move the urgency of each broken rule towards the most, and of each other towards 1."""
+    for slot, urgency in enumerate(loads.urgency):
+        loads.urgency[slot] += rate * ((MOST_URGENCY if loads.misfit[slot] else 1.0) - urgency)
+    for wish, urgency in enumerate(ties.urgency):
+        is_unmet = _is_unmet(ties.wishes, slot_of, wish)
+        ties.urgency[wish] += rate * ((MOST_URGENCY if is_unmet else 1.0) - urgency)
+
+
+@inner_part
 def _is_unmet(wishes: Wishes, slot_of: Ints, wish: int) -> bool:
     entry, end = wishes.start[wish], wishes.start[wish + 1]
     while entry < end and slot_of[wishes.wanted[entry]] != slot_of[wishes.owner[wish]]:

@@ -55,6 +55,9 @@ def test_the_tallies_follow_the_partition(criterion, n, k):
         problem = planted_problem(seed, n, k, criterion)
         if problem.criterion.center and seed > 1:  # each item has its own demand
             problem = replace(problem, weights=problem.weights * np.arange(n))
+        if problem.criterion.with_masses and seed > 1:
+            weights = problem.weights + np.diag(np.arange(n) % 4 / 3)
+            problem = replace(problem, weights=weights, criterion=problem.criterion.with_masses)
         walker = SwapWalker(new_run(problem))
         walker.find_neighbours()
         walker.start(walker.dealt(k), leniency=1.0)
