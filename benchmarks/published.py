@@ -5,6 +5,7 @@ import csv
 import networkx as nx
 import numpy as np
 
+import cpp_solver as cpp
 from benchmarks.jobs import Job, coordinates, shuffled, values
 
 K_MEANS_GAP = 1e-4  # at which the published times stop
@@ -54,10 +55,9 @@ def _renamed(edges, n, seed):
 def networks(folder, seed):
     limits = dict.fromkeys(("netscience_main", "USAir97", "A01_main", "s838"), 600)
     for name, seconds in (limits | {"power-grid": 60}).items():
-        given = nx.convert_node_labels_to_integers(
-            nx.read_pajek(folder / "networks" / f"{name}.net")
-        )
-        graph = _renamed([(a, b) for a, b in given.edges() if a != b], len(given), seed)
+        given = cpp.read(folder / "networks" / f"{name}.net")
+        edges = [(a, b) for a, b in zip(*given.pairs[:2], strict=True) if a != b]
+        graph = _renamed(edges, len(given.names), seed)
         yield Job(name, graph, {"time_limit": seconds})
 
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.errors import InputError
@@ -18,6 +20,22 @@ class PairList(NamedTuple):
     weight: Floats
 
 
+class NullModel(NamedTuple):
+    """Every pair i, j weighs `out[i] * into[j] + into[i] * out[j]` more, as in modularity."""
+
+    out: Floats
+    into: Floats
+    is_whole: bool  # so that every pair's weight is a whole number
+
+    def of(self, first: Any, second: Any) -> Floats:
+        return self.out[first] * self.into[second] + self.into[first] * self.out[second]
+
+    def inside(self, labels: Ints) -> Floats:
+        """Summed over the pairs in each cluster."""
+        with_itself = np.bincount(labels, self.out * self.into)
+        return np.bincount(labels, self.out) * np.bincount(labels, self.into) - with_itself
+
+
 @dataclass(frozen=True, eq=False)
 class Instance:
     """`matrix` or `pairs` is set, unless `points` were to suffice. No code writes to these."""
@@ -29,6 +47,7 @@ class Instance:
     maximize: bool = False  # the sense that the file's format implies
     notes: tuple[str, ...] = ()  # what the user should know about how the data were taken
     missing: float | str | None = None  # the weight of a pair that `pairs` omits, or `forbid`
+    null_model: NullModel | None = None  # beside `pairs`
 
 
 def require_dense_limit(n: int) -> None:
@@ -36,5 +55,5 @@ def require_dense_limit(n: int) -> None:
     if n > MAX_DENSE_ITEMS:
         raise InputError(
             f"{n:,} items are past the limit of {MAX_DENSE_ITEMS:,} for a dense problem. "
-            "Use a sample, or a pair list whose attracting pairs fall into smaller components"
+            "Use a sample, or a pair list with no rule but max_size and links"
         )

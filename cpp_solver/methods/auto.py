@@ -15,6 +15,10 @@ SMALL_CLUSTER = 13  # the largest size at which pricing is surely quick
 MEDIUM_CLUSTER = 19  # and at which it still beats branch-and-cut
 MAX_SIGNED_PRICING = 160  # items
 MAX_ITEMS_ANY_SIZE = 45  # for pricing clusters of every size by depth-first search
+MANY_FOR_THE_WORST = 50  # groups, past which the sum bounds the worst cluster first
+FEW_FOR_A_CONE = 30  # groups, up to which an LP is quicker than the semidefinite bound
+LARGE_CLUSTER = 15  # the mean size from which the semidefinite bound beats columns
+FEW_IN_THE_PLANE = 12  # clusters, past which pricing by centres beats it
 
 
 class Turn(NamedTuple):
@@ -45,6 +49,23 @@ def _has_small_clusters(run: Run) -> bool:
     return rules.bind_clusters and rules.max_size <= SMALL_CLUSTER
 
 
+def _has_large_clusters(run: Run) -> bool:
+    """In few dimensions columns are priced quickly, so there the clusters must be larger still."""
+    problem, k = run.problem, run.problem.rules.max_clusters
+    if problem.worst or problem.n_groups <= FEW_FOR_A_CONE:
+        return False
+    if not problem.criterion.sums_squares:
+        is_large = problem.n_groups > 2 * FEW_FOR_A_CONE and problem.n >= LARGE_CLUSTER * k
+        return problem.is_clique and (k == 2 or is_large)
+    if (
+        problem.points is not None
+        and problem.points.shape[1] <= 3
+        and not problem.rules.bind_clusters
+    ):
+        return problem.n >= 2 * LARGE_CLUSTER * k and k <= FEW_IN_THE_PLANE
+    return not _has_small_clusters(run)
+
+
 def _node_limit(run: Run) -> dict[str, Any]:
     """A tree that grows past this is slower than enumeration, whose time each group triples."""
     groups = run.problem.n_groups
@@ -66,7 +87,7 @@ def _suits_columns(run: Run) -> bool:
     from cpp_solver.relaxations.clusters.pricers.choice import presses_on_the_cap
 
     problem, rules = run.problem, run.problem.rules
-    if problem.worst or not problem.criterion.additive:
+    if problem.worst or not (problem.criterion.sums_pairs or problem.criterion.sums_squares):
         return problem.n_groups > QUICK_TO_ENUMERATE
     if not problem.is_clique:
         by_members = _has_small_clusters(run) or MAX_GROUPS < problem.n <= MAX_ITEMS_ANY_SIZE
@@ -82,6 +103,10 @@ def _suits_columns(run: Run) -> bool:
 RANKING = (
     Turn("enumeration", _is_best_enumerated),
     Turn("location", lambda run: not run.problem.criterion.additive),
+    Turn(
+        "mean_cluster", lambda run: run.problem.worst and run.problem.n_groups > MANY_FOR_THE_WORST
+    ),
+    Turn("semidefinite", _has_large_clusters),
     Turn(
         "branch_and_cut",
         lambda run: run.problem.is_clique and not _has_small_clusters(run),

@@ -1,27 +1,60 @@
-"""A clique problem that is held as a list of pairs, because it falls into components."""
+"""A clique problem that is held as a list of pairs, with no matrix."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from cpp_solver.core.arrays import Floats, Ints
-from cpp_solver.io.instance import PairList
+from cpp_solver.core.effort import row_blocks
+from cpp_solver.io.instance import NullModel, PairList
 from cpp_solver.model.groups import connected
 from cpp_solver.model.problem import SAMPLE, Problem
 
 
+class Network(NamedTuple):
+    """For kernels. The pair i, j weighs `out[i] * into[j] + into[i] * out[j]`, plus its entry.
+
+    The entries of item i are `start[i]:start[i + 1]`.
+    """
+
+    start: Ints
+    neighbor: Ints
+    weight: Floats
+    out: Floats
+    into: Floats
+    size: Ints
+
+
 @dataclass(frozen=True, eq=False)
 class SparseProblem(Problem):
-    """Its `weights` and `apart` are empty. Only the search by components takes one."""
+    """Its `weights` and `apart` are empty, its rules are local, and no omitted pair attracts."""
 
-    pairs: PairList = field(kw_only=True)
+    pairs: PairList = field(kw_only=True)  # with their whole weights
     apart_pairs: Ints = field(kw_only=True)
-    missing: float | None = field(kw_only=True)  # never negative; None forbids omitted pairs
+    missing: float | None = field(kw_only=True)  # an omitted pair's weight; None forbids it
+    null_model: NullModel | None = field(kw_only=True, default=None)  # its weight, in place of that
+
+    def with_null_model(self, model: NullModel) -> Self:
+        first, second, weight = self.pairs
+        return replace(
+            self, pairs=PairList(first, second, weight + model.of(first, second)), null_model=model
+        )
+
+    @cached_property
+    def omitted(self) -> NullModel:
+        """The weights of the omitted pairs, in either case."""
+        halves = np.full(self.n, (self.missing or 0.0) / 2)
+        return self.null_model or NullModel(np.ones(self.n), halves, self.integral)
 
     @cached_property
     def largest_weight(self) -> float:
-        return float(np.abs(self.pairs.weight).max(initial=self.missing or 0.0))
+        return float(
+            np.abs(self.pairs.weight).max(
+                initial=2 * self.omitted.out.max() * self.omitted.into.max()
+            )
+        )
 
     @cached_property
     def least_weight(self) -> float:
@@ -29,16 +62,16 @@ class SparseProblem(Problem):
 
     @cached_property
     def pulls(self) -> tuple[float, float]:
-        weight, omitted = self.pairs.weight, self.n * (self.n - 1) // 2 - len(self.pairs.weight)
-        repulsion = weight.sum(where=weight > 0) + omitted * (self.missing or 0.0)
-        return -float(weight.sum(where=weight < 0)), float(repulsion)
+        attraction = -float(self.pairs.weight.sum(where=self.pairs.weight < 0))
+        return attraction, self.value(np.zeros(self.n, np.int64)) + attraction
 
     def sample_of_weights(self) -> Floats:
         return self.pairs.weight[:: 1 + len(self.pairs.weight) // SAMPLE]
 
     def exponents_inside(self, labels: Ints) -> Ints:
         inside, omitted = pairs_inside(self.pairs, labels)
-        exponents = np.abs(np.append(inside, self.missing or 0.0)).view(np.int64) >> 52
+        typical = np.median(self.omitted.out) * np.median(self.omitted.into) * 2
+        exponents = np.abs(np.append(inside, typical)).view(np.int64) >> 52
         counts = np.bincount(exponents[:-1], minlength=2048)
         counts[exponents[-1]] += omitted
         return counts
@@ -50,9 +83,51 @@ class SparseProblem(Problem):
         first = np.concatenate((self.pairs.first[attracts], np.arange(self.n)))
         return connected(self.n, first, np.concatenate((self.pairs.second[attracts], leader)))
 
+    @cached_property
+    def pair_of_entry(self) -> Ints:
+        """The network's entries stand for these of the listed pairs, and then of the apart ones."""
+        return self._by_item % len(self._ends[0])
+
+    @cached_property
+    def network(self) -> Network:
+        """A forbidden pair repels more than all else attracts one of its items."""
+        (first, second, weight), omitted, ends = self.pairs, self.omitted, self._ends
+        attraction = np.bincount(np.append(first, second), np.tile(-weight.clip(max=0), 2), self.n)
+        never = 2 * np.bincount(self.group_of, attraction).max() + 1
+        if self.missing is None:
+            omitted = omitted._replace(into=np.full(self.n, never / 2))
+        entries = np.append(
+            weight - omitted.of(first, second), np.full(len(self.apart_pairs), never)
+        )
+        start = np.append(0, np.bincount(ends.ravel(), minlength=self.n).cumsum())
+        neighbor, weight = ends[::-1].ravel()[self._by_item], entries[self.pair_of_entry]
+        return Network(start, neighbor, weight, omitted.out, omitted.into, self.rules.size)
+
+    @cached_property
+    def _ends(self) -> Ints:
+        return np.hstack((self.pairs[:2], self.apart_pairs.T))
+
+    @cached_property
+    def _by_item(self) -> Ints:
+        return np.argsort(self._ends.ravel(), kind="stable")
+
+    def dense(self) -> Problem:
+        unlisted = self.pairs._replace(weight=np.zeros(len(self.pairs.weight)))
+        weights = to_matrix(self.n, unlisted, self.missing or 0.0, self.null_model)
+        first, second, weight = self.pairs
+        weights[first, second] = weights[second, first] = weight
+        apart = apart_matrix(self.n, self.apart_pairs, self.pairs if self.missing is None else None)
+        return Problem(
+            weights, apart, self.group_of, self.rules, self.criterion, False, self.integral
+        )
+
     def value(self, labels: Ints) -> float:
-        inside, omitted = pairs_inside(self.pairs, labels)
-        return float(inside.sum()) + omitted * (self.missing or 0.0)
+        (first, second, weight), model = self.pairs, self.null_model
+        if model is None:
+            inside, omitted = pairs_inside(self.pairs, labels)
+            return float(inside.sum()) + omitted * (self.missing or 0.0)
+        listed = (weight - model.of(first, second))[labels[first] == labels[second]]
+        return float(listed.sum() + model.inside(labels).sum())
 
     def allows(self, labels: Ints) -> bool:
         return (
@@ -69,9 +144,11 @@ def pairs_inside(pairs: PairList, labels: Ints) -> tuple[Floats, int]:
     return inside, int((counts * (counts - 1) // 2).sum()) - len(inside)
 
 
-def to_matrix(n: int, pairs: PairList, missing: float) -> Floats:
+def to_matrix(n: int, pairs: PairList, missing: float, model: NullModel | None = None) -> Floats:
     matrix = np.full((n, n), missing)
     matrix[pairs.first, pairs.second] = matrix[pairs.second, pairs.first] = pairs.weight
+    for rows in row_blocks(n) if model else ():
+        matrix[rows] += model.of(np.arange(n)[rows, None], slice(None))  # type: ignore[union-attr]
     np.fill_diagonal(matrix, 0.0)
     return matrix
 
