@@ -21,7 +21,7 @@ UNIT_ROUNDOFF = 2.0**-53
 MAX_LIMITS = 8  # each takes a row for every group, so any more are dropped
 
 
-class Limit(NamedTuple):
+class UsageLimit(NamedTuple):
     """No cluster's total usage is below `least`. An upper limit has both negated."""
 
     usage: Ints
@@ -40,8 +40,8 @@ class Cone(NamedTuple):
     trace: tuple[float, float]  # the least and the greatest trace(DZ)
     floor: float
     max_clusters: int
-    limits: tuple[Limit, ...]
-    squares: tuple[Limit, ...]  # on usage @ Z @ usage, which is fixed if the sizes are
+    limits: tuple[UsageLimit, ...]
+    squares: tuple[UsageLimit, ...]  # on usage @ Z @ usage, which is fixed if the sizes are
 
 
 def cone_of(problem: Problem, group_of: Ints, groups: Groups) -> Cone:
@@ -60,7 +60,9 @@ def cone_of(problem: Problem, group_of: Ints, groups: Groups) -> Cone:
         limits = _limits(problem, group_of, with_size=False)
     else:
         total = sum(each**2 for each in rules.fixed_sizes)
-        squares = (Limit(size, total), Limit(size, -total)) if 0 < total < EXACT_VALUE else ()
+        squares = (
+            (UsageLimit(size, total), UsageLimit(size, -total)) if 0 < total < EXACT_VALUE else ()
+        )
         limits, trace = _limits(problem, group_of, with_size=True), (mass.sum(), mass.sum())
         return Cone(
             cost, mass, apart, False, 1.0, np.ones(n), trace, 1 / most, most, limits, squares
@@ -82,7 +84,7 @@ def _cost(problem: Problem, groups: Groups) -> Floats:
     return cost
 
 
-def _limits(problem: Problem, group_of: Ints, with_size: bool) -> tuple[Limit, ...]:
+def _limits(problem: Problem, group_of: Ints, with_size: bool) -> tuple[UsageLimit, ...]:
     """What holds of each resource in a cluster of any type."""
     rules, limits = problem.rules, []
     for resource, usage in enumerate(rules.usage.T):
@@ -94,7 +96,7 @@ def _limits(problem: Problem, group_of: Ints, with_size: bool) -> tuple[Limit, .
         least = usage.clip(max=0).sum() or usage.min()  # in any cluster
         room = usage.sum() - (rules.min_clusters - 1) * max(low, least)
         if low > least:
-            limits.append(Limit(merged, low))
+            limits.append(UsageLimit(merged, low))
         if high < (usage.clip(0).sum() if least < 0 else room):
-            limits.append(Limit(-merged, -high))
+            limits.append(UsageLimit(-merged, -high))
     return tuple(limits[:MAX_LIMITS])

@@ -19,7 +19,7 @@ from cpp_solver.relaxations.semidefinite.spectrum import (
 )
 
 SPARE_VECTORS = 6  # tracked beyond those that survive
-MAX_TRACKED = 64  # more than the number of clusters, where no whole decomposition is made
+MAX_TRACKED = 256  # more than the number of clusters, where no whole decomposition is made
 HIGH_RANK = 1 / 6  # of the rows
 LINEAR_STEPS = range(1, 6)  # between two decompositions
 OPENING_STEPS = 4  # to find the first vectors without one
@@ -78,7 +78,9 @@ class SpectralProjection:
     def _track(self, lower: Matrix) -> Eigenpairs:
         most = int(self.trace[1] / self.cap) + MAX_TRACKED
         if self._pairs is not None:
-            return refined(lower, self.axis, self.tracked, min(self.tracked.shape[1] + 2, most))
+            return refined(
+                lower, self.axis, self.tracked, min(self.tracked.shape[1] * 9 // 8, most)
+            )
         width = most - MAX_TRACKED + 2 * SPARE_VECTORS
         vectors = np.linalg.qr(np.random.default_rng(0).normal(size=(len(lower), width)))[0]
         for _ in range(OPENING_STEPS):

@@ -73,6 +73,7 @@ def _rounds(cone: Cone, subproblem: Subproblem, run: Run) -> Iterator[tuple[Iter
         if admm is None or (is_fine and admm.real is np.float32):
             admm = Admm(cone, cost, iterate.together, np.float64 if is_fine else np.float32)
         admm.restart(iterate)
+        del iterate  # it is large
         for _ in range(STEPS_PER_ROUND):
             if not run.budget.remains():
                 return

@@ -12,7 +12,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.jit import kernel
-from cpp_solver.relaxations.semidefinite.cone import Cone, Limit
+from cpp_solver.relaxations.semidefinite.cone import Cone, UsageLimit
 
 Block = tuple[Ints, Ints, Floats, Floats]  # each row's length; cells; coefficients; least sums
 
@@ -27,8 +27,9 @@ class Inequalities(NamedTuple):
 
     def combined(self, prices: Floats, n: int) -> Floats:
         """The rows' left sides, weighed by these prices, as a symmetric matrix."""
-        halves = np.bincount(self.cell, prices[self.row] * self.coefficient / 2, n * n)
-        return np.add(halves.reshape(n, n), halves.reshape(n, n).T, dtype=float)
+        matrix = np.zeros((n, n))
+        _add_rows(self.row, self.cell, self.coefficient, prices, matrix)
+        return matrix
 
 
 def inequalities(cone: Cone, cuts: Ints) -> Inequalities:
@@ -51,7 +52,7 @@ def least_sums(cone: Cone, cuts: Ints) -> Floats:
     return (clusters * (each * (each - 1) // 2) + more * each) * cone.lowest
 
 
-def _limit_rows(limit: Limit) -> Block:
+def _limit_rows(limit: UsageLimit) -> Block:
     """Each group's row of Z, times the usage, against the limit times its diagonal entry."""
     n = len(limit.usage)
     matrix = limit.usage - limit.least * np.eye(n)
@@ -60,12 +61,21 @@ def _limit_rows(limit: Limit) -> Block:
     return np.bincount(row, minlength=n), cell, matrix[row, column], np.zeros(n)
 
 
-def _square_row(limit: Limit) -> Block:
+def _square_row(limit: UsageLimit) -> Block:
     n = len(limit.usage)
     row, column = np.tril_indices(n)
     products = limit.usage[row] * limit.usage[column] * (2.0 - (row == column))
     least = np.array([float(limit.least)])
     return np.array([len(row)]), row * n + column, np.sign(limit.least) * products, least
+
+
+@kernel
+def _add_rows(row: Ints, cell: Ints, coefficient: Floats, prices: Floats, matrix: Floats) -> None:
+    for entry in range(len(row)):
+        if prices[row[entry]] != 0:
+            g, h = divmod(cell[entry], len(matrix))
+            matrix[g, h] += prices[row[entry]] * coefficient[entry] / (1 if g == h else 2)
+            matrix[h, g] = matrix[g, h]
 
 
 @kernel
