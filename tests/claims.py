@@ -88,5 +88,5 @@ def check_best(results, matrix, step, options, ranking, count):
     values = [result.objective for result in results]
     assert values == sorted(values, reverse=brute_force.is_maximised(options))
     assert 1 <= len(results) <= count
-    if results[-1].status == "optimal" and not any(result.interrupted for result in results):
-        assert len(results) == len(ranking)
+    if results[-1].labels is not None and len(results) < len(ranking):
+        assert "there may be one" in results[-1].message

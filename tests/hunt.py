@@ -47,7 +47,7 @@ TECHNIQUES = (
     *steps.NAMES, *FAMILIES, *PRICERS, "triangle cuts", "branching on edges",
     "branching on clusters", "column enumeration", "strong branching",
     "depth-first pricer with cut rewards", "cases of the rules", "anchored pricer",
-    "caps on the worst cluster", "branching on the knapsack bound",
+    "caps on the worst cluster", "pricer by counts", "branching on the knapsack bound",
     "semidefinite rounds", "branching on the semidefinite bound",
 )  # fmt: skip
 # And it switches each of these off, at these odds.
@@ -71,7 +71,7 @@ SLOW = ("heuristic", "semidefinite")  # on small problems, so they are always st
 @contextmanager
 def hindered(rng, method="auto"):
     off = [name for name, odds in HANDICAPS.items() if rng.random() < odds] * (rng.random() < 0.6)
-    off += HEURISTICS * (rng.random() < 0.5 and method != "heuristic")
+    off += HEURISTICS * (rng.random() < 0.6 and method != "heuristic")
     polls = 2 ** rng.uniform(0, 9) if rng.random() < 0.25 else 300 * (method in SLOW)
     stops = stopping_at_poll(polls) if polls else nullcontext()
     with switched_off(off), stops, suppress(NotServed):

@@ -34,6 +34,7 @@ from cpp_solver.tree.node import Node
 from cpp_solver.tree.pairs import PairDecisions, subproblem_of
 
 NEIGHBOURS = 100  # moves, and as many swaps, tried around each partition that is taken
+MAY_BE_MORE = "No further partition was found, but there may be one"
 
 
 def best_results(request: Request, count: int, method: Method) -> list[Result]:
@@ -46,23 +47,26 @@ def best_results(request: Request, count: int, method: Method) -> list[Result]:
     method.require_served(problem)
     if method.objection(replace(problem, apart=~np.eye(problem.n, dtype=np.bool_))):
         raise NotServed(f"the method {method.name} finds one partition only")
-    options, results = request.options, list[Result]()
+    options, results, ranking = request.options, list[Result](), Ranking(problem, count)
     first = Run(problem, budget, np.random.default_rng(options.seed))
     with budget.catching_interrupts(), equipped(first, options.workers, options.scheduler, None):
-        results += _one_by_one(request, unit, first, count, method)
+        results += _one_by_one(request, unit, first, ranking, method)
     if not results:
         return [make_result(request, first, Watcher(request, unit), Counter())]
     if results[0].status is Status.INFEASIBLE:
         return [infeasible_result(request, budget)]
     # A later search may beat one that was cut short. Every bound holds in the new order too.
-    return sorted(results, key=lambda result: (result.objective or 0) / unit)
+    *better, last = sorted(results, key=lambda result: (result.objective or 0) / unit)
+    if len(results) < count and last.labels is not None and not ranking.is_exhausted:
+        last = replace(last, message=f"{last.message}. {MAY_BE_MORE}")
+    return [*better, last]
 
 
 def _one_by_one(
-    request: Request, unit: float, run: Run, count: int, method: Method
+    request: Request, unit: float, run: Run, ranking: "Ranking", method: Method
 ) -> Iterator[Result]:
     """Once a proof has failed, the time that is left is shared out evenly."""
-    ranking, budget, share = Ranking(run.problem, count), run.budget, MAIN_SHARE
+    count, budget, share = ranking.pool.capacity, run.budget, MAIN_SHARE
     run.on_change = watcher = Watcher(request, unit)
     notes = start_from_initial(request, run)
     for left in range(count, 0, -1):
@@ -84,6 +88,7 @@ class Ranking:
     def __init__(self, problem: Problem, count: int) -> None:
         self.problem, self.pool = problem, Pool(problem, count)
         self.taken: set[bytes] = set()
+        self.is_exhausted = False
         self.decisions = {Alternative(lambda: problem): PairDecisions()}
 
     def find_next(self, run: Run, method: Method) -> None:
@@ -91,6 +96,7 @@ class Ranking:
             if known.labels.tobytes() not in self.taken:
                 run.offer(known.labels)
         settle(run, list(self.decisions), method.run, self.pool if self.taken else None)
+        self.is_exhausted = run.finished and run.labels is None
 
     def take(self, labels: Ints) -> None:
         self.taken.add(labels.tobytes())
