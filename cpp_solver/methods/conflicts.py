@@ -48,12 +48,20 @@ def infeasible_result(request: Request, budget: Budget, reason: str = "") -> Res
     if request.n <= MAX_ITEMS and (request.roster.has_rules or not reason):
         own = Budget(min(max(SECONDS, budget.elapsed()), budget.left()))
         with own.catching_interrupts():
-            words = [rule.words for rule in conflict(request, own)]
+            words = _words(request, conflict(request, own))
             more = f"; and {len(words) - SHOWN_RULES} more" * (len(words) > SHOWN_RULES)
             start = "these rules cannot all hold" if len(words) > 1 else "this rule cannot hold"
             reason = f"{start}: {'; '.join(words[:SHOWN_RULES])}{more}"
     reason = reason or "the search proved that no partition meets all constraints"
     return without_partition(request, budget, Status.INFEASIBLE, reason)
+
+
+def _words(request: Request, rules: list[Rule]) -> list[str]:
+    wishers = [request.name(rule.value[0]) for rule in rules if rule.kind == "wanted"]
+    if len(wishers) <= SHOWN_RULES // 2:
+        return [rule.words for rule in rules]
+    words = [rule.words for rule in rules if rule.kind != "wanted"]
+    return [f"a wish is granted to each of {shortened(wishers, SHOWN_RULES)}", *words]
 
 
 def conflict(request: Request, budget: Budget) -> list[Rule]:
