@@ -57,8 +57,9 @@ def solve_best(data: Any, count: int, **options: Any) -> list[Result]:
     results = best_results(make_request(data, checked), count, METHODS[checked.method])
     for rank, result in enumerate(results):
         if rank and result.status is Status.OPTIMAL:
-            proved = f"no partition is better, apart from the {rank} before it"
-            results[rank] = replace(result, message=proved)
+            proved = "no partition is better"
+            message = result.message.replace(proved, f"{proved}, apart from the {rank} before it")
+            results[rank] = replace(result, message=message)
     return [_with_edits(result, data) for result in results]
 
 
