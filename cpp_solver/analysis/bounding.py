@@ -16,6 +16,7 @@ from cpp_solver.core.errors import Infeasible
 from cpp_solver.core.techniques import counting
 from cpp_solver.core.text import finite, html_table, number, percent, table
 from cpp_solver.heuristics.greedy import farthest_pair_greedy
+from cpp_solver.methods import semidefinite
 from cpp_solver.methods.table import METHODS
 from cpp_solver.model.building import build
 from cpp_solver.model.reporting import Watcher, make_result, without_partition
@@ -32,7 +33,7 @@ from cpp_solver.relaxations.edges.relaxation import EdgeRelaxation, all_families
 from cpp_solver.tree.pairs import ROOT, subproblem_of
 
 HEURISTICS = ("greedy", "local search")
-RELAXATIONS = ("size rows", "triangles", "2-partitions", "all cuts", "cluster LP")
+RELAXATIONS = ("size rows", "triangles", "2-partitions", "all cuts", "cluster LP", "semidefinite")
 
 # Gives a bound in the problem's units, and whether it got to its end.
 Stage = Callable[[], tuple[float, bool]]
@@ -151,6 +152,8 @@ def _stages(trial: Run) -> Iterator[tuple[str, Stage]]:
         yield "all cuts", lambda: ladder.climb([triangles, *others, stars([])])
     if ClusterRelaxation.serves(problem):
         yield "cluster LP", lambda: _cluster_lp(trial)
+    if semidefinite.serves(problem):
+        yield "semidefinite", lambda: _semidefinite(trial)
 
 
 def _heuristic(trial: Run, search: Callable[[Run], None]) -> tuple[float, bool]:
@@ -168,6 +171,15 @@ def _cluster_lp(trial: Run) -> tuple[float, bool]:
     complete = clusters.converge(clusters.enter(root), run) is not None or run.finished
     trial.raise_lower(*run.bound, for_all=True)
     return run.bound.value, complete
+
+
+def _semidefinite(trial: Run) -> tuple[float, bool]:
+    run = trial.beside(trial.problem)
+    if trial.labels is not None:
+        run.offer(trial.labels)
+    semidefinite.raise_root_bound(run)
+    trial.raise_lower(*run.bound, for_all=True)
+    return run.bound.value, run.finished or run.budget.remains()
 
 
 class _Ladder:
