@@ -10,39 +10,33 @@ from typing import NamedTuple
 import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
+from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.core.jit import inner_kernel
 from cpp_solver.model.run import Run
 from cpp_solver.relaxations.location.cover_swaps import Lists, lists_of, swap_sets
 from cpp_solver.relaxations.location.dominance import maximal
+from cpp_solver.relaxations.location.subgradient import Climb, Height, Pace, start_climb, step_ahead, take_stock
+from cpp_solver.tree.node import Node
+from cpp_solver.tree.search import TreeSearch
 
 # Far above the rounding error of a bound, which is a sum of terms of about 1.
 MARGIN = 1e-6
 # Steps of the ascent at the root, and below it, where the parent's prices are a good start.
 ROOT_STEPS, NODE_STEPS = 600, 100
-# Entries that one ascent may read: under a tenth of a second.
-SLICE = 50_000_000
-# The newest subgradient's share of the direction.
-NEWEST = 0.2
-# The step starts at this share of an average price, and falls evenly to this share of that.
-FIRST_STEP, FALL = 0.7, 0.01
+PACE = Pace(first_step=0.6, growth=1.05, shrinkage=0.96, newest=0.15)
 # The work that a node counts for, beside its ascent.
 NODE_WORK = 200_000
 # Local search gets this share of the effort: it finds most covers that exist, at once.
 SWAP_SHARE = 8
 
 
-class Node(NamedTuple):
+class Remainder(NamedTuple):
+    """What a node has still to cover, and with what."""
+
     sets: Ints
-    elements: Ints  # those not yet covered
+    elements: Ints
     prices: Floats  # of those
     taken: tuple[int, ...]
-
-
-class Climb(NamedTuple):
-    prices: Floats  # the best
-    trial: Floats
-    direction: Floats
-    usage: Floats  # how often each set was taken of late: nearly a solution of the LP
 
 
 class Cover:
@@ -50,7 +44,9 @@ class Cover:
 
     def __init__(self, run: Run, table: Flags, k: int, effort: int) -> None:
         self._run, self._table, self._k, self._effort = run, table, k, effort
-        self.impossible = False
+        self.problem, self.impossible = run.problem, False
+        self._found: Ints | None = None
+        self._steps = ROOT_STEPS
 
     def find(self, hint: Ints) -> Ints | None:
         """At most k sets that cover, if the effort suffices. `hint` is k sets that nearly do."""
@@ -60,20 +56,22 @@ class Cover:
             return found
         sets, elements = self._table.shape
         prices = np.full(elements, self._k / elements)
-        stack = [Node(np.arange(sets), np.arange(elements), prices, ())]
-        steps = ROOT_STEPS
-        while stack:
-            if self._effort <= 0 or not self._run.goes_on():
-                return None
-            node = stack.pop()
-            if len(node.elements) == 0:
-                return np.array(node.taken)
-            stack += self._children(node, steps)
-            steps = NODE_STEPS
-        self.impossible = True
-        return None
+        root = Node(Remainder(np.arange(sets), np.arange(elements), prices, ()))
+        # No node has a better bound than another, so the search is depth first.
+        search = TreeSearch(Run(self.problem, self._run.budget, self._run.rng), self, root)
+        while self._found is None and self._effort > 0 and search.run.goes_on():
+            search.advance(search.explored + 1)
+        self.impossible = self._found is None and not search.frontier
+        return self._found
 
-    def _children(self, node: Node, steps: int) -> list[Node]:
+    def solve(self, node: Node, run: Run) -> list[Node]:
+        if len(node.decisions.elements) == 0:
+            self._found = np.array(node.decisions.taken)
+            return []
+        children, self._steps = self._children(node.decisions), NODE_STEPS
+        return [Node(child) for child in children]
+
+    def _children(self, node: Remainder) -> list[Remainder]:
         """Nodes of which one has a cover if this one has. The most promising is last."""
         self._effort -= NODE_WORK + len(node.sets) * len(node.elements)
         node, table = _without_dominated(node, self._table[node.sets][:, node.elements])
@@ -83,69 +81,59 @@ class Cover:
         if holders.min() == 1:
             forced = np.asarray(table[:, holders == 1].any(axis=1))
             return [_taking(node, table, forced, ~forced)] if forced.sum() <= left else []
-        bound, surplus, climb = self._bound(table, node.prices, left, steps)
+        prices, usage = self._bound(table, node.prices, left)
+        surplus = 1 - np.einsum("se,e->s", table, prices)
+        bound = prices.sum() + np.minimum(surplus, 0).sum() - MARGIN
         if bound > left:
             return []
-        node = node._replace(prices=climb.prices)
+        node = node._replace(prices=prices)
         useful = bound + surplus <= left  # taking a set adds its surplus, if that is positive
-        chosen = np.arange(len(table)) == np.where(useful, abs(climb.usage - 0.5), 1).argmin()
+        chosen = np.arange(len(table)) == np.where(useful, abs(usage - 0.5), 1).argmin()
         rest = useful & ~chosen
         return [node._replace(sets=node.sets[rest]), _taking(node, table, chosen, rest)]
 
-    def _bound(
-        self, table: Flags, prices: Floats, left: int, steps: int
-    ) -> tuple[float, Floats, Climb]:
-        """The bound, each set's surplus (1 less its price), and the ascent that gave them."""
-        lists, (sets, elements) = lists_of(table), table.shape
-        climb = Climb(prices.copy(), prices.copy(), np.zeros(elements), np.zeros(sets))
-        steps = min(steps, 1 + SLICE // len(lists.entries))
-        self._effort -= len(lists.entries) * _climb(lists, climb, left, steps)
-        surplus = 1 - np.einsum("se,e->s", table, climb.prices)
-        return climb.prices.sum() + np.minimum(surplus, 0).sum() - MARGIN, surplus, climb
+    def _bound(self, table: Flags, prices: Floats, left: int) -> tuple[Floats, Floats]:
+        """Better prices, and how often each set was taken of late: nearly a solution of the LP."""
+        lists, usage, (climb, height) = lists_of(table), np.zeros(len(table)), start_climb(prices, PACE)
+        climb.ceiling[:] = 1.0
+        steps = min(self._steps, 1 + 2 * WORK_PER_POLL // len(lists.entries))
+        self._effort -= len(lists.entries) * _ascend(lists, climb, height, usage, left, steps)
+        return climb.prices, usage
 
 
-def _without_dominated(node: Node, table: Flags) -> tuple[Node, Flags]:
+def _without_dominated(node: Remainder, table: Flags) -> tuple[Remainder, Flags]:
     """Drop each set that lies inside another, and each element that is covered with another."""
     sets = maximal(table)
     table = table[sets]
     elements = maximal(~table.T)
-    reduced = Node(node.sets[sets], node.elements[elements], node.prices[elements], node.taken)
+    reduced = Remainder(node.sets[sets], node.elements[elements], node.prices[elements], node.taken)
     return reduced, table[:, elements]
 
 
-def _taking(node: Node, table: Flags, taken: Flags, rest: Flags) -> Node:
+def _taking(node: Remainder, table: Flags, taken: Flags, rest: Flags) -> Remainder:
     bare = ~table[taken].any(axis=0)
     all_taken = (*node.taken, *node.sets[taken].tolist())
-    return Node(node.sets[rest], node.elements[bare], node.prices[bare], all_taken)
+    return Remainder(node.sets[rest], node.elements[bare], node.prices[bare], all_taken)
 
 
 @inner_kernel
-def _climb(sets: Lists, climb: Climb, left: int, steps: int) -> int:
-    """Take subgradient steps with momentum until the bound passes `left`, and count them."""
-    prices, trial, direction, usage = climb
-    value, length = -np.inf, FIRST_STEP * left / len(prices)
-    decay = FALL ** (1 / steps)
+def _ascend(sets: Lists, climb: Climb, height: Height, usage: Floats, left: int, steps: int) -> int:
+    """Take steps until the bound passes `left`, and count them."""
     for taken in range(steps):
+        step_ahead(climb, height, left + 0.5)
         reached = 0.0
-        length *= decay
-        newest = max(NEWEST, 1 / (taken + 1))
-        for element in range(len(prices)):
-            trial[element] = min(max(trial[element] + length * direction[element], 0.0), 1.0)
-            direction[element] += newest * (1 - direction[element])
-            reached += trial[element]
+        for element in range(len(climb.trial)):
+            reached += climb.trial[element]
         for index in range(len(usage)):
             surplus = 1.0
             for entry in range(sets.start[index], sets.start[index + 1]):
-                surplus -= trial[sets.entries[entry]]
+                surplus -= climb.trial[sets.entries[entry]]
             usage[index] += ((surplus < 0) - usage[index]) * 2 / (taken + 2)
             if surplus < 0:
                 reached += surplus
                 for entry in range(sets.start[index], sets.start[index + 1]):
-                    direction[sets.entries[entry]] -= newest
-        if reached > value:
-            value = reached
-            for element in range(len(prices)):
-                prices[element] = trial[element]
-        if value > left + 2 * MARGIN:
+                    climb.subgradient[sets.entries[entry]] -= 1
+        height = take_stock(climb, height, reached)
+        if height.value > left + 2 * MARGIN:
             return taken + 1
     return steps

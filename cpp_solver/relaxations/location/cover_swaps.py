@@ -6,11 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cpp_solver.core.arrays import Flags, Ints
-from cpp_solver.core.jit import inner_kernel
+from cpp_solver.core.effort import WORK_PER_POLL
+from cpp_solver.core.jit import inner_kernel, inner_part
 from cpp_solver.model.run import Run
 
-# Entries that one call of the kernel may read: a few hundredths of a second.
-SLICE = 20_000_000
 # Swaps in one call, each with a random number of its own.
 SWAPS = 1000
 
@@ -22,7 +21,7 @@ class Lists(NamedTuple):
     entries: NDArray[np.uint32]
 
 
-class Search(NamedTuple):
+class Swaps(NamedTuple):
     chosen: Ints
     covers: Ints  # how many of the chosen sets hold each element
     weight: Ints  # of each element: it grows while the element is uncovered
@@ -41,17 +40,17 @@ def swap_sets(run: Run, table: Flags, hint: Ints, effort: int) -> tuple[Ints | N
     sets, holders = lists_of(table), lists_of(table.T)
     covers = np.count_nonzero(table[hint], axis=0)
     gain = np.count_nonzero(table[:, covers == 0], axis=1)
-    search = Search(hint.copy(), covers, np.ones_like(covers), gain, np.zeros_like(gain))
+    search = Swaps(hint.copy(), covers, np.ones_like(covers), gain, np.zeros_like(gain))
     work = clock = 0
     while not covers.all() and work < effort and run.goes_on():
         draws = run.rng.integers(len(covers), size=SWAPS)
-        work += _swap(sets, holders, search, draws, clock, min(SLICE, effort - work))
+        work += _swap(sets, holders, search, draws, clock, min(WORK_PER_POLL, effort - work))
         clock += SWAPS
     return search.chosen if covers.all() else None, work + table.size // 8
 
 
 @inner_kernel
-def _swap(sets: Lists, holders: Lists, search: Search, draws: Ints, clock: int, limit: int) -> int:
+def _swap(sets: Lists, holders: Lists, search: Swaps, draws: Ints, clock: int, limit: int) -> int:
     """Drop the set that is missed least, and cover a random bare element by its best set."""
     chosen, covers, weight, gain, moved = search
     work = 0
@@ -87,8 +86,8 @@ def _swap(sets: Lists, holders: Lists, search: Search, draws: Ints, clock: int, 
     return work
 
 
-@inner_kernel
-def _toggle(sets: Lists, holders: Lists, search: Search, index: int, sign: int) -> int:
+@inner_part
+def _toggle(sets: Lists, holders: Lists, search: Swaps, index: int, sign: int) -> int:
     work = 0
     for entry in range(sets.start[index], sets.start[index + 1]):
         element = sets.entries[entry]
@@ -98,7 +97,7 @@ def _toggle(sets: Lists, holders: Lists, search: Search, index: int, sign: int) 
     return work
 
 
-@inner_kernel
+@inner_part
 def _credit(holders: Lists, gain: Ints, element: int, amount: int) -> int:
     for entry in range(holders.start[element], holders.start[element + 1]):
         gain[holders.entries[entry]] += amount

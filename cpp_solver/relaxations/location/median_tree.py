@@ -31,7 +31,7 @@ class Counts(NamedTuple):
     counts: tuple[Count, ...] = ()
 
 
-class Memory(NamedTuple):
+class SiteMemory(NamedTuple):
     sites: Ints  # the numbers of those that are left; at the root, where none has a number, items
     is_open: Flags
     prices: Floats
@@ -59,7 +59,7 @@ class MedianTree:
     def root(self, centers: Ints) -> Node:
         sites, fixed = sites_of(self.problem)
         prices = first_prices(self.problem, centers)
-        return Node(Counts(), Memory(sites, np.arange(len(sites)) < fixed, prices))
+        return Node(Counts(), SiteMemory(sites, np.arange(len(sites)) < fixed, prices))
 
     def solve(self, node: Node, run: Run) -> list[Node]:
         (counts,), (sites, is_open, prices), k = node.decisions, node.memory, self._k
@@ -105,5 +105,5 @@ class MedianTree:
         if (split := hierarchy.split(sites, np.maximum(use, is_open))) is None:
             site = int(sites[np.where(is_open, 1, np.abs(use - 0.5)).argmin()])
             split = (site, site + 1, 0, 0), (site, site + 1, 1, 1)
-        memory = Memory(sites, is_open, ascent.prices)
+        memory = SiteMemory(sites, is_open, ascent.prices)
         return [Node(Counts((*counts, count)), memory) for count in split]

@@ -24,7 +24,7 @@ from cpp_solver.relaxations.location.regions import Regions, choose
 from cpp_solver.relaxations.location.subgradient import Climb, Height, step_ahead, take_stock
 
 
-class Lists(NamedTuple):
+class SiteLists(NamedTuple):
     """Each site's groups that may gain. Those before `free` are sure to be served if it opens."""
 
     start: Ints
@@ -54,9 +54,9 @@ class Record(NamedTuple):
     server: Ints  # of each group, in the step that came nearest to a partition; or NOWHERE
 
 
-def make_lists(services: Services) -> Lists:
+def make_lists(services: Services) -> SiteLists:
     sites, entries = len(services.sites), np.count_nonzero(services.allowed) + 1
-    return Lists(
+    return SiteLists(
         start=np.empty(sites + 1, np.int64),
         free=np.empty(sites, np.int64),
         group=np.empty(entries, np.uint32),
@@ -69,7 +69,7 @@ def make_lists(services: Services) -> Lists:
 
 
 @inner_kernel
-def list_groups(customers: Customers, services: Services, ceiling: Floats, lists: Lists) -> None:
+def list_groups(customers: Customers, services: Services, ceiling: Floats, lists: SiteLists) -> None:
     (sites, allowed, home), count = services, 0
     for position, site in enumerate(sites):
         own, cost = customers.own[site], customers.cost[site]
@@ -97,7 +97,7 @@ def list_groups(customers: Customers, services: Services, ceiling: Floats, lists
 
 @inner_part
 def _saving_at(
-    customers: Customers, lists: Lists, prices: Floats, site: int, slope: float
+    customers: Customers, lists: SiteLists, prices: Floats, site: int, slope: float
 ) -> float:
     """A bound on the site's saving, whatever the slope."""
     saving = refund(slope, customers.low, customers.high)
@@ -109,7 +109,7 @@ def _saving_at(
 
 @inner_part
 def _solve(
-    customers: Customers, lists: Lists, sack: Knapsack, prices: Floats, site: int
+    customers: Customers, lists: SiteLists, sack: Knapsack, prices: Floats, site: int
 ) -> tuple[float, float]:
     """The site's saving, and the slope of its knapsack."""
     free, sure, saving = lists.free[site], lists.sure_load[site], 0.0
@@ -130,7 +130,7 @@ def _solve(
 def _evaluate(
     customers: Customers,
     regions: Regions,
-    lists: Lists,
+    lists: SiteLists,
     sack: Knapsack,
     choice: Choice,
     prices: Floats,
@@ -164,7 +164,7 @@ def _evaluate(
 def ascend(
     customers: Customers,
     regions: Regions,
-    lists: Lists,
+    lists: SiteLists,
     sack: Knapsack,
     choice: Choice,
     climb: Climb,
@@ -200,7 +200,7 @@ def ascend(
 
 
 @inner_part
-def _note_servers(lists: Lists, merit: Floats, server: Ints) -> None:
+def _note_servers(lists: SiteLists, merit: Floats, server: Ints) -> None:
     """Of several sites that take a group, the last gets it; but a centre serves itself."""
     for group in range(len(server)):
         server[group] = NOWHERE
@@ -220,7 +220,7 @@ def rounding_error(customers: Customers, choice: Choice, prices: Floats) -> floa
 def fix(
     customers: Customers,
     services: Services,
-    lists: Lists,
+    lists: SiteLists,
     choice: Choice,
     losses: Floats,
     prices: Floats,

@@ -45,7 +45,7 @@ class Decisions(NamedTuple):
     services: tuple[tuple[int, int, bool], ...] = ()  # a site, a group, and whether it serves it
 
 
-class Memory(NamedTuple):
+class KnapsackMemory(NamedTuple):
     sites: Ints
     allowed: NDArray[np.uint8]  # packed
     prices: Floats
@@ -96,7 +96,7 @@ class CapacitatedTree:
         for site in self._hierarchy.numbers[items[:fixed]]:
             keep_only(allowed, customers.own[site], site)
         prices = np.bincount(problem.group_of, first_prices(problem, centers)).astype(float)
-        return Node(Decisions(), Memory(np.arange(len(allowed)), np.packbits(allowed), prices))
+        return Node(Decisions(), KnapsackMemory(np.arange(len(allowed)), np.packbits(allowed), prices))
 
     def solve(self, node: Node, run: Run) -> list[Node]:
         services = _services_of(node)
@@ -111,7 +111,7 @@ class CapacitatedTree:
             return [node]
         tally(f"branching on the {NAME}")
         live = services.allowed.any(axis=1)
-        memory = Memory(services.sites[live], np.packbits(services.allowed[live]), prices)
+        memory = KnapsackMemory(services.sites[live], np.packbits(services.allowed[live]), prices)
         branches = self._branches(node.decisions, services, record.use / record.total)
         return [Node(decisions, memory) for decisions in branches]
 
