@@ -15,7 +15,7 @@ PATIENCE = 30
 NAME = "local search"
 # Modules with `serves(problem)`, and `attempts(run)`, which yields the best value of each
 # independent attempt. The first that serves is used, and later ones are not even imported.
-RANKING = ("memetic", "k_means", "constrained")
+RANKING = ("multilevel", "memetic", "k_means", "constrained")
 
 
 class LocalSearch:
