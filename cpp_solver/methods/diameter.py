@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from cpp_solver.heuristics.outliers import isolate_outliers
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.relaxations.location.centers import first_centers, serve
@@ -19,6 +20,8 @@ def serves(problem: Problem) -> bool:
 
 def solve(run: Run) -> None:
     """Solve for the worst diameter without size rules, which bounds the sum too."""
+    if not run.problem.worst:
+        isolate_outliers(run)
     run = relax(run, worst=True, links=run.problem.n**2 <= MAX_CELLS)
     problem, spans = run.problem, linked_spans(run.problem)
     k = min(problem.rules.max_clusters, len(spans))  # splitting a cluster never widens it

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cpp_solver.heuristics.outliers import isolate_outliers
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.relaxations.location.centers import first_centers, serve, sites_of
@@ -18,6 +19,8 @@ def solve(run: Run) -> None:
     """Solve for the worst radius without size rules and links, which bounds the sum too."""
     problem, weights, (sites, fixed) = run.problem, run.problem.weights, sites_of(run.problem)
     k = min(problem.rules.max_clusters, len(sites))  # one more centre never costs more
+    if not problem.worst:
+        isolate_outliers(run)
     run = relax(run, worst=True)
     run.raise_lower(0.0, "no distance is negative", for_all=True)
     centers = first_centers(problem, k, run.rng)

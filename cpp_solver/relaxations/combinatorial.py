@@ -33,7 +33,7 @@ def raise_combinatorial_bound(run: Run) -> None:
     elif criterion.additive:
         if not (rules.are_void and criterion.sums_pairs):
             _price_shares(run, _additive_shares(problem, counts))
-    elif problem.worst and counts[0] == 1:
+    elif problem.worst:
         return  # the worst cluster has bounds of its own, which are better and quicker
     elif criterion.center is np.maximum:
         _price_shares(run, _ball_shares(run, counts), copies=problem.n)

@@ -16,7 +16,7 @@ from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.relaxations.clusters.column_generation import generate
 from cpp_solver.relaxations.clusters.columns import column_costs, obeying
-from cpp_solver.relaxations.clusters.master import Master, MasterSolution
+from cpp_solver.relaxations.clusters.master import IN_USE, Master, MasterSolution
 from cpp_solver.relaxations.clusters.pricers.anchored import AnchoredPricer
 from cpp_solver.relaxations.clusters.sources import Generated
 from cpp_solver.relaxations.clusters.strong_branching import fractional_pairs
@@ -37,7 +37,8 @@ class CapRelaxation:
         return problem.worst and AnchoredPricer.serves(problem)
 
     def __init__(self, problem: Problem) -> None:
-        self.problem = problem
+        self.restart(problem)
+        self.bisections = ROOT_BISECTIONS
         self.costless = replace(
             problem,
             weights=np.zeros_like(problem.weights),
@@ -48,10 +49,15 @@ class CapRelaxation:
         box = np.full(problem.n, PRICE)
         self.master = Master(self.costless, -box, box, PRICE / 10)
 
+    def restart(self, problem: Problem) -> None:
+        """For a node whose decisions have raised some weights."""
+        self.problem = problem
+        self.in_use = np.empty((0, problem.n), np.bool_), np.empty(0)  # clusters, and their weights
+
     def bound(self, subproblem: Subproblem, run: Run) -> Branching:
         """Branch on the LP's solution under the lowest cap that had one."""
         pricer = AnchoredPricer(self.problem, subproblem.group_of, subproblem.groups)
-        bisections = ROOT_BISECTIONS if subproblem.is_root else NODE_BISECTIONS
+        bisections, self.bisections = self.bisections, NODE_BISECTIONS
         pairs, met = [], math.inf
         while run.goes_on() and (bisections > 0 or met > run.cutoff):
             cap = run.cutoff
@@ -81,12 +87,15 @@ class CapRelaxation:
         for step in generate(master, source, question, smooths=False):
             question.raise_lower(*step.bound)
             if question.finished:
-                run.raise_lower(math.nextafter(cap, math.inf), step.bound.reason)
+                run.raise_lower(pricer.least_cost_above(cap), step.bound.reason)
             elif step.converged or not step.solution.missed.any():
                 return step.solution
         return None
 
     def _round(self, solution: MasterSolution, run: Run) -> None:
-        members = unpack(self.master.columns.clusters[solution.weight > 0.5], self.problem.n)
+        used = solution.weight > IN_USE
+        members = unpack(self.master.columns.clusters[used], self.problem.n)
+        self.in_use = members, solution.weight[used]
+        members = members[solution.weight[used] > 0.5]
         if members.any(axis=0).all():
             run.offer(members.argmax(axis=0))

@@ -60,7 +60,7 @@ class DiameterQuestion:
             if colors is None or (extension := self._extend(colors)) is None:
                 return coloring.impossible
             if extension.least.max() < run.upper:
-                run.offer(_with_clusters(extension.labels, self._k)[run.problem.group_of])
+                run.offer(with_clusters(extension.labels, self._k)[run.problem.group_of])
             if run.upper <= threshold:
                 return True
             self._grow_sample(extension, threshold)
@@ -88,7 +88,7 @@ class DiameterQuestion:
         self._colors = extension.labels[self._sample]
 
 
-def _with_clusters(labels: Ints, count: int) -> Ints:
+def with_clusters(labels: Ints, count: int) -> Ints:
     """Make singletons until there are `count` clusters, which widens none."""
     firsts = np.unique(labels, return_index=True)[1]
     spare = np.delete(np.arange(len(labels)), firsts)[: count - len(firsts)]

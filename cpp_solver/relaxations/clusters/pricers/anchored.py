@@ -57,6 +57,13 @@ class AnchoredPricer:
         self.cap = cap + 10 * ROUNDING * magnitude(self.problem, cap)
         self.viable = np.tile(self.layout.anchors.level <= cap, (len(self.low), 1))
 
+    def least_cost_above(self, cap: float) -> float:
+        """Where one distance is the cost, there are only so many."""
+        anchors = self.layout.anchors
+        if anchors.items.any():
+            return math.nextafter(cap, math.inf)
+        return float(anchors.level.min(initial=math.inf, where=anchors.level > cap))
+
     def guess(self, duals: Duals, seeds: Bits, budget: Budget) -> Bits:
         """Anchors of nearly the same level give nearly the same cluster, so skip most at first."""
         stride = 1 + int(self.viable.sum()) * len(self.usage) // GUESS_WORK

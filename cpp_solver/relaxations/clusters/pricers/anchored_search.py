@@ -139,9 +139,9 @@ def _include(task: Packing, trail: Trail, anchor: int, depth: int, piece: int) -
             continue
         candidates[stay], adds[stay], stay = other, load, stay + 1
         if task.layout.span[piece, other] <= level and _fits(task, trail.totals[below], other):
-            trail.candidates[below, kept] = other
-            if counts:
-                trail.adds[below, kept] = load + factor * loads.weights[piece, other]
+            trail.candidates[below, kept], trail.adds[below, kept] = other, load
+            if factor:  # without it, a weight may be infinite
+                trail.adds[below, kept] += factor * loads.weights[piece, other]
             kept += not counts or loads.items[other] <= left
     joins &= stay < trail.length[depth] and left >= 0
     trail.length[depth], trail.length[below] = stay, kept
