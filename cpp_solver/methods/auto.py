@@ -15,6 +15,7 @@ SMALL_CLUSTER = 13  # the largest size at which pricing is surely quick
 MEDIUM_CLUSTER = 19  # and at which it still beats branch-and-cut
 MAX_SIGNED_PRICING = 160  # items
 MAX_ITEMS_ANY_SIZE = 45  # for pricing clusters of every size by depth-first search
+MANY_FOR_A_SAMPLE = 60  # items
 MANY_FOR_THE_WORST = 50  # groups, past which the sum bounds the worst cluster first
 FEW_FOR_A_CONE = 30  # groups, up to which an LP is quicker than the semidefinite bound
 LARGE_CLUSTER = 15  # the mean size from which the semidefinite bound beats columns
@@ -103,6 +104,10 @@ def _suits_columns(run: Run) -> bool:
 RANKING = (
     Turn("enumeration", _is_best_enumerated),
     Turn("location", lambda run: not run.problem.criterion.additive),
+    Turn(
+        "diameter_sample",
+        lambda run: run.problem.n > MANY_FOR_A_SAMPLE and not run.problem.criterion.additive,
+    ),
     Turn(
         "mean_cluster", lambda run: run.problem.worst and run.problem.n_groups > MANY_FOR_THE_WORST
     ),

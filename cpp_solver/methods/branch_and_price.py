@@ -28,16 +28,17 @@ def solve(run: Run, search: LocalSearch, max_nodes: float = math.inf) -> None:
     if not (run.goes_on() and serves(problem := run.problem)):
         return
     if problem.worst:
-        clusters = _on_caps()(problem)
-    else:
-        clusters = ClusterRelaxation(problem, run.labels, complete)
-        clusters.warm_up(run)
+        solver = _on_caps()(problem)
+        explore_shared(run, solver, solver.root, search.improve, max_nodes)
+        return
+    clusters = ClusterRelaxation(problem, run.labels, complete)
+    clusters.warm_up(run)
     if problem.n <= MAX_LP_ITEMS:
         explore_shared(run, RyanFoster(clusters), ROOT, search.improve, max_nodes)
 
 
 def _on_caps() -> Any:
     """Imported on demand, since setting up its pricer's kernels takes time."""
-    from cpp_solver.relaxations.clusters.worst import CapRelaxation
+    from cpp_solver.relaxations.clusters.center_branching import CenterBranching
 
-    return CapRelaxation
+    return CenterBranching

@@ -70,6 +70,8 @@ class ClusterRelaxation:
         """On many items, bound the root with the entropic master, and start the LP from there."""
         problem, root = self.problem, subproblem_of(self.problem, ROOT)
         many = MANY_ITEMS if self.pricer.takes_cuts else MANY_IN_LARGE_CLUSTERS
+        if not (problem.criterion.additive or problem.rules.bind_clusters):
+            return  # a few outliers have all the prices, which suits the simplex method
         if run.labels is None or root is None or problem.n < many or not is_on("entropic master"):
             return
         from cpp_solver.relaxations.clusters.entropic import EntropicMaster
