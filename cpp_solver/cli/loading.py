@@ -35,6 +35,8 @@ def load(file: str, given: dict[str, Any], default_metric: str | None = None) ->
     reading = {name: keywords.pop(name) for name in READING_KEYWORDS if name in keywords}
     if "wishes" in keywords and "attributes" not in keywords:
         reading.setdefault("layout", "points")  # the file is the roster
+    if keywords.pop("modularity", None) and "metric" not in keywords:
+        reading.setdefault("layout", "network")
     dataset = read(
         file, metric=keywords.get("metric"), columns=keywords.pop("columns", None), **reading
     )
@@ -71,8 +73,6 @@ def _read_side_files(dataset: Any, keywords: dict[str, Any]) -> None:
         together, apart = side_files.read_links(path, names)
         keywords["must_link"] = [*keywords.get("must_link", ()), *together]
         keywords["cannot_link"] = [*keywords.get("cannot_link", ()), *apart]
-    if "initial" in keywords:
-        keywords["initial"] = side_files.read_partition(keywords["initial"], names)
     if "named_clusters" in keywords:
         keywords["named_clusters"] = side_files.read_named_clusters(keywords["named_clusters"])
     tables = [dataset]
@@ -81,6 +81,7 @@ def _read_side_files(dataset: Any, keywords: dict[str, Any]) -> None:
         keywords["attributes"] = rosters.roster(keywords["attributes"], names, mentions)
         tables.append(keywords["attributes"])
     for option, reader in (
+        ("initial", side_files.read_partition),
         ("item_weights", side_files.read_item_weights),
         ("demand", partial(side_files.read_item_weights, title="demand")),
         ("candidates", side_files.read_candidates),

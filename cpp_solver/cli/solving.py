@@ -36,7 +36,7 @@ def solved(file: str, given: dict[str, Any]) -> Solved:
 def _communities(file: str, given: dict[str, Any], resolution: float) -> Solved:
     from cpp_solver.networkx import modularity_communities
 
-    dataset, keywords = load(file, given | {"maximize": True})
+    dataset, keywords = load(file, given | {"maximize": True, "modularity": True})
     if given["maximize"] is None:
         del keywords["maximize"]  # it served only to state the sense
     with live_progress() as show:

@@ -1,6 +1,6 @@
 """The values that the reading options take. Nothing is imported, so that `--help` stays quick."""
 
-TABLE_LAYOUTS = ("matrix", "points", "pairs")
+TABLE_LAYOUTS = ("matrix", "points", "pairs", "network")
 GRAPH_LAYOUTS = ("graphml", "gml", "pajek", "pace")
 LAYOUTS = (*TABLE_LAYOUTS, "cplib", "phylip", "tsplib", "orlib", "capacitated", *GRAPH_LAYOUTS)
 

@@ -17,11 +17,12 @@ from cpp_solver.io.choices import (
     TRIANGLES,
 )
 from cpp_solver.io.dataset import Dataset
-from cpp_solver.io.formats import counted, matrix, network, pair_list, phylip, tsplib
+from cpp_solver.io.formats import counted, matrix, network, phylip, tsplib
 from cpp_solver.io.formats.delimited import split_text
 from cpp_solver.io.formats.grid import Grid
 from cpp_solver.io.formats.hints import Hints
 from cpp_solver.io.formats.margins import margins_of, with_names_first
+from cpp_solver.io.formats.pair_list import is_no_matrix, is_pair_list, read_pairs
 from cpp_solver.io.formats.points import read_points
 from cpp_solver.io.formats.printouts import without_wrapping
 from cpp_solver.io.formats.source import FilePath, decode, load
@@ -70,7 +71,7 @@ def read(
 
     The layout is recognised from the content. The keywords settle what a file leaves open:
 
-    layout: `matrix`, `points`, `pairs`, or a format such as `cplib` or `phylip`.
+    layout: `matrix`, `points`, `pairs`, `network`, or a format such as `cplib`.
     metric: the rows are points, to be compared by this metric.
     encoding: for text that is not UTF-8, UTF-16 or Windows-1252.
     delimiter: the character between cells, or `tab` or `space`.
@@ -119,7 +120,9 @@ def _read_content(content: bytes, hints: Hints) -> Dataset:
     hints.refuse("a text file", "sheet")
     text = decode(content, hints.encoding)
     del content  # a large file is held in one form at a time
-    layout = hints.layout or _declared_layout(text, hints)
+    layout = hints.layout
+    if layout in (None, "network"):
+        layout = _declared_layout(text, hints)
     if layout is None or layout in TABLE_LAYOUTS:
         grid = split_text(
             text if hints.delimiter else without_wrapping(text), hints.delimiter, hints.decimal
@@ -142,7 +145,7 @@ def _declared_layout(text: str, hints: Hints) -> str | None:
 
 
 def _read_npy(content: bytes, hints: Hints) -> Dataset:
-    if hints.layout not in (None, "matrix", "points"):
+    if hints.layout not in (None, "matrix", "points", "network"):
         raise InputError("a NumPy file holds a matrix or points")
     try:
         array = np.load(io.BytesIO(content), allow_pickle=False)
@@ -163,13 +166,13 @@ def _read_grid(grid: Grid, hints: Hints) -> Dataset:
     if layout in ("points", "pairs"):
         hints.refuse(layout, "triangle")
     grid = trim(grid)
-    if layout in (None, "matrix"):
+    if layout in (None, "matrix", "network"):
         if hints.triangle or matrix.is_bare_list(grid):
             return matrix.read_triangle(grid, hints.triangle, hints.header)
         named = with_names_first(grid)
         margins = margins_of(named, hints.header)
-        if layout or (not pair_list.is_no_matrix(named) and matrix.is_matrix(named, margins)):
+        if layout == "matrix" or (not is_no_matrix(named) and matrix.is_matrix(named, margins)):
             return matrix.read_matrix(named, margins, hints.totals)
-    if layout == "pairs" or (layout is None and pair_list.is_pair_list(grid, hints.columns)):
-        return pair_list.read_pairs(grid, hints)
+    if layout == "pairs" or (layout != "points" and is_pair_list(grid, hints)):
+        return read_pairs(grid, hints)
     return read_points(grid, hints)

@@ -72,9 +72,15 @@ def _named_by_column(table: Table, names: list[Any], barred: Sequence[str]) -> T
     columns = [column for column in table.columns if column.title.lower() not in barred]
     titled = [column for column in columns if column.title.lower() in ITEM_TITLES]
     texts = [c for c in (columns if names else columns[:1]) if c.kind is Kind.NOMINAL]
-    texts = [] if names and set(table.names) == set(names) else texts
+    is_indexed = set(table.names) == set(names)
+    texts = [] if is_indexed else texts
     for column in titled + texts:
         if len(cells := set(map(str, column.cells))) == n and cells >= wanted:
+            if is_indexed and [*map(str, table.names)] != [*map(str, column.cells)]:
+                raise InputError(
+                    f"both the index and the column {column.title!r} of the attributes name the "
+                    f"items, in different orders. Use set_index({column.title!r}), or drop it"
+                )
             return replace(table, names=column.cells)
     is_unnamed = all(wanted.isdisjoint(map(str, column.cells)) for column in texts)
     is_in_order = 0 < len(names) == n and table.names == list(range(n)) and is_unnamed

@@ -29,3 +29,18 @@ def test_every_side_file_is_read_and_listed(save):
 def test_a_roster_of_three_columns_is_no_pair_list(save):
     path = str(save("name,friend,age\na,b,7\nb,c,8\nc,a,7\n"))
     assert load(path, {"wishes": ["friend"]}).dataset.table.names == ["a", "b", "c"]
+
+
+def test_a_network_may_be_two_bare_columns(save):
+    loaded = load(str(save("# From\tTo\n1\t2\n2\t3\n3\t1\n3\t4\n")), {"modularity": True})
+    assert (loaded.dataset.pairs.weight.tolist(), loaded.keywords) == ([1] * 4, {})
+
+
+def test_an_initial_partition_may_be_a_column(save):
+    path = str(save("name,x,class\na,1,u\nb,5,v\n"))
+    assert load(path, {"metric": "euclidean", "initial": "class"}).keywords["initial"] == "class"
+
+
+def test_a_table_of_points_is_no_network(save):
+    for text in ("age,pay\n31,20\n45,31\n28,17\n20,9\n", "a,1,2\nb,2,3\nc,8,9\nd,9,7\n"):
+        assert load(str(save(text)), {"modularity": True}).dataset.pairs is None

@@ -87,6 +87,9 @@ ASKED = {
     "counter beside names": (with_column("plot", range(5)), "'plot'.*key", CHOSEN),
     "key": (with_column("Kunde", [4711, 1203, 8842, 3310, 5005], True), "'Kunde'", CHOSEN),
     "postcode": (with_column("CAP", [40121, 20144, 40121, 80133, 10128]), "'CAP'", CHOSEN),
+    "serial": (with_column("SKU", range(1000, 1050, 10)), "'SKU'", CHOSEN),
+    "years as names": (with_column("in", range(2019, 2024), True), "'in'", {"name_column": "in"}),
+    "rand": (with_column("fee", ["R 5", "R 7"] * 2 + [""]), "'R 5'", CHOSEN),
     "leading zeros": (with_column("area", ["02", "11", "02", "07", "30"]), "'area'", CHOSEN),
     "repeated id": (with_column("plot_id", [7, 7, 2, 2, 7]), "'plot_id'", CHOSEN),
     "dates as names": (
@@ -282,3 +285,22 @@ def test_a_decorated_table_gives_the_clean_result_or_names_the_decoration(save, 
         assert any(cause in str(error) for cause in causes) and "--" in str(error)
     else:
         assert np.allclose(found, points, rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "age,salary\n31,48213\n45,61877\n28,39541\n52,70109\n",
+        "price,rooms\n312450,2\n189900,1\n455125,4\n398010,3\n",
+        "Alter,BMI\n31,22.5\n45,27.1\n28,20.9\n52,30.2\n",
+        "built,floors\n1987,2\n2003,1\n1961,4\n2015,2\n",
+        "place,x,y\n12 High St,1,2\n4 Elm Rd,2,3\n221 Baker St,8,9\n9 Mill Ln,9,7\n",
+    ],
+)
+def test_whole_numbers_that_measure_are_no_keys(save, text):
+    assert np.shape(points_in(save(text))) == (4, 2)
+
+
+def test_a_label_and_one_fitting_column_drop_no_row(save):
+    with pytest.raises(InputError, match="'Average'.*--no-totals"):
+        points_in(save("level,x,y\nLow,1,2\nAverage,5,3\nHigh,9,9\n"))

@@ -65,3 +65,10 @@ def test_numbers_name_items_in_a_frame():
 def test_a_faulty_cell_is_named(save, old, new, ask, cause):
     with pytest.raises(InputError, match=cause):
         ask(roster(save(PUPILS.replace(old, new))))
+
+
+def test_an_index_and_a_column_that_both_name_the_items_must_agree():
+    frame = pd.DataFrame({"id": [2, 0, 1], "kg": [5, 6, 7]})
+    with pytest.raises(InputError, match="set_index"):
+        roster(frame, range(3))
+    assert roster(frame.set_index("id"), range(3)).numbers("kg").tolist() == [6, 7, 5]

@@ -152,3 +152,7 @@ def test_points_need_a_metric(save):
     with pytest.raises(InputError, match="--metric"):
         prepare(dataset)
     assert prepare(dataset, metric="manhattan").matrix[0, 1] == 5
+
+
+def test_a_lone_item_at_the_end_is_no_total(save):
+    assert read(save("A,B,1\nA,C,1\nB,C,1\nA,D,3\nE,E,0\n")).names == list("ABCDE")

@@ -8,6 +8,7 @@ import numpy as np
 from cpp_solver.io.formats.dates import as_days
 from cpp_solver.io.formats.delimited import R_MISSING
 from cpp_solver.io.formats.grid import Grid
+from cpp_solver.io.formats.headers import YEAR
 from cpp_solver.io.formats.numbers import END, PLAIN, UNIT, is_blank, is_number, is_value
 from cpp_solver.io.formats.totals import SAMPLE, summarises
 from cpp_solver.io.names import spellings
@@ -15,9 +16,16 @@ from cpp_solver.io.table import Column, Kind, category_codes
 
 UNKNOWN_CATEGORY = ("", "?", R_MISSING)  # `NA` and `None` may well be categories
 # More of a number than of a word, such as `<5`, `3 h 20`, `USD 12` or `ca. 1.5`.
-NUMERAL = re.compile(r"\W*\d|([A-Z]{3}|[A-Za-z][rp]\.?) -?\d|\D{0,8}\d+[.,]\d")
+NUMERAL = re.compile(r"\W*\d|([A-Z]{3}|R[Ms]?|[A-Za-z][rp]\.?) -?\d|\D{0,8}\d+[.,]\d")
 KEY_TITLE = re.compile(r"(^|[\W_])(id|no|nr|key|zip)\W*$|^index$|(number|nummer|code)$", re.I)
-AXIS_TITLE = re.compile(r"[a-ct-z]|[a-z]\d", re.IGNORECASE)
+# No structure tells salaries from customer numbers. These titles only answer that question.
+QUANTITY_TITLE = re.compile(
+    r"[$€£%(\[]|salar|income|revenue|price|population|weight|height|length|distance|score|amount"
+    r"|feature|elevation|altitude|calories|(^|[\W_])(age|wage|pay|cost|rent|sales|spend|profit"
+    r"|balance|budget|value|gdp|area|size|mass|mileage|count|points|votes|rooms|km|kg|w)s?([\W_]|$)",
+    re.IGNORECASE,
+)
+AXIS_TITLE = re.compile(rf"[a-ct-z]|[a-z]\d|{YEAR.pattern}", re.IGNORECASE)
 MANY_ROWS = 8  # from here on, a run of distinct or rising values is no accident
 
 
@@ -56,7 +64,9 @@ def _text_column(title: str, cells: list[str], body: Grid, ignore_case: bool | N
     filled = [cell for cell in cells if not is_blank(cell)]
     fault = None
     numerals = sum(bool(NUMERAL.match(cell)) for cell in filled)
-    if 2 * numerals + (numerals > 1) > len(filled):
+    # Quantities share a few units. Addresses and models have words of their own beside a number.
+    words = {found[1] for cell in filled if (found := re.fullmatch(r"[\d.,]+ ?(\D*)", cell))}
+    if 2 * numerals + (numerals > 1) > len(filled) and len(words) <= max(3, len(filled) / 2):
         row = next((row for row, cell in enumerate(cells) if not is_value(cell)), 0)
         fault = (
             f"{cells[row][:40]!r} ({body.line(row)}, column {title!r}) is neither a plain number "
@@ -85,7 +95,8 @@ def doubt_about(column: Column, columns: Sequence[Column], stands_first: bool) -
         return None
     if column.kind is Kind.NOMINAL:
         filled = column.values[~np.isnan(column.values)]
-        return "a key" if len(set(filled)) > 0.8 * len(filled) >= 0.8 * MANY_ROWS else None
+        share = 0.8 if stands_first else 1  # names may have namesakes
+        return "a key" if len(set(filled)) >= share * len(filled) >= share * MANY_ROWS else None
     numeric = [other for other in columns if other.kind is Kind.QUANTITATIVE and not other.is_date]
     if _is_key(column, [other for other in numeric if other is not column], stands_first):
         return "a key or a code"
@@ -101,27 +112,29 @@ def doubt_about(column: Column, columns: Sequence[Column], stands_first: bool) -
 
 def _is_key(column: Column, others: Sequence[Column], stands_first: bool) -> bool:
     """Whether these numbers tell rows apart rather than measure them."""
-    values, n = column.values, len(column.values)
-    is_distinct = len(set(column.cells)) == n > 2 + column.title.isdigit()
+    title, values, n = column.title, column.values, len(column.values)
+    is_distinct = len(set(column.cells)) == n > 2 + title.isdigit()
     if column.is_date:
         return stands_first and is_distinct
-    is_axis = AXIS_TITLE.fullmatch(column.title) and not any(
-        other.title == column.title.lower()
-        for other in others  # R calls its row numbers X
-    )
-    if is_axis or not all(cell.isdigit() for cell in column.cells if cell):
+    if not all(cell.isdigit() for cell in column.cells if cell):
         return False
-    low, span, rises = values.min(), np.ptp(values) + 1, (np.diff(values) > 0).all()
+    if KEY_TITLE.search(title):
+        return True
+    is_r_counter = any(other.title == title.lower() for other in others)  # X, beside x
+    if QUANTITY_TITLE.search(title) or (AXIS_TITLE.fullmatch(title) and not is_r_counter):
+        return False
+    low, span, steps = values.min(), np.ptp(values) + 1, np.diff(values)
+    if all(map(YEAR.fullmatch, column.cells)):
+        return bool(stands_first and is_distinct and (span == n or len(set(steps)) == 1))
     widths = set(map(len, column.cells))
     width = widths.pop() if len(widths) == 1 and (values % 10).any() else 0
-    dwarfs = any(100 * np.abs(other.values).max() < low for other in others)
-    if KEY_TITLE.search(column.title) or (dwarfs and width + is_distinct > 4):
-        return True
+    smallest = min((np.abs(other.values).max() for other in others), default=np.inf)
+    if width + is_distinct > 4 and (1 if stands_first else 100) * smallest < low:
+        return True  # codes of one length, which dwarf another column
+    rises = (steps > 0).all()
     counts_rows = span == n and (stands_first or (rises and not 1 < low < 100))
+    is_serial = rises and (n >= MANY_ROWS or (low > 99 and len(set(steps)) == 1 < n - 2))
     would_repeat = n < span < n * n / 20  # if these were measurements
-    is_unlike_others = not column.title.isdigit() and all(
-        AXIS_TITLE.fullmatch(other.title) or (other.values % 1 > 0).any() for other in others
-    )
-    is_ordered = rises and (width == 3 or n >= MANY_ROWS)
-    stands_for_names = stands_first and (width > 3 or is_ordered or (others and is_unlike_others))
-    return bool(is_distinct and (counts_rows or would_repeat or stands_for_names))
+    precedes_axes = others and all(AXIS_TITLE.fullmatch(other.title) for other in others)
+    stands_for_names = stands_first and (precedes_axes or (rises and width == 3))
+    return bool(is_distinct and (counts_rows or is_serial or would_repeat or stands_for_names))

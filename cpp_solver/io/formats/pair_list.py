@@ -9,7 +9,7 @@ import numpy as np
 
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.dataset import Dataset
-from cpp_solver.io.formats.columns import KEY_TITLE, MANY_ROWS
+from cpp_solver.io.formats.columns import KEY_TITLE, MANY_ROWS, QUANTITY_TITLE
 from cpp_solver.io.formats.grid import Grid
 from cpp_solver.io.formats.headers import SAMPLE_ROWS, YEAR, may_be_header, split_header
 from cpp_solver.io.formats.hints import Hints
@@ -41,11 +41,14 @@ def is_no_matrix(grid: Grid) -> bool:
     return has_second_names and (grid.width == 3 or not any(map(is_value, body.column(1))))
 
 
-def is_pair_list(grid: Grid, chosen: Sequence[str] | None = None) -> bool:
+def is_pair_list(grid: Grid, hints: Hints) -> bool:
     """Whether the rows look like `item, item, weight`, with both ends drawn from the same items."""
-    titles, body = grid.row(0), grid.part(int(len(grid) > 1))
+    titles, body, chosen = grid.row(0), grid.part(int(len(grid) > 1)), hints.columns
     if titled_ends(titles):
         return True
+    if hints.layout == "network" and grid.width == 2:  # bare edges, between numbers or names
+        cells = grid.column(0) + grid.column(1)
+        return all(map(str.isdigit, cells)) or not any(map(mostly_numbers, body.columns))
     columns = [position_of(title, titles) for title in chosen or ()] or _data_columns(grid)
     if len(columns) not in ((2, 3, 4, 5) if chosen else (3,)):
         return False
@@ -67,8 +70,9 @@ def read_pairs(grid: Grid, hints: Hints) -> Dataset:
     used = [position_of(title, titles) for title in hints.columns or ()]
     used = used or _likely_columns(titles, body, _data_columns(grid))
     half = len(used) // 2  # the columns that name one item
-    outer = [{body.cell(row, index) for index in used[: 2 * half]} for row in (0, -1)]
-    if hints.totals or "" in outer[0] | outer[1] or len(outer[1]) == 1:  # a total is no pair
+    top, foot = ({body.cell(row, index) for index in used[: 2 * half]} for row in (0, -1))
+    is_loop = len(foot) == 1 and body.cell(-1, used[-1]).strip("0.,")  # as in `All,All,7`
+    if hints.totals or "" in top | foot or is_loop:  # a total is no pair
         body = without_total_rows(body, hints.totals)
     parts = [body.filled_column(index, "name for an item") for index in used[: 2 * half]]
     ends = [list(map(":".join, zip(*x, strict=True))) for x in (parts[:half], parts[half:])]
@@ -104,7 +108,7 @@ def _has_header(grid: Grid, chosen: Sequence[str] | None) -> bool:
     if len(first) > 2 and not any(map(is_value, first)):
         return True
     is_year = YEAR.fullmatch(first[-1]) and not YEAR.fullmatch(body.row(0)[-1])
-    if is_year or is_counter(first) or len(first) == 2 < len(below) < len(body):
+    if is_year or is_counter(first) or (len(first) == 2 and not any(map(is_number, first))):
         raise may_be_header(grid)
     return False
 
@@ -127,16 +131,11 @@ def _likely_columns(titles: list[str], body: Grid, columns: list[int]) -> list[i
     if not weights and not any(map(is_number, body.column(others[0]))):
         raise InputError(f"no column holds weights: {shown} holds no numbers. {CHOOSE}")
     weight = (weights or others)[0]
-    cells = body.column(weight)
+    title, cells = titles[weight], body.column(weight)
     is_aside = len(body) >= MANY_ROWS or len(others) > 1 or weight < ends[0]
-    if (
-        KEY_TITLE.search(titles[weight])
-        or (is_aside and is_counter(cells))
-        or all(map(STAMP.fullmatch, cells))
-    ):
-        raise InputError(
-            f"the column {titles[weight]!r} may be a key or a time, and no weight. {CHOOSE}"
-        )
+    is_key_or_time = (is_aside and is_counter(cells)) or all(map(STAMP.fullmatch, cells))
+    if KEY_TITLE.search(title) or (is_key_or_time and not QUANTITY_TITLE.search(title)):
+        raise InputError(f"the column {title!r} may be a key or a time, and no weight. {CHOOSE}")
     return [*ends, weight]
 
 

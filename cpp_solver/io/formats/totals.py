@@ -39,7 +39,7 @@ def summarises(row: Floats, others: Floats, is_labelled: bool = False) -> bool:
     terms = np.count_nonzero(np.nan_to_num(others), axis=0)
     additions = (terms - 1)[stands_out].sum()
     if is_labelled:
-        return bool(fits.any())
+        return bool(fits.mean() > 0.5)
     if fits.all() and (terms.max() > 2 or len(row) > 3):
         return bool(additions >= 2 or chance < COINCIDENCE)
     return bool(additions >= 4 and 2 * stands_out.sum() >= len(row))
