@@ -136,7 +136,7 @@ class Parameters:
         "Stop at this relative gap (0.05 is 5%).",
         0.0,
     )
-    initial: Any = _search(forms.side_file(), "A partition to start from.")
+    initial: Any = _search(forms.side_file("FILE_OR_COLUMN"), "A partition to start from.")
     seed: int = _search(forms.whole(least=0), "A run that finishes repeats with one seed.", 0)
     scheduler: Any = _search(
         forms.Form(metavar="ADDRESS"), "Search on Dask: a scheduler's address, or a client."
