@@ -23,6 +23,7 @@ CALIBRATION_SWEEPS, FIRST_POLISH, FIRST_SWEEPS, MAX_SWEEPS = 8, 16, 250, 8000
 TRIALS = 3  # attempts with single annealings, before those with a population
 FIRST_POPULATION, MAX_POPULATION = 4, 10
 GENTLE = (0.25, 0.03)  # temperatures that keep a start's outline, in an item's share of the cost
+LEAST_GAIN = 1e-3  # of the value, for a descent to go on
 SLOW_TO_SCORE = 100  # items
 
 
@@ -41,8 +42,7 @@ def attempts(run: Run) -> Iterator[float]:
     is_large = walker.n > SLOW_TO_COOL
     if is_large or not run.problem.criterion.additive:
         walker.start(start if run.labels is None else walker.slots_of(run.labels))
-        quench(walker, run.budget)
-        walker.harvest()
+        _descend(walker)
     if is_large:
         yield run.upper
     heat = None
@@ -63,6 +63,16 @@ def attempts(run: Run) -> Iterator[float]:
         yield value
         if has_paid and attempt >= TRIALS - 1:
             yield from _while_polishing_pays(annealer, sweeps)
+
+
+def _descend(walker: SwapWalker) -> None:
+    before, run = math.inf, walker.run
+    while run.budget.remains():
+        quench(walker, run.budget)
+        value = walker.harvest().value
+        if not value < before - LEAST_GAIN * abs(value):
+            return
+        before = value
 
 
 def _while_polishing_pays(annealer: Annealer, sweeps: int) -> Iterator[float]:

@@ -69,7 +69,9 @@ def make_lists(services: Services) -> SiteLists:
 
 
 @inner_kernel
-def list_groups(customers: Customers, services: Services, ceiling: Floats, lists: SiteLists) -> None:
+def list_groups(
+    customers: Customers, services: Services, ceiling: Floats, lists: SiteLists
+) -> None:
     (sites, allowed, home), count = services, 0
     for position, site in enumerate(sites):
         own, cost = customers.own[site], customers.cost[site]

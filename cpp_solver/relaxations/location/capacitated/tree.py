@@ -96,7 +96,9 @@ class CapacitatedTree:
         for site in self._hierarchy.numbers[items[:fixed]]:
             keep_only(allowed, customers.own[site], site)
         prices = np.bincount(problem.group_of, first_prices(problem, centers)).astype(float)
-        return Node(Decisions(), KnapsackMemory(np.arange(len(allowed)), np.packbits(allowed), prices))
+        return Node(
+            Decisions(), KnapsackMemory(np.arange(len(allowed)), np.packbits(allowed), prices)
+        )
 
     def solve(self, node: Node, run: Run) -> list[Node]:
         services = _services_of(node)

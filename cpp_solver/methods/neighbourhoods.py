@@ -1,0 +1,97 @@
+"""Large neighbourhood search: solve a few neighbouring clusters exactly, and then a few others.
+
+With many small clusters, the cluster LP of a region is all but integral, and solving it gains more
+than annealing does in the same time.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cpp_solver.core.arrays import Ints
+from cpp_solver.core.effort import SETUP_SHARE
+from cpp_solver.core.techniques import is_on, tally
+from cpp_solver.heuristics.local_search import LocalSearch, complete
+from cpp_solver.model.problem import Problem, renumbered
+from cpp_solver.model.rules import Rules
+from cpp_solver.model.run import Run
+from cpp_solver.relaxations.clusters.relaxation import ClusterRelaxation
+from cpp_solver.tree.pairs import ROOT, RyanFoster
+from cpp_solver.tree.search import TreeSearch
+
+NAME = "exact neighbourhoods"
+FIRST_REGION, GROWTH, MAX_REGION = 100, 1.3, 220  # items, and their factor for each next pass
+FEWEST_REGIONS = 3  # that a pass must take, or the whole is as easily solved
+MAX_NODES = 2  # for a region
+MAX_MEMBERS = 5  # of the average cluster
+ATTEMPTS, ITEMS_PER_ATTEMPT = 4, 1000  # of local search, which is quicker at first
+
+
+def serves(problem: Problem) -> bool:
+    criterion, rules = problem.criterion, problem.rules
+    is_local = criterion.additive and not (criterion.looks_outside or problem.worst)
+    are_many = rules.max_clusters * MAX_MEMBERS >= problem.n >= FEWEST_REGIONS * FIRST_REGION
+    return is_local and are_many and rules.are_plain and rules.bind_clusters and is_on(NAME)
+
+
+def solve(run: Run, search: LocalSearch) -> None:
+    """It raises no bound."""
+    n, size = run.problem.n, FIRST_REGION
+    with run.budget.share(SETUP_SHARE):
+        with run.budget.share(SETUP_SHARE):
+            search.improve(ATTEMPTS + n // ITEMS_PER_ATTEMPT)
+        if run.labels is not None and (run.labels.max() + 1) * MAX_MEMBERS >= n:
+            while size <= min(MAX_REGION, n // FEWEST_REGIONS):
+                cover(run, size)
+                size = round(size * GROWTH)
+
+
+def cover(run: Run, size: int) -> None:
+    """Solve regions of about so many items, until each item has been in one."""
+    is_covered = np.zeros(run.problem.n, np.bool_)
+    for center in run.rng.permutation(run.problem.n).tolist():
+        if not is_covered[center] and run.labels is not None and run.goes_on():
+            items = _region(run.problem, run.labels, center, size)
+            _solve_region(run, run.labels, items)
+            is_covered[items] = True
+
+
+def _region(problem: Problem, labels: Ints, center: int, size: int) -> Ints:
+    """The items of the clusters that are nearest to this item."""
+    mean = np.bincount(labels, problem.weights[center]) / np.bincount(labels)
+    mean[labels[center]] = -np.inf
+    nearest = np.lexsort((labels, mean[labels]))[:size]
+    return np.flatnonzero(np.isin(labels, labels[nearest]))
+
+
+def _solve_region(run: Run, labels: Ints, items: Ints) -> None:
+    start = renumbered(labels[items])
+    problem = _part(run.problem, items, int(labels.max() - start.max()))
+    if not ClusterRelaxation.serves(problem):
+        return
+    part = Run(problem, run.budget, run.rng)
+    part.offer(start)
+    before, clusters = part.upper, ClusterRelaxation(problem, start, complete)
+    TreeSearch(part, RyanFoster(clusters), ROOT).advance(MAX_NODES)
+    if part.labels is not None and part.upper < before:
+        labels = labels.copy()
+        labels[items] = len(labels) + part.labels
+        tally(NAME, run.offer(labels))
+
+
+def _part(problem: Problem, items: Ints, others: int) -> Problem:
+    """The problem of these items, beside so many other clusters."""
+    rules, pairs = problem.rules, np.ix_(items, items)
+    size = rules.size[items]
+    total, low = int(size.sum()), rules.min_size
+    fewest = max(rules.min_clusters - others, -(-total // rules.max_size))
+    most = min(rules.max_clusters - others, total // low, len(items))
+    high = min(rules.max_size, total - (fewest - 1) * low)
+    return replace(
+        problem,
+        weights=problem.weights[pairs],
+        apart=problem.apart[pairs],
+        group_of=renumbered(problem.group_of[items]),
+        rules=Rules.on_size(size, low, high, fewest, most),
+        points=None if problem.points is None else problem.points[items],
+    )
