@@ -47,7 +47,8 @@ TECHNIQUES = (
     *steps.NAMES, *FAMILIES, *PRICERS, "triangle cuts", "branching on edges",
     "branching on clusters", "column enumeration", "strong branching",
     "depth-first pricer with cut rewards", "cases of the rules", "anchored pricer",
-    "caps on the worst cluster", "pricer by counts", "branching on the knapsack bound",
+    "caps on the worst cluster", "pricer by counts",
+    "branching on centres", "branching on the knapsack bound",
     "semidefinite rounds", "branching on the semidefinite bound",
 )  # fmt: skip
 # And it switches each of these off, at these odds.
@@ -60,6 +61,7 @@ HANDICAPS = {
     "dual ascent": 0.7,
     "enumeration of a few items": 0.8,
     "strong branching": 0.3,
+    "branching on centres": 0.3,
     **dict.fromkeys(("dual box", "entropic master", "reduced-cost fixing", "smoothing"), 0.3),
 }
 HEURISTICS = ["local search", "repair of knapsacks", "swaps of centres"]
@@ -274,7 +276,7 @@ def medium(seed):
 
 def large(seed):
     rng = np.random.default_rng([seed, 5])
-    n, criterion = int(rng.integers(40, 81)), str(rng.choice(["clique", "clique", *CRITERIA]))
+    n, criterion = int(rng.integers(40, 111)), str(rng.choice(["clique", "clique", *CRITERIA]))
     points = rng.normal(size=(n, 2)) + 3 * rng.normal(size=(5, 2))[rng.integers(5, size=n)]
     matrix, options = distances(points), {"criterion": criterion, **seminar_variant(rng, n)}
     if criterion == "clique" and rng.random() < 0.5:
@@ -326,7 +328,7 @@ def hunt(kind, seeds, reached):
 @click.command()
 @click.option("--small", "smalls", default=10_000, help="Problems of up to 8 items.")
 @click.option("--medium", "mediums", default=200, help="Problems of 15 to 40 items.")
-@click.option("--large", "larges", default=20, help="Problems of 40 to 80 items.")
+@click.option("--large", "larges", default=20, help="Problems of 40 to 110 items.")
 @click.option("--first", default=0, help="The first seed.")
 def main(smalls, mediums, larges, first):
     logging.disable()

@@ -115,4 +115,6 @@ def _listed_values(request: Request, labels: Ints) -> Floats:
     inside, threshold = labels[first] == labels[second], request.options.threshold
     omitted = count * (count - 1) // 2 - np.bincount(labels[first[inside]], minlength=len(count))
     listed = np.bincount(labels[first[inside]], weight[inside] - threshold, len(count))
+    if model := request.instance.null_model:
+        return listed + model.inside(labels)
     return listed + omitted * (missing_weight(request) - threshold)

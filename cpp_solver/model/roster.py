@@ -94,18 +94,19 @@ def attributes_table(data: Any, options: Options, names: Sequence[Hashable]) -> 
     """The data's own columns and the attributes'. With no names, the data are the roster."""
     from cpp_solver.io.rosters import roster
 
+    attributes = None if options.attributes is data else options.attributes
     mentions = [*titles(options.wishes), *titles(options.apart)]
     if not len(names):
         own = roster(data, (), mentions)
-    elif options.attributes is None:
+    elif attributes is None:
         return roster(table_of(data), names)
     elif options.metric == "precomputed" or (points := table_of(data)) is None:
-        return roster(options.attributes, names, mentions)
+        return roster(attributes, names, mentions)
     else:
         own = roster(points, names)
-    if options.attributes is None:
+    if attributes is None:
         return own
-    given = roster(options.attributes, own.names, mentions)
+    given = roster(attributes, own.names, mentions)
     others = [column for column in own.columns if given.find(column.title) is None]
     return Table(own.names, [*given.columns, *others])
 

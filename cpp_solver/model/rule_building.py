@@ -71,7 +71,7 @@ def _whole(limit: Limit) -> Resource:
     unit = Fraction(math.gcd(*(int(amount * scale) for amount in exact.values())) or 1, scale)
     whole = {amount: int(fraction / unit) for amount, fraction in exact.items()}
     usage = np.array([whole[amount] for amount in limit.amounts], np.int64)
-    beyond = sum(map(abs, limit.amounts)) + 1  # any total
+    beyond = 2 * sum(map(abs, limit.amounts)) + 1  # any total
     least, most = (
         Fraction(min(max(end, -beyond), beyond)) / unit
         for end in (limit.least - limit.slack, limit.most + limit.slack)

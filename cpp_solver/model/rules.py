@@ -160,11 +160,13 @@ class Rules:
 
     def types_of(self, labels: Ints) -> Ints | None:
         """A type for each cluster of this partition, or None if it breaks a rule."""
+        if not self.min_clusters <= labels.max() + 1 <= self.max_clusters:
+            return None
         if self.cases and all(case.types_of(labels) is None for case in self.cases):
             return None
         totals = np.zeros((labels.max() + 1, self.usage.shape[1]), np.int64)
         np.add.at(totals, labels, self.usage)
-        if not (self.min_clusters <= len(totals) <= self.max_clusters and self._grants(labels)):
+        if not self._grants(labels):
             return None
         fits = self._fit(totals)
         if not fits.any(axis=1).all() or len(fits) > self.most.sum():

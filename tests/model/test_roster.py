@@ -94,6 +94,12 @@ def test_a_column_that_a_rule_names_is_no_part_of_the_distances():
     assert result.objective == 2
 
 
+def test_a_table_may_be_its_own_attributes():
+    frame = pd.DataFrame({"id": [2, 0, 3, 1], "x": [0.0, 1, 10, 11], "sex": list("FFMM")})
+    options = {"metric": "euclidean", "columns": ["x"], "spread": ["sex"], "n_clusters": 2}
+    assert cpp.solve(frame, attributes=frame, **options).objective == 20
+
+
 def test_item_weights_in_the_millions_are_priced():
     weights = np.random.default_rng(0).integers(2_000_000, 4_000_000, 24)
     options = {"item_weights": weights, "n_clusters": 6, "max_size": int(weights.sum() / 5.7)}

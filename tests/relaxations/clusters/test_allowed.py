@@ -20,6 +20,9 @@ def test_listing_and_the_floor_are_exact(pricer_class, seed, monkeypatch):
     monkeypatch.setattr(signed, "LISTING_EFFORT", 12.0 * (seed % 2))
     problem, duals = setting(seed, 3 if pricer_class.takes_cuts else 0)
     rng, sizes = np.random.default_rng(seed), problem.rules
+    if seed >= 4:  # few pairs attract
+        kept = np.triu(rng.random((N, N)) < 0.3, 1)
+        problem = replace(problem, weights=-np.abs(problem.weights) * (kept | kept.T))
     usage = np.column_stack((sizes.size, rng.integers(0, 2, N), rng.integers(-4, 6, N) * 10**9))
     low = np.array([[sizes.min_size, 1, -(10**9)], [sizes.min_size + 1, 0, 2 * 10**9]])
     high = np.array([[sizes.max_size - 1, 2, 5 * 10**9], [sizes.max_size, 3, 10**12]])

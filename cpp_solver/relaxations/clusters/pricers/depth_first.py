@@ -18,6 +18,7 @@ from cpp_solver.relaxations.clusters.pricers.protocol import Duals, Priced
 MAX_SIZE = 24  # past this, the bound is too weak to help
 MAX_ITEMS_ANY_SIZE = 96
 GUESS_WIDTHS = (1, 3)
+SPARSE_DEGREE = 3  # times the size of a cluster, for the group that attracts the most
 
 
 class DepthFirstPricer:
@@ -38,6 +39,7 @@ class DepthFirstPricer:
         if not problem.is_clique:  # its cost depends on the count
             self.units, self.targets = groups.items, problem.rules.member_counts
         self.lightest = _lightest(groups, self.units, self.targets.stop)
+        self.attracted = _attracted(groups, self.targets.stop)
 
     def guess(self, duals: Duals, seeds: Bits, budget: Budget) -> Bits:
         for width in GUESS_WIDTHS:
@@ -92,7 +94,8 @@ class DepthFirstPricer:
             outward = additive_cost(problem.criterion.cost, 0.0, 1.0, target, problem.n)
             search = SizeSearch(
                 target, factor, groups.weights, groups.apart, self.units, groups.size, allowed,
-                rewards, self.lightest, multipliers, duals.cut_rewards, width, keeps_best,
+                rewards, self.lightest, self.attracted, multipliers, duals.cut_rewards, width,
+                keeps_best,
             )  # fmt: skip
             path.threshold[:], path.depth[0] = threshold, -1
             gain = factor * groups.inner + outward * self.degree - duals.item
@@ -103,6 +106,16 @@ class DepthFirstPricer:
                 if path.depth[0] < 0:
                     break
         return True
+
+
+def _attracted(groups: Groups, most: int) -> Ints:
+    attracts = (groups.weights < 0) & ~groups.apart
+    degree = attracts.sum(axis=1)
+    if not 0 < degree.max() <= SPARSE_DEGREE * most or degree.mean() > most:
+        return np.empty((len(degree), 0), np.int64)
+    first = np.argsort(~attracts, axis=1, kind="stable")[:, : degree.max()]
+    own = np.arange(len(degree))[:, None]
+    return np.where(attracts[own, first], first, own)
 
 
 def _lightest(groups: Groups, units: Ints, most: int) -> Floats:

@@ -2,6 +2,7 @@
 
 With r more members to pick, a candidate adds at least its weight to the chosen ones, plus half
 of its r - 1 lightest weights, less its rewards. The r least of those sums bound the branch.
+If few pairs attract, only those between candidates count among the lightest.
 While a member has a wish unmet, the next to be picked is one that grants it.
 """
 
@@ -30,6 +31,7 @@ class SizeSearch(NamedTuple):
     allowed: Allowed
     size_reward: Floats  # by size; minus infinity where the rules forbid it
     lightest: Floats  # groups by units: half of the least that so many units of mates weigh
+    attracted: Ints  # groups by the few that each attracts, padded with itself; or no columns
     cut_multipliers: Floats  # groups by cuts
     cut_rewards: Floats
     width: int  # branches tried at a node below the root
@@ -53,6 +55,7 @@ class Path(NamedTuple):
     score: Floats  # the least that each adds to the reduced cost, for each of its units
     slope: Floats  # by cut
     least: Floats  # the least scores
+    is_listed: Floats  # by group: 1 for a candidate, while they are scored
     passed: Ints  # the candidates that the resources allow
     depth: Ints  # one number
     threshold: Floats  # for the current leader, and for the next
@@ -74,6 +77,7 @@ def new_path(n: int, depths: int, cuts: int) -> Path:
         score=np.empty((depths, n)),
         slope=np.empty(cuts),
         least=np.empty(depths),
+        is_listed=np.zeros(n),
         passed=np.empty(n + 1, np.int64),
         depth=np.empty(1, np.int64),
         threshold=np.empty(2),
@@ -162,13 +166,19 @@ def _rank(search: SizeSearch, path: Path, depth: int, best_size_reward: float) -
     path.floor[depth] = path.value[depth] - best_size_reward - _cut_lines(search, path, depth)
     for rank in range(left):
         least[rank] = np.inf
+    is_sparse, is_listed = search.attracted.shape[1] > 0, path.is_listed
+    for at in range(path.length[depth] * is_sparse):
+        is_listed[candidates[at]] = 1.0
     for at in range(path.length[depth]):
         group = candidates[at]
         units, reward = search.units[group], 0.0
         multipliers = search.cut_multipliers[group]
         for cut in range(len(slope)):
             reward += slope[cut] * multipliers[cut]
-        mates = search.lightest[group, left - units]
+        mates, pull = search.lightest[group, left - units], 0.0
+        for other in search.attracted[group]:
+            pull += is_listed[other] * search.weights[group, other]
+        mates = max(mates, pull / 2) if is_sparse else mates
         score[at] = (gain[at] - reward + search.factor * mates) / units if mates < np.inf else mates
         for _ in range(units):
             rank = left - 1
@@ -177,6 +187,8 @@ def _rank(search: SizeSearch, path: Path, depth: int, best_size_reward: float) -
                     least[rank] = least[rank - 1]
                     rank -= 1
                 least[rank] = score[at]
+    for at in range(path.length[depth] * is_sparse):
+        is_listed[candidates[at]] = 0.0
     slack = path.threshold[0] - path.floor[depth]
     for rank in range(left):
         slack -= least[rank]
