@@ -274,6 +274,20 @@ def medium(seed):
     yield from agree(results, matrix, step, options)
 
 
+def crowded(seed):
+    """Plain distances in even clusters, where the trees must branch; against enumeration."""
+    rng = np.random.default_rng([seed, 8])
+    n, criterion = int(rng.integers(11, 15)), (*CRITERIA, "radius", "radius")[seed % 12]
+    matrix = distances(rng.random((n, 2)))
+    options = {"criterion": criterion, "n_clusters": int(rng.integers(3, 5)), "balanced": True}
+    options["aggregate"] = "worst" if seed % 12 >= 10 or rng.random() < 0.4 else "sum"
+    if rng.random() < 0.5:
+        options |= {"attributes": {"band": rng.choice(list("abc"), n).tolist()}, "spread": ["band"]}
+    results = [each for name in EXACT for each in solve(matrix, options, name, rng, 0.5)]
+    results.append(cpp.solve(matrix, method="enumerate", **options))
+    yield from agree(results, matrix, 0.0, options)
+
+
 def large(seed):
     rng = np.random.default_rng([seed, 5])
     n, criterion = int(rng.integers(40, 111)), str(rng.choice(["clique", "clique", *CRITERIA]))
@@ -327,7 +341,12 @@ def hunt(kind, seeds, reached):
 
 @click.command()
 @click.option("--small", "smalls", default=10_000, help="Problems of up to 8 items.")
-@click.option("--medium", "mediums", default=200, help="Problems of 15 to 40 items.")
+@click.option(
+    "--medium",
+    "mediums",
+    default=200,
+    help="Problems of 15 to 40 items, and twice as many of 11 to 14.",
+)
 @click.option("--large", "larges", default=20, help="Problems of 40 to 110 items.")
 @click.option("--first", default=0, help="The first seed.")
 def main(smalls, mediums, larges, first):
@@ -339,6 +358,7 @@ def main(smalls, mediums, larges, first):
         sited: smalls // 10,
         classic: smalls // 40,
         modularity: smalls // 40,
+        crowded: mediums * 2,
         medium: mediums,
         large: larges,
     }

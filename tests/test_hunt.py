@@ -9,11 +9,12 @@ def test_the_hunt_reaches_every_technique_and_finds_no_fault():
     reached = Counter()
     assert not list(hunt.hunt(hunt.small, range(400), reached))
     for kind, count in (
-        (hunt.rostered, 150),
+        (hunt.rostered, 100),
         (hunt.sited, 40),
         (hunt.classic, 20),
         (hunt.modularity, 30),
-        (hunt.medium, 50),
+        (hunt.crowded, 48),
+        (hunt.medium, 40),
         (hunt.large, 2),
     ):
         assert not list(hunt.hunt(kind, range(count), reached))

@@ -17,7 +17,7 @@ from cpp_solver.io.dataset import Dataset
 from cpp_solver.io.instance import Instance
 from cpp_solver.io.preparing import prepare
 from cpp_solver.model.forms import whole_number
-from cpp_solver.model.names import Names as Names
+from cpp_solver.model.names import Names
 from cpp_solver.model.options import Options
 from cpp_solver.model.roster import Roster, attributes_table, make_roster, rule_columns, titles
 from cpp_solver.model.siting import make_siting
