@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cpp_solver.api import solve
+from cpp_solver.api import solve_request
 from cpp_solver.core.arrays import Floats, Ints
-from cpp_solver.core.effort import row_blocks
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.dataset import Dataset
-from cpp_solver.io.instance import PairList, require_dense_limit
+from cpp_solver.io.instance import NullModel, PairList
 from cpp_solver.io.pairs import edge_arrays, from_edges
 from cpp_solver.io.preparing import prepare
+from cpp_solver.model.options import Options
+from cpp_solver.model.request import make_request
 from cpp_solver.model.result import Progress, Result
 
 FIXED_OPTIONS = ("criterion", "aggregate", "maximize", "threshold", "metric", "missing", "wishes")
@@ -52,6 +53,7 @@ class _Conversion(NamedTuple):
             history=history,
             statistics=statistics,
             criterion="modularity",
+            message=result.message.replace("set threshold,", "raise resolution, or set"),
         )
 
 
@@ -83,11 +85,13 @@ def modularity_communities(
     if symmetrize := options.pop("symmetrize", None):
         own["symmetrize"] = symmetrize
     names, arcs = _network(G, weight, symmetrize)
-    require_dense_limit(len(names))
-    matrix, modularity = _pair_weights(len(names), *arcs, float(resolution))
+    pairs, null_model, modularity = _pair_weights(len(names), *arcs, float(resolution))
     if on_progress is not None:
         options["on_progress"] = lambda progress: on_progress(modularity.progress(progress))
-    result = solve(Dataset("graph", names, matrix=matrix, maximize=True), **options)
+    edges = replace(from_edges("graph", names, pairs, False), maximize=True)
+    request = make_request(edges, Options.from_keywords(options))
+    instance = replace(request.instance, missing=0.0, null_model=null_model)
+    result = solve_request(replace(request, instance=instance))
     return replace(modularity.result(result), options={**result.options, **own})
 
 
@@ -133,7 +137,7 @@ def _undirected_edges(graph: Dataset, symmetrize: str | None) -> PairList:
 
 def _pair_weights(
     n: int, tails: Ints, heads: Ints, weights: Floats, resolution: float
-) -> tuple[Floats, _Conversion]:
+) -> tuple[PairList, NullModel, _Conversion]:
     """The weights of the clique problem, whole if they can be: the solver then rounds bounds.
 
     With arcs A of total weight M and resolution p/q, modularity is the sum, over all i and j
@@ -145,19 +149,15 @@ def _pair_weights(
     total = weights.sum()
     leaving, entering = np.bincount(tails, weights, n), np.bincount(heads, weights, n)
     constant = q * total * weights[tails == heads].sum() - p * (leaving @ entering)
-    low, high = np.minimum(tails, heads), np.maximum(tails, heads)
-    matrix = np.zeros((n, n))
-    np.add.at(matrix, (low, high), q * total * weights)
-    matrix[high, low] = matrix[low, high]
-    for rows in row_blocks(n):
-        matrix[rows] -= p * (np.outer(leaving[rows], entering) + np.outer(entering[rows], leaving))
-    np.fill_diagonal(matrix, 0.0)
-
-    step = 1
-    if exact:
-        step = int(np.gcd.reduce([np.gcd.reduce(row.astype(np.int64)) for row in matrix])) or 1
-        matrix /= step
-    return matrix, _Conversion(float(step / (q * total**2)), float(constant / (q * total**2)))
+    is_edge = tails != heads
+    keys = (np.minimum(tails, heads) * n + np.maximum(tails, heads))[is_edge]
+    keys, pair_of = np.unique(keys, return_inverse=True)
+    listed = q * total * np.bincount(pair_of, weights[is_edge], len(keys))
+    # Without directions, all is counted twice.
+    step = 2 if exact and (leaving == entering).all() and not (listed % 2).any() else 1
+    model = NullModel(leaving * 1.0, -p * entering / step, exact is not None)
+    conversion = _Conversion(float(step / (q * total**2)), float(constant / (q * total**2)))
+    return PairList(*np.divmod(keys, n), listed / step), model, conversion
 
 
 def _in_whole_numbers(weights: Floats, resolution: float) -> tuple[Floats, float, float] | None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -88,7 +89,12 @@ class Method:
 
         def solve(part: Run) -> None:
             with searching_alongside(part) if self.persists else nullcontext():
-                module.solve(part, search := LocalSearch(part), **settings)
+                search = LocalSearch(part)
+                if isinstance(part.problem, SparseProblem):
+                    network = import_module(f"{__package__}.network")
+                    network.solve(part, search, self.persists, partial(presolve, solve=solve))
+                else:
+                    module.solve(part, search, **settings)
                 if self.persists and not part.finished:
                     search.persist()
 

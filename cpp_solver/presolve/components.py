@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,35 +11,39 @@ from cpp_solver.core.arrays import Flags, Floats, Ints
 from cpp_solver.core.techniques import is_on, tally
 from cpp_solver.core.tolerances import ROUNDING
 from cpp_solver.criteria.costs import members_by_cluster
-from cpp_solver.io.instance import PairList
+from cpp_solver.io.instance import MAX_DENSE_ITEMS, PairList
 from cpp_solver.model.groups import components
 from cpp_solver.model.pool import Pool
 from cpp_solver.model.precision import tolerance
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.rules import Rules
 from cpp_solver.model.run import Run
-from cpp_solver.model.sparse import SparseProblem, apart_matrix, to_matrix
+from cpp_solver.model.sparse import SparseProblem
 from cpp_solver.presolve.step import LARGE
 
 MIN_SECONDS = 0.05  # for a component's first turn
 REPORT_SECONDS = 0.1
+SMALL_NETWORK = 300  # items, up to which a component of a pair list gets a matrix at once
 # The share of its own tolerance that a component may use: at first, and if those add up to more
 # than the whole may.
 TOLERANCE_SHARES = (1 / 8, 1e-4)
 NAME = "components"
+
+Piece = TypeVar("Piece", bound=Problem)
 
 
 class Parts(NamedTuple):
     component_of: Ints
     floor: Floats  # each component's attracting weights, summed: a bound
     whole: Flags  # nothing in it repels or is apart, so one cluster reaches that bound
-    matrices: Callable[[int, Ints], tuple[Floats, Flags]]  # weights and apart, given its members
+    piece: Callable[[int, Ints], Problem]  # from a component's number and members
 
 
 def parts_of(problem: Problem) -> Parts | None:
     """Splitting a cluster between the components of the attracting pairs costs nothing."""
     if isinstance(problem, SparseProblem):
-        return sparse_parts(problem)
+        is_one_network = _stays_sparse(problem) and not problem.component_of.any()
+        return None if is_one_network else sparse_parts(problem)
     if not (problem.is_clique and problem.rules.are_local and is_on(NAME)):
         return None
     linked = (problem.weights < 0) & ~problem.apart
@@ -50,15 +55,19 @@ def parts_of(problem: Problem) -> Parts | None:
     return dense_parts(problem, component_of)
 
 
+def _stays_sparse(problem: Problem) -> bool:
+    return problem.n > MAX_DENSE_ITEMS or (problem.n > SMALL_NETWORK and is_on("sparse networks"))
+
+
 def dense_parts(problem: Problem, component_of: Ints) -> Parts:
-    def matrices(_: int, members: Ints) -> tuple[Floats, Flags]:
+    def piece(_: int, members: Ints) -> Problem:
         block = members[:, None], members
-        return problem.weights[block], problem.apart[block]
+        return _on(problem, members, weights=problem.weights[block], apart=problem.apart[block])
 
     single = np.bincount(component_of) == 1
     attracts = (problem.weights < 0) & ~problem.apart
     floor = np.bincount(component_of, problem.weights.sum(axis=1, where=attracts) / 2)
-    return Parts(component_of, np.where(single, 0.0, floor), single, matrices)
+    return Parts(component_of, np.where(single, 0.0, floor), single, piece)
 
 
 def sparse_parts(problem: SparseProblem) -> Parts:
@@ -77,22 +86,24 @@ def sparse_parts(problem: SparseProblem) -> Parts:
     pair_start, pair_order = by_component(first, second)
     apart_start, apart_order = by_component(*problem.apart_pairs.T)
 
-    def matrices(component: int, members: Ints) -> tuple[Floats, Flags]:
+    def piece(component: int, members: Ints) -> Problem:
         own = pair_order[pair_start[component] : pair_start[component + 1]]
         pairs = PairList(place[first[own]], place[second[own]], weight[own])
         apart = problem.apart_pairs[
             apart_order[apart_start[component] : apart_start[component + 1]]
         ]
-        return (
-            to_matrix(len(members), pairs, problem.missing or 0.0),
-            apart_matrix(len(members), place[apart], pairs if problem.missing is None else None),
-        )
+        if (model := problem.null_model) is not None:
+            model = model._replace(out=model.out[members], into=model.into[members])
+        part = _on(problem, members, pairs=pairs, apart_pairs=place[apart], null_model=model)
+        return part if _stays_sparse(part) else part.dense()
 
     owner = component_of[first[pair_order]]
-    complete = (np.diff(pair_start) == counts * (counts - 1) // 2) | (problem.missing == 0)
+    complete = (np.diff(pair_start) == counts * (counts - 1) // 2) | (
+        problem.missing == 0 and not problem.null_model
+    )
     repelling = np.bincount(owner, weight[pair_order] > 0, count) + np.diff(apart_start)
     floor = np.bincount(owner, np.minimum(weight[pair_order], 0), count).astype(float)
-    return Parts(component_of, floor, complete & (repelling == 0), matrices)
+    return Parts(component_of, floor, complete & (repelling == 0), piece)
 
 
 def solve_parts(run: Run, parts: Parts, solve: Callable[[Run], None]) -> None:
@@ -154,12 +165,8 @@ class Ledger:
     def run_on(self, component: int, tolerance_share: float) -> Run:
         """A run on one component, whose findings are entered here."""
         whole, first = self.run, self._start[component]
-        own, problem = self._members[first : self._start[component + 1]], whole.problem
-        size = problem.rules.size[own]
-        rules = Rules.on_size(size, 1, min(problem.rules.max_size, int(size.sum())), 1, len(own))
-        weights, apart = self.parts.matrices(component, own)
-        group_of = _restricted(problem.group_of, own)
-        piece = Problem(weights, apart, group_of, rules, problem.criterion, False, problem.integral)
+        own = self._members[first : self._start[component + 1]]
+        piece = self.parts.piece(component, own)
         pool = Pool(
             piece, 1, lambda labels: tolerance_share * tolerance(piece, labels), whole.pool.hidden
         )
@@ -200,6 +207,12 @@ def _take_turns(
                 again.append(component)
     ledger.report()
     return again
+
+
+def _on(problem: Piece, members: Ints, **fields: Any) -> Piece:
+    size, group_of = problem.rules.size[members], _restricted(problem.group_of, members)
+    rules = Rules.on_size(size, 1, min(problem.rules.max_size, int(size.sum())), 1, len(members))
+    return replace(problem, group_of=group_of, rules=rules, points=None, **fields)
 
 
 def _restricted(labels: Ints, members: Ints) -> Ints:
