@@ -155,7 +155,7 @@ def _pair_weights(
     listed = q * total * np.bincount(pair_of, weights[is_edge], len(keys))
     # Without directions, all is counted twice.
     step = 2 if exact and (leaving == entering).all() and not (listed % 2).any() else 1
-    model = NullModel(leaving * 1.0, -p * entering / step, exact is not None)
+    model = NullModel(leaving.astype(float), -p * entering / step, exact is not None)
     conversion = _Conversion(float(step / (q * total**2)), float(constant / (q * total**2)))
     return PairList(*np.divmod(keys, n), listed / step), model, conversion
 

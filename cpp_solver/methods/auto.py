@@ -59,7 +59,11 @@ def _has_large_clusters(run: Run) -> bool:
     if not problem.criterion.sums_squares:
         is_large = problem.n_groups > 2 * FEW_FOR_A_CONE and problem.n >= LARGE_CLUSTER * k
         return problem.is_clique and (k == 2 or is_large)
-    if problem.points is not None and problem.points.shape[1] <= 3 and not problem.rules.bind_clusters:
+    if (
+        problem.points is not None
+        and problem.points.shape[1] <= 3
+        and not problem.rules.bind_clusters
+    ):
         return problem.n >= 2 * LARGE_CLUSTER * k and k <= FEW_IN_THE_PLANE
     return not _has_small_clusters(run)
 
@@ -101,7 +105,9 @@ def _suits_columns(run: Run) -> bool:
 RANKING = (
     Turn("enumeration", _is_best_enumerated),
     Turn("location", lambda run: not run.problem.criterion.additive),
-    Turn("mean_cluster", lambda run: run.problem.worst and run.problem.n_groups > MANY_FOR_THE_WORST),
+    Turn(
+        "mean_cluster", lambda run: run.problem.worst and run.problem.n_groups > MANY_FOR_THE_WORST
+    ),
     Turn("samples", lambda run: run.problem.n > MANY_FOR_A_CONE),
     Turn("semidefinite", _has_large_clusters),
     Turn(

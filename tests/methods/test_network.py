@@ -31,7 +31,14 @@ def test_the_bound_holds_and_the_search_finds_the_optimum(missing, never_dense):
             edge["weight"] = rng.normal(1, 2) if seed % 2 else float(rng.integers(-2, 6))
         matrix = nx.to_numpy_array(graph, nonedge=0.0 if missing == "forbid" else missing)
         np.fill_diagonal(matrix, 0)
-        rules = [{}, {"max_size": 3}, {"cannot_link": [(0, 1)], "must_link": [min(graph.edges)[::-1]][: not graph.has_edge(0, 1)]}][seed % 3]
+        rules = [
+            {},
+            {"max_size": 3},
+            {
+                "cannot_link": [(0, 1)],
+                "must_link": [min(graph.edges)[::-1]][: not graph.has_edge(0, 1)],
+            },
+        ][seed % 3]
         options = {"maximize": True, "cannot_link": [], **rules}
         whole = cpp.solve(graph, missing=missing, time_limit=np.inf, **options)
         with stopping_at_poll(3 * seed), without_local_search():
