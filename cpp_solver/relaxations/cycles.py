@@ -60,11 +60,6 @@ def raise_cycle_bound(run: Run) -> None:
                 flow, done = flow + sent, done + sources
             np.maximum(roads.length * np.exp(-rate), LEAST_LENGTH, out=roads.length)
             run.raise_lower(_bound(roads, flow, passes), NAME, for_all=True)
-            print(
-                phase,
-                f"{run.budget.elapsed():.1f} {run.lower / run.upper:.4f} {_bound(roads, flow, passes) / run.upper:.4f} {(flow / passes - capacity.sum()) / run.upper:.4f}",
-                flush=True,
-            )
 
 
 def _bound(roads: Roads, flow: float, passes: int) -> float:
