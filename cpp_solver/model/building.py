@@ -117,7 +117,7 @@ def given_matrix(request: Request) -> Floats:
         assert instance.matrix is not None
         return instance.matrix
     require_dense_limit(request.n)
-    return to_matrix(request.n, instance.pairs, missing_weight(request))
+    return to_matrix(request.n, instance.pairs, missing_weight(request), instance.null_model)
 
 
 def _scale(request: Request, values: Floats) -> Scale:
@@ -162,6 +162,8 @@ def _falls_apart(request: Request, rules: Rules) -> bool:
         return False
     omitted = missing_weight(request) - options.threshold
     attracts = omitted > 0 if request.maximize else omitted < 0
+    if model := request.instance.null_model:
+        attracts = bool(model.out.min() < 0 or model.into.max() > 0)
     return not attracts and rules.are_local
 
 
@@ -169,7 +171,8 @@ def _sparse(request: Request, rules: Rules, group_of: Ints) -> tuple[Problem, fl
     options, pairs = request.options, request.instance.pairs
     assert pairs is not None
     values = np.append(pairs.weight, missing_weight(request))[None]
-    scale = _scale(request, values)
+    model = request.instance.null_model
+    scale = Scale(-1.0, model.is_whole) if model else _scale(request, values)
     weights = scaled(values[0], options.threshold, scale)
     problem = SparseProblem(
         np.empty((0, 0)),
@@ -182,5 +185,6 @@ def _sparse(request: Request, rules: Rules, group_of: Ints) -> tuple[Problem, fl
         apart_pairs=request.apart,
         missing=None if options.missing == "forbid" else abs(float(weights[-1])),
     )
-    require_dense_limit(int(np.bincount(problem.component_of).max()))
+    if model:
+        problem = problem.with_null_model(model._replace(into=-model.into))
     return problem, scale.unit
