@@ -4,10 +4,21 @@ from pathlib import Path
 
 import click
 
-from benchmarks import everyday, heuristics, jobs, proofs, published, rosters, surface
+from benchmarks import (
+    criteria,
+    diverse,
+    everyday,
+    heuristics,
+    jobs,
+    parallel,
+    proofs,
+    published,
+    rosters,
+    surface,
+)
 
-PROOFS = jobs.PROOFS | published.PROOFS | {"everyday": everyday.everyday}
-OTHERS = heuristics.SUITES | rosters.SUITES | surface.SUITES
+PROOFS = jobs.PROOFS | criteria.PROOFS | published.PROOFS | {"everyday": everyday.everyday}
+OTHERS = heuristics.SUITES | diverse.SUITES | rosters.SUITES | parallel.SUITES | surface.SUITES
 SUITES = (*PROOFS, *OTHERS)
 
 

@@ -195,18 +195,22 @@ REACH = {
     ("radius", "worst"): 5000,
     ("diameter", "worst"): 5000,
     ("k-means", "sum"): 300,
-    ("variance", "sum"): 40,
+    ("variance", "sum"): 60,
+    ("radius", "sum"): 300,
+    ("diameter", "sum"): 300,
+    ("split", "sum"): 100,
     ("split", "worst"): 10_000,
     ("cut", "sum"): 120,
-    ("normalized-cut", "sum"): 40,
+    ("normalized-cut", "sum"): 200,
 }
 
 
 def criteria(folder, seed):
     """Every objective on random points in the plane, in five clusters."""
     for criterion, aggregate in product(CRITERION_NAMES, ("sum", "worst")):
-        n = REACH.get((criterion, aggregate), 20)
+        n = REACH.get((criterion, aggregate), 40)
         options = {"metric": "euclidean", "criterion": criterion, "aggregate": aggregate}
+        options |= {"min_size": 2} if criterion == "dispersion" else {}
         points = np.random.default_rng(seed).random((n, 2))
         yield Job(f"{criterion}, {aggregate}, n = {n:,}", points, {**options, "n_clusters": 5})
 

@@ -123,6 +123,7 @@ RANKING = (
         lambda run: run.problem.is_clique and not _has_small_clusters(run),
         _edges_first,
     ),
+    Turn("neighbourhoods"),
     Turn("branch_and_price", _suits_columns, _node_limit),
     Turn("enumeration"),
     Turn("heuristic"),

@@ -13,6 +13,7 @@ from cpp_solver.tree.pairs import ROOT, RyanFoster
 from cpp_solver.tree.sharing import explore_shared
 
 ITEMS_PER_ATTEMPT = 120  # the longer the proof will take, the more a good partition is worth
+MAX_ATTEMPTS = 4  # later ones breed whole populations
 
 
 def serves(problem: Problem) -> bool:
@@ -24,7 +25,7 @@ def solve(run: Run, search: LocalSearch, max_nodes: float = math.inf) -> None:
     if run.bound is NO_BOUND:
         raise_combinatorial_bound(run)
     with run.budget.share(SETUP_SHARE):
-        search.improve(2 + run.problem.n // ITEMS_PER_ATTEMPT)
+        search.improve(min(MAX_ATTEMPTS, 2 + run.problem.n // ITEMS_PER_ATTEMPT))
     if not (run.goes_on() and serves(problem := run.problem)):
         return
     if problem.worst:
