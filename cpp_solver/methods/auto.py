@@ -125,6 +125,7 @@ RANKING = (
     ),
     Turn("neighbourhoods"),
     Turn("branch_and_price", _suits_columns, _node_limit),
+    Turn("neighbourhoods"),
     Turn("enumeration"),
     Turn("heuristic"),
 )

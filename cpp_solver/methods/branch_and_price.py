@@ -24,8 +24,9 @@ def solve(run: Run, search: LocalSearch, max_nodes: float = math.inf) -> None:
     run.journal.methods.append("branch-and-price")
     if run.bound is NO_BOUND:
         raise_combinatorial_bound(run)
+    attempts = min(2 + run.problem.n // ITEMS_PER_ATTEMPT, MAX_ATTEMPTS - search.attempts)
     with run.budget.share(SETUP_SHARE):
-        search.improve(min(MAX_ATTEMPTS, 2 + run.problem.n // ITEMS_PER_ATTEMPT))
+        search.improve(attempts)
     if not (run.goes_on() and serves(problem := run.problem)):
         return
     if problem.worst:
