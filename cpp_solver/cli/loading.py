@@ -1,6 +1,7 @@
 """From the command line's files and options to the library's data and keywords."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -27,7 +28,6 @@ def require_one_standard_input(paths: Sequence[str | None]) -> None:
 def load(file: str, given: dict[str, Any], default_metric: str | None = None) -> Loaded:
     """Read the file and its side files, and say on standard error what was read."""
     from cpp_solver.criteria import criterion_named
-    from cpp_solver.io.formats.points import without_text
     from cpp_solver.io.reading import read
 
     require_one_standard_input(input_paths(file, given))
@@ -40,8 +40,8 @@ def load(file: str, given: dict[str, Any], default_metric: str | None = None) ->
     dataset = read(
         file, metric=keywords.get("metric"), columns=keywords.pop("columns", None), **reading
     )
-    if default_metric and not dataset.metric:
-        dataset = without_text(dataset, default_metric)
+    if default_metric and dataset.table and not dataset.metric:
+        dataset = replace(dataset, table=dataset.table.without_text(default_metric))
     if files_named(given):
         _read_side_files(dataset, keywords)
     _take_defaults(dataset, keywords, given)

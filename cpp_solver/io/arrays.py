@@ -1,6 +1,5 @@
 """NumPy arrays and nested lists as matrices, condensed vectors and tables of points."""
 
-from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ from numpy.typing import NDArray
 
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.dataset import Dataset
+from cpp_solver.io.frames import frame_numbers, frame_table
 from cpp_solver.io.instance import require_dense_limit
 from cpp_solver.io.matrices import from_triangle
 from cpp_solver.io.table import Table, table_of_numbers
@@ -33,49 +33,36 @@ def as_array(data: Any) -> NDArray[Any]:
     return array
 
 
-def array_weights(array: NDArray[Any], first_name: int = 0) -> Dataset:
-    """A square matrix, or SciPy's condensed form of one."""
+def array_weights(array: NDArray[Any], start: int = 0) -> Dataset:
+    """A square matrix, or SciPy's condensed form of one. The items count from `start`."""
     if array.ndim == 2 and array.shape[0] != array.shape[1]:
         raise InputError(
             f"the data has {array.shape[0]:,} rows and {array.shape[1]:,} columns, so is no "
             "square matrix. If its rows are points, give a metric (--metric), such as 'euclidean'"
         )
-    if is_square := array.ndim == 2:
+    if array.ndim == 2:
         require_dense_limit(len(array))
     if array.dtype.kind not in "biuf":
-        array = _numbers(array)
+        array = frame_numbers(_as_frame(array.astype(object))).reshape(array.shape)
+    directed = None
     if array.ndim == 1:
-        array = from_triangle(array) if len(array) else np.zeros((0, 0))
-    names = range(first_name, first_name + len(array))
-    return Dataset("matrix", names, matrix=array, directed=None if is_square else False)
+        array, directed = from_triangle(array) if len(array) else np.zeros((0, 0)), False
+    return Dataset("matrix", range(start, start + len(array)), matrix=array, directed=directed)
 
 
-def array_table(array: NDArray[Any], first_name: int = 0) -> Table:
+def array_table(array: NDArray[Any], start: int = 0) -> Table:
     """The rows as points. A vector holds points on a line."""
+    if array.dtype.kind not in "biuf":
+        return frame_table(_as_frame(array))
     rows = array[:, None] if array.ndim == 1 else array
-    names: Sequence[Hashable] = range(first_name, first_name + len(rows))
-    titles = range(first_name, first_name + rows.shape[1])
-    if rows.dtype.kind in "biuf":
-        return table_of_numbers(rows.astype(np.float64, copy=False), names, titles)
+    names, titles = (range(start, start + length) for length in rows.shape)
+    return table_of_numbers(rows.astype(np.float64, copy=False), names, titles)
 
+
+def _as_frame(array: NDArray[Any]) -> Any:
     import pandas as pd
 
-    from cpp_solver.io.frames import frame_table
-
-    return frame_table(pd.DataFrame(array) if array.dtype.names else pd.DataFrame(rows))
-
-
-def _numbers(array: NDArray[Any]) -> NDArray[np.float64]:
-    numbers = np.empty(array.shape)
-    for index, cell in np.ndenumerate(array.astype(object)):
-        try:
-            numbers[index] = np.nan if cell is None else float(cell)  # type: ignore[arg-type]
-        except (TypeError, ValueError, OverflowError):
-            raise InputError(
-                f"the cell {list(index)} holds {cell!r}, which is no real number. "
-                "Pairs of names go in a DataFrame with three columns, or in a graph"
-            ) from None
-    return numbers
+    return pd.DataFrame(array)
 
 
 def _ragged_fault(rows: Any) -> str:

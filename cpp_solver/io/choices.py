@@ -1,4 +1,8 @@
-"""The values that the reading options take. Nothing is imported, so that `--help` stays quick."""
+"""The reading options and their values. Nothing heavy is imported, so `--help` stays quick."""
+
+from dataclasses import dataclass
+
+from cpp_solver.core.errors import InputError
 
 TABLE_LAYOUTS = ("matrix", "points", "pairs", "network")
 GRAPH_LAYOUTS = ("graphml", "gml", "pajek", "pace")
@@ -21,3 +25,27 @@ DECIMALS = (".", ",")
 
 # How the two directions of a pair combine.
 SYMMETRIZE = ("sum", "mean", "min", "max")
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user said about a file."""
+
+    layout: str | None = None
+    metric: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    sheet: str | None = None
+    header: bool | None = None
+    triangle: str | None = None
+    name_column: str | None = None
+    columns: tuple[str, ...] | None = None
+    totals: bool | None = None
+    ignore_case: bool | None = None
+
+    def refuse(self, what: str, *options: str) -> None:
+        """No option is ignored in silence."""
+        for option in options:
+            if getattr(self, option) is not None:
+                raise InputError(f"--{option.replace('_', '-')} does not apply to {what}")

@@ -39,7 +39,9 @@ class Dataset:
     @property
     def description(self) -> str:
         """One line on what was read."""
-        return "; ".join((f"{self.layout}, {counted(len(self.names), 'item')}", *self.details))
+        size = f"{self.layout}, {counted(len(self.names), 'item')}"
+        usage = self.table.usage(self.columns) if self.table and self.layout == "points" else ()
+        return "; ".join((size, *usage, *self.details))
 
     def edits(self, labels: Ints | None) -> int | None:
         """For a PACE file, how many edges to add or delete so that each cluster is a clique."""

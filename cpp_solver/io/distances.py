@@ -68,10 +68,6 @@ def pairwise(points: Floats, formula: Formula) -> Floats:
     return matrix
 
 
-def euclidean_matrix(points: Floats) -> Floats:
-    return distances(points, "euclidean")
-
-
 def great_circle(some: Floats, others: Floats) -> Floats:
     """The angle between places, given as latitude and longitude in radians."""
     north, east = np.sin(np.abs(some - others) / 2) ** 2

@@ -102,19 +102,19 @@ def frame_pairs(frame: Any) -> Dataset:
     for row in np.flatnonzero(frame.iloc[:, :2].isna().any(axis=1))[:1]:
         raise InputError(f"{place(row)} of the pair list lacks the name of an item")
     first, second = frame.iloc[:, 0].tolist(), frame.iloc[:, 1].tolist()
-    return from_ends(first, second, _weights(frame.iloc[:, 2:])[:, 0], place)
+    return from_ends(first, second, frame_numbers(frame.iloc[:, 2:])[:, 0], place)
 
 
-def _weights(frame: Any) -> Floats:
+def frame_numbers(frame: Any) -> Floats:
     """A copy of the cells as numbers."""
     if not all(dtype.kind in "biuf" for dtype in frame.dtypes):
         for title, series in frame.items():
             for name, cell in series.dropna().items():
                 try:
                     float(cell)
-                except (TypeError, ValueError):
+                except (TypeError, ValueError, OverflowError):
                     raise InputError(
-                        f"row {name!r}, column {title!r} holds {cell!r}, which is no number"
+                        f"row {name!r}, column {title!r} holds {cell!r}, which is no real number"
                     ) from None
         frame = frame.astype(object).where(frame.notna(), np.nan)
     return np.array(frame.to_numpy(dtype=np.float64, na_value=np.nan), order="C")
@@ -122,6 +122,6 @@ def _weights(frame: Any) -> Floats:
 
 def _matrix(frame: Any) -> Dataset:
     require_dense_limit(len(frame))
-    matrix, names = align(_weights(frame), frame.index.tolist(), frame.columns.tolist())
+    matrix, names = align(frame_numbers(frame), frame.index.tolist(), frame.columns.tolist())
     is_single = (frame.dtypes == np.float32).all()  # so has more rounding noise
     return Dataset("matrix", names, matrix=matrix.astype(np.float32) if is_single else matrix)

@@ -13,7 +13,6 @@ from cpp_solver.io.instance import require_dense_limit
 ROUNDING_NOISE = 1e-8  # the relative difference that two copies of one weight may have
 SINGLE_PRECISION_NOISE = 1e-5
 
-
 COMBINE: dict[str, Callable[[Floats, Floats], Floats]] = {
     "sum": np.add,
     "mean": lambda one, other: one / 2 + other / 2,
@@ -21,11 +20,6 @@ COMBINE: dict[str, Callable[[Floats, Floats], Floats]] = {
     "max": np.maximum,
 }
 HOW_TO_COMBINE = "Say how the two directions combine with --symmetrize sum, mean, min or max"
-
-
-def noise_of(dtype: object) -> float:
-    """The rounding noise to expect in numbers of this type."""
-    return SINGLE_PRECISION_NOISE if dtype == np.float32 else ROUNDING_NOISE
 
 
 def triangle_size(n: int, triangle: str) -> int:
@@ -81,10 +75,7 @@ def complete(matrix: Floats, names: Sequence[Hashable]) -> bool:
 
 
 def make_symmetric(
-    matrix: Floats,
-    names: Sequence[Hashable],
-    symmetrize: str | None = None,
-    noise: float = ROUNDING_NOISE,
+    matrix: Floats, names: Sequence[Hashable], symmetrize: str | None, was_single: bool = False
 ) -> tuple[str, ...]:
     """Make the matrix clean, in place, or name the cell that prevents it. Returns notes."""
     if complete(matrix, names):
@@ -93,6 +84,7 @@ def make_symmetric(
         if not (symmetrize or any(view[row, row + 1 :].any() for row in range(len(view)))):
             _mirror_lower_half(view)
             return (f"only the {half} triangle is filled, so it is mirrored",)
+    noise = SINGLE_PRECISION_NOISE if was_single else ROUNDING_NOISE
     for rows in row_blocks(len(matrix)):
         if not symmetrize:
             _require_only_noise(matrix, rows, names, noise)

@@ -14,10 +14,9 @@ from cpp_solver.io.choices import METRICS, SYMMETRIZE
 from cpp_solver.io.dataset import Dataset
 from cpp_solver.io.distances import measure
 from cpp_solver.io.formats import tsplib
-from cpp_solver.io.formats.points import without_text
 from cpp_solver.io.frames import frame_table, frame_weights, series_pairs
 from cpp_solver.io.instance import Instance, require_dense_limit
-from cpp_solver.io.matrices import is_clean, make_symmetric, noise_of, require_directions
+from cpp_solver.io.matrices import is_clean, make_symmetric, require_directions
 from cpp_solver.io.names import require_choice, require_distinct
 from cpp_solver.io.pairs import from_graph, from_sparse, undirected
 from cpp_solver.io.table import (
@@ -26,7 +25,6 @@ from cpp_solver.io.table import (
     Table,
     describe,
     looks_like_distances,
-    table_of_numbers,
 )
 
 
@@ -57,7 +55,6 @@ def prepare(
     chosen = None if columns is None else _titles(columns)
     if isinstance(data, Dataset):
         missing = data.missing if missing is None else missing
-        require_directions(data.directed, symmetrize)
         if metric == "precomputed":
             metric = data.metric or metric
         if data.table is not None:
@@ -69,11 +66,12 @@ def prepare(
         asked = {"columns": chosen is not None, "standardize": standardize, **kinds}
         for option in filter(asked.get, asked):
             raise InputError(f"{option} applies to a table of points, so needs a metric (--metric)")
-        if isinstance(data, Dataset) and data.tsplib_distance:
-            return replace(_tsplib_weights(data, wants_points, points_suffice), missing=missing)
-        return _weights(data, symmetrize, missing)
+        if not (isinstance(data, Dataset) and data.tsplib_distance):
+            return _weights(data, symmetrize, missing)
 
     require_directions(False, symmetrize)
+    if metric == "precomputed":
+        return replace(_tsplib_weights(data, wants_points, points_suffice), missing=missing)
     table = points_table(data, metric)
     require_distinct(table.names, "rows")
     attributes = attributes_of(table, chosen, rule_columns, nominal, ordinal)
@@ -141,7 +139,7 @@ def _weights(data: Any, symmetrize: str | None, missing: float | str | None) -> 
     matrix = np.require(given, np.float64, ("C", "W", "A"))
     if symmetrize or not is_clean(matrix):
         matrix = matrix.copy() if np.may_share_memory(matrix, given) else matrix
-        notes += make_symmetric(matrix, dataset.names, symmetrize, noise_of(given.dtype))
+        notes += make_symmetric(matrix, dataset.names, symmetrize, given.dtype == np.float32)
     return Instance(dataset.names, matrix, maximize=dataset.maximize, notes=notes, missing=missing)
 
 
@@ -165,20 +163,13 @@ def _tsplib_weights(data: Dataset, wants_points: bool, points_suffice: bool) -> 
         note = f"the raw coordinates are used, and not TSPLIB's rounded {distance} distances"
         instance = measure(table.names, table.columns, "euclidean", False, points_suffice)
         return replace(instance, notes=(note,))
-    points = np.stack([column.values for column in table.columns], axis=1)
-    with np.errstate(all="ignore"):
-        matrix = tsplib.prescribed_distances(points, distance)
+    matrix = tsplib.prescribed_distances(table, distance)
     return _weights(Dataset(data.layout, table.names, matrix=matrix), None, None)
 
 
 def points_table(data: Any, metric: str) -> Table:
-    table = table_of(without_text(data, metric) if isinstance(data, Dataset) else data)
-    if table is not None:
-        if isinstance(data, Dataset) and data.tsplib_distance == "GEO":
-            points = np.stack([column.values for column in table.columns], axis=1)
-            titles = [column.title for column in table.columns]
-            return table_of_numbers(tsplib.decimal_degrees(points), table.names, titles)
-        return table
+    if (table := table_of(data)) is not None:
+        return table.without_text(metric) if isinstance(data, Dataset) else table
     if isinstance(data, Dataset):
         raise InputError(
             f"a metric applies to points, but the file was read as: {data.description}. "

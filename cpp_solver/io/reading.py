@@ -8,19 +8,11 @@ import numpy as np
 
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.arrays import array_table, array_weights, as_array
-from cpp_solver.io.choices import (
-    DECIMALS,
-    GRAPH_LAYOUTS,
-    LAYOUTS,
-    METRICS,
-    TABLE_LAYOUTS,
-    TRIANGLES,
-)
+from cpp_solver.io.choices import DECIMALS, LAYOUTS, METRICS, TABLE_LAYOUTS, TRIANGLES, Hints
 from cpp_solver.io.dataset import Dataset
 from cpp_solver.io.formats import counted, matrix, network, phylip, tsplib
 from cpp_solver.io.formats.delimited import split_text
 from cpp_solver.io.formats.grid import Grid
-from cpp_solver.io.formats.hints import Hints
 from cpp_solver.io.formats.margins import margins_of, with_names_first
 from cpp_solver.io.formats.pair_list import is_no_matrix, is_pair_list, read_pairs
 from cpp_solver.io.formats.points import read_points
@@ -38,16 +30,12 @@ TEXT_READERS = {
     "orlib": counted.read_orlib,
     "capacitated": counted.read_capacitated,
     "tsplib": tsplib.read_tsplib,
+    "graphml": network.read_graphml,
+    "gml": network.read_gml,
+    "pajek": network.read_pajek,
+    "pace": network.read_pace,
 }
-GRID_OPTIONS = (
-    "delimiter",
-    "decimal",
-    "header",
-    "triangle",
-    "name_column",
-    "totals",
-    "ignore_case",
-)
+GRID_OPTIONS = ("decimal", "header", "triangle", "name_column", "totals", "ignore_case")
 
 
 @np.errstate(all="ignore")  # an infinite cell is named when it is used
@@ -112,7 +100,7 @@ def read(
 
 def _read_content(content: bytes, hints: Hints) -> Dataset:
     if content.startswith(b"\x93NUMPY"):
-        hints.refuse("a NumPy file", "encoding", "sheet", *GRID_OPTIONS)
+        hints.refuse("a NumPy file", "encoding", "delimiter", "sheet", *GRID_OPTIONS)
         return _read_npy(content, hints)
     if is_workbook(content):
         hints.refuse("a workbook", "encoding", "delimiter")
@@ -124,14 +112,11 @@ def _read_content(content: bytes, hints: Hints) -> Dataset:
     if layout in (None, "network"):
         layout = _declared_layout(text, hints)
     if layout is None or layout in TABLE_LAYOUTS:
-        grid = split_text(
-            text if hints.delimiter else without_wrapping(text), hints.delimiter, hints.decimal
-        )
+        text = text if hints.delimiter else without_wrapping(text)
+        grid = split_text(text, hints.delimiter, hints.decimal)
         del text
         return _read_grid(grid, hints)
-    hints.refuse(f"the {layout} layout", *GRID_OPTIONS)
-    if layout in GRAPH_LAYOUTS:
-        return network.read_network(text, layout)
+    hints.refuse(f"the {layout} layout", "delimiter", *GRID_OPTIONS)
     return TEXT_READERS[layout](text)
 
 
@@ -154,9 +139,9 @@ def _read_npy(content: bytes, hints: Hints) -> Dataset:
     array = as_array(array)
     is_oblong = array.ndim == 2 and array.shape[0] != array.shape[1]
     if hints.layout == "points" or (not hints.layout and (hints.metric or is_oblong)):
-        table = array_table(array, first_name=1)
-        return Dataset("points", table.names, (f"{len(table.columns)} columns",), table=table)
-    return array_weights(array, first_name=1)
+        table = array_table(array, start=1)
+        return Dataset("points", table.names, table=table)
+    return array_weights(array, start=1)
 
 
 def _read_grid(grid: Grid, hints: Hints) -> Dataset:

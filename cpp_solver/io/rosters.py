@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from cpp_solver.core.errors import InputError
+from cpp_solver.io.choices import Hints
 from cpp_solver.io.formats.by_item import (
     ITEM_TITLES,
     Items,
@@ -15,7 +16,6 @@ from cpp_solver.io.formats.by_item import (
     side_grid,
 )
 from cpp_solver.io.formats.headers import split_header
-from cpp_solver.io.formats.hints import Hints
 from cpp_solver.io.formats.points import read_points
 from cpp_solver.io.formats.trimming import trim
 from cpp_solver.io.names import composed, require_distinct, unknown

@@ -1,7 +1,7 @@
 """A table of items by attributes, and the choice and typing of its columns."""
 
 import re
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
@@ -10,6 +10,8 @@ import numpy as np
 
 from cpp_solver.core.arrays import Floats
 from cpp_solver.core.errors import InputError
+from cpp_solver.io.choices import NUMBER_METRICS
+from cpp_solver.io.formats.numbers import is_number
 from cpp_solver.io.names import composed, listing, unknown
 
 # The levels of each ordinal column from low to high. A column of numbers needs none.
@@ -40,13 +42,8 @@ class Column:
 
 def category_codes(cells: Sequence[Any], empty: Sequence[bool]) -> Floats:
     code: dict[Any, int] = {}
-    return np.array(
-        [
-            np.nan if is_empty else code.setdefault(cell, len(code))
-            for cell, is_empty in zip(cells, empty, strict=True)
-        ],
-        dtype=np.float64,
-    )
+    codes = [code.setdefault(cell, len(code)) for cell in cells]
+    return np.where(empty, np.nan, codes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,11 +67,8 @@ class Table:
 
     def place(self, item: int, title: object) -> str:
         """Names a cell, for an error."""
-        row = (
-            f"{self.line(item)} ({self.names[item]!r})"
-            if self.line
-            else f"row {self.names[item]!r}"
-        )
+        name = repr(self.names[item])
+        row = f"{self.line(item)} ({name})" if self.line else f"row {name}"
         return f"{row}, column {self.column(title).title!r}"
 
     def numbers(self, title: object) -> Floats:
@@ -129,7 +123,10 @@ class Table:
         ordinal: Levels | None = None,
     ) -> list[Column]:
         """The columns on which items are compared, each of the kind that the user asked for."""
-        retyped = {self.column(title): _as_nominal(self.column(title)) for title in nominal}
+        retyped = {
+            column: replace(column, kind=Kind.NOMINAL, fault=None, doubt=None)
+            for column in map(self.column, nominal)
+        }
         for title, levels in (ordinal or {}).items():
             if self.column(title) in retyped:
                 raise InputError(f"the column {title!r} cannot be both nominal and ordinal")
@@ -142,6 +139,33 @@ class Table:
         for column in retyped.keys() - used:
             raise InputError(f"the column {column.title!r} is given a kind, but is not used")
         return [retyped.get(c) or (replace(c, doubt=None) if chosen else c) for c in used]
+
+    def without_text(self, metric: str | None) -> "Table":
+        """Words have no place in a distance between numbers. `usage` lists what is left out."""
+        used = self.attributes() if metric in NUMBER_METRICS else []
+        nominal = (c for c in used if c.kind is Kind.NOMINAL and not c.fault)
+        texts = {column for column in nominal if not any(map(is_number, column.cells))}
+        if len(texts) == len(used):
+            return self
+        columns = [replace(c, role="text") if c in texts else c for c in self.columns]
+        return replace(self, columns=columns)
+
+    def usage(self, chosen: Sequence[str] | None) -> Iterator[str]:
+        """What became of each column."""
+        used = self.attributes(chosen)
+        yield f"columns {describe(used)}"
+        titles = {column.title for column in used}
+        unused = []
+        for column in self.columns:
+            title = column.title or "the first column"
+            if column.role == NAMES:
+                yield f"names from {title}"
+            elif column.title not in titles:
+                unused.append(f"{title} ({column.role or 'not chosen'})")
+        if unused:
+            yield f"not used: {listing(unused)}"
+        if empty := sum(int(np.isnan(column.values).sum()) for column in used):
+            yield f"empty cells: {empty:,}"
 
     def _as_ordinal(self, column: Column, levels: Sequence[Hashable] | None) -> Column:
         present = ~np.isnan(column.values)
@@ -163,10 +187,6 @@ class Table:
         else:
             ranks[present] = np.unique(column.values[present], return_inverse=True)[1]
         return replace(column, kind=Kind.ORDINAL, values=ranks, fault=None, doubt=None)
-
-
-def _as_nominal(column: Column) -> Column:
-    return replace(column, kind=Kind.NOMINAL, fault=None, doubt=None)
 
 
 def _text(cell: object) -> str:
@@ -198,6 +218,5 @@ def looks_like_distances(columns: Sequence[Column]) -> bool:
     if any(column.kind is not Kind.QUANTITATIVE for column in columns):
         return False
     values = np.stack([column.values for column in columns])
-    return bool(
-        values.any() and not values.diagonal().any() and np.allclose(values, values.T, atol=0)
-    )
+    is_hollow = values.any() and not values.diagonal().any()
+    return bool(is_hollow and np.allclose(values, values.T, atol=0))

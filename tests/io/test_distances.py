@@ -11,7 +11,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from cpp_solver import InputError
 from cpp_solver.io.choices import METRICS, YES_NO_METRICS
-from cpp_solver.io.distances import euclidean_matrix
+from cpp_solver.io.distances import distances
 from cpp_solver.io.preparing import prepare
 
 OWN_METRICS = {"precomputed", "haversine", "gower", "regnier"}
@@ -124,7 +124,7 @@ def test_euclidean_points_can_do_without_a_matrix():
     points = np.random.default_rng(0).random((20_000, 2))
     instance = prepare(points, metric="euclidean", points_suffice=True)
     assert instance.matrix is None and np.array_equal(instance.points, points)
-    assert np.array_equal(euclidean_matrix(points[:9]), squareform(pdist(points[:9])))
+    assert np.array_equal(distances(points[:9], "euclidean"), squareform(pdist(points[:9])))
 
 
 @pytest.mark.parametrize(

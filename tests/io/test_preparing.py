@@ -89,7 +89,7 @@ def test_a_sparse_matrix_of_any_order_stays_a_list_with_its_stored_zeros():
         (np.ma.masked_equal(MATRIX, 4), {}, "row 1, column 2 is missing"),
         ([1, 2, np.inf], {}, "row 1, column 2 is infinite"),
         ([[0, 1], [1]], {}, "row 1 has 1 entries"),
-        ([[0, "x"], [1, 0]], {}, r"\[0, 1\] holds 'x'"),
+        ([[0, "x"], [1, 0]], {}, "row 0, column 1 holds 'x'"),
         (MATRIX * 1j, {}, "no real number"),
         (MATRIX[:3], {}, "3 rows and 4 columns.*metric"),
         ([1, 2, 3, 4], {}, "4 numbers fill no triangle"),

@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
 
 import numpy as np
 
-from cpp_solver.io.formats.dates import as_days
+from cpp_solver.core.arrays import Floats
 from cpp_solver.io.formats.delimited import R_MISSING
 from cpp_solver.io.formats.grid import Grid
 from cpp_solver.io.formats.headers import YEAR
 from cpp_solver.io.formats.numbers import END, PLAIN, UNIT, is_blank, is_number, is_value
 from cpp_solver.io.formats.totals import SAMPLE, summarises
 from cpp_solver.io.names import spellings
-from cpp_solver.io.table import Column, Kind, category_codes
+from cpp_solver.io.table import SECONDS_A_DAY, Column, Kind, category_codes
 
 UNKNOWN_CATEGORY = ("", "?", R_MISSING)  # `NA` and `None` may well be categories
 # More of a number than of a word, such as `<5`, `3 h 20`, `USD 12` or `ca. 1.5`.
@@ -27,6 +29,9 @@ QUANTITY_TITLE = re.compile(
 )
 AXIS_TITLE = re.compile(rf"[a-ct-z]|[a-z]\d|{YEAR.pattern}", re.IGNORECASE)
 MANY_ROWS = 8  # from here on, a run of distinct or rising values is no accident
+DAYS = ("%Y %m %d", "%Y %m", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%d %b %y")
+DAYS_BY_NAME = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%b %Y", "%B %Y")
+FORMATS = [day + time for day in (*DAYS, *DAYS_BY_NAME) for time in ("", " %H:%M", " %H:%M:%S")]
 
 
 def typed_columns(titles: Sequence[str], body: Grid, ignore_case: bool | None) -> list[Column]:
@@ -59,7 +64,7 @@ def _numbers(cells: Sequence[str]) -> str | None:
 
 
 def _text_column(title: str, cells: list[str], body: Grid, ignore_case: bool | None) -> Column:
-    if (days := as_days(cells)) is not None:
+    if (days := _days(cells)) is not None:
         return Column(title, cells, Kind.QUANTITATIVE, days, is_date=True)
     filled = [cell for cell in cells if not is_blank(cell)]
     fault = None
@@ -77,6 +82,24 @@ def _text_column(title: str, cells: list[str], body: Grid, ignore_case: bool | N
     codes = category_codes([spelling[x] for x in cells], [x in UNKNOWN_CATEGORY for x in cells])
     lookalikes = lookalikes and f"in the column {title!r}, {lookalikes}"
     return Column(title, cells, Kind.NOMINAL, codes, fault=fault, lookalikes=lookalikes)
+
+
+def _days(cells: Sequence[str]) -> Floats | None:
+    """None unless every cell is a date, and the column can be read in only one way."""
+    filled = [cell for cell in dict.fromkeys(cells) if not is_blank(cell)]
+    if not filled or not re.search(r"\d{4}|\d\W\w+\W\d", filled[0]):
+        return None
+    readings = set()
+    with suppress(ValueError):
+        readings.add(tuple(map(datetime.fromisoformat, filled)))
+    for form in () if readings else FORMATS:
+        with suppress(ValueError):
+            readings.add(tuple(datetime.strptime(re.sub("[-/., ]+", " ", x), form) for x in filled))
+    if len(readings) != 1:
+        return None
+    seconds = [time.replace(tzinfo=time.tzinfo or UTC).timestamp() for time in readings.pop()]
+    second_of = dict(zip(filled, seconds, strict=True))
+    return np.array([second_of.get(cell, np.nan) for cell in cells]) / SECONDS_A_DAY
 
 
 def is_code(column: Column) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.dataset import Dataset
-from cpp_solver.io.distances import euclidean_matrix
+from cpp_solver.io.distances import distances
 from cpp_solver.io.formats.numbers import PLAIN, spaced_numbers
 from cpp_solver.io.formats.phylip import read_phylip
 from cpp_solver.io.instance import MAX_DENSE_ITEMS, require_dense_limit
@@ -94,7 +94,7 @@ def read_orlib(text: str) -> Dataset:
     matrix = shortest_path(graph, directed=False)
     for node in np.flatnonzero(np.isinf(matrix[0]))[:1]:
         raise InputError(f"no path leads from node 1 to node {node + 1}")
-    make_symmetric(matrix, numbered(n))
+    make_symmetric(matrix, numbered(n), None)
     details = (f"shortest paths over {len(length_of):,} edges", f"p = {p}")
     return Dataset("OR-Library graph", numbered(n), details, matrix, directed=False, n_clusters=p)
 
@@ -120,5 +120,5 @@ def read_capacitated(text: str) -> Dataset:
     dataset = Dataset("capacitated p-median", names, details, directed=False, n_clusters=int(p))
     dataset = replace(dataset, item_weights=rows[:, 3].tolist(), capacity=int(capacities[0]))
     if is_orlib:
-        return replace(dataset, matrix=np.floor(euclidean_matrix(rows[:, 1:3])))
+        return replace(dataset, matrix=np.floor(distances(rows[:, 1:3], "euclidean")))
     return replace(dataset, table=table_of_numbers(rows[:, :2], names, "xy"), metric="euclidean")

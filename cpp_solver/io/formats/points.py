@@ -1,22 +1,18 @@
 """Tables of items in rows of cells: which column names them, and which are their attributes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from cpp_solver.core.errors import InputError
-from cpp_solver.io.choices import CATEGORY_METRICS, NUMBER_METRICS
+from cpp_solver.io.choices import CATEGORY_METRICS, Hints
 from cpp_solver.io.dataset import Dataset
 from cpp_solver.io.formats.columns import doubt_about, is_code, typed_columns
 from cpp_solver.io.formats.grid import Grid
 from cpp_solver.io.formats.headers import ID_TITLE, NAME_TITLE, has_header, split_header
-from cpp_solver.io.formats.hints import Hints
-from cpp_solver.io.formats.numbers import is_number
 from cpp_solver.io.formats.totals import without_total_rows
 from cpp_solver.io.formats.trimming import may_be_footnote
-from cpp_solver.io.names import is_counter, listing, numbered, require_distinct
-from cpp_solver.io.table import NAMES, Column, Kind, Table, describe
+from cpp_solver.io.names import is_counter, numbered, require_distinct
+from cpp_solver.io.table import NAMES, Column, Kind, Table
 
 MAX_ROWS = 200_000
 
@@ -47,42 +43,8 @@ def read_points(grid: Grid, hints: Hints) -> Dataset:
             )
             columns[index] = replace(column, doubt=doubt)
     table = Table(source.cells if source else table.names, columns, body.line)
-    details = (*_details(table, hints.columns), *body.notes)
-    dataset = Dataset("points", table.names, details, table=table, columns=hints.columns)
-    return without_text(dataset, hints.metric)
-
-
-def without_text(dataset: Dataset, metric: str | None) -> Dataset:
-    """Words have no place in a distance between numbers. The description lists what is left out."""
-    if dataset.table is None or metric not in NUMBER_METRICS:
-        return dataset
-    used = dataset.table.attributes()
-    texts = {
-        c for c in used if c.kind is Kind.NOMINAL and not (c.fault or any(map(is_number, c.cells)))
-    }
-    if not texts or len(texts) == len(used):
-        return dataset
-    columns = [replace(c, role="text") if c in texts else c for c in dataset.table.columns]
-    table = replace(dataset.table, columns=columns)
-    notes = dataset.details[len(list(_details(dataset.table, dataset.columns))) :]
-    return replace(dataset, table=table, details=(*_details(table, dataset.columns), *notes))
-
-
-def _details(table: Table, chosen: Sequence[str] | None) -> Iterator[str]:
-    """What became of each column."""
-    used = table.attributes(chosen)
-    yield f"columns {describe(used)}"
-    for column in table.columns:
-        if column.role == NAMES:
-            yield f"names from {column.title or 'the first column'}"
-    titles = {column.title for column in used}
-    if unused := [c for c in table.columns if c.title not in titles and c.role != NAMES]:
-        yield "not used: " + listing(
-            f"{column.title or 'the first column'} ({column.role or 'not chosen'})"
-            for column in unused
-        )
-    if empty := sum(int(np.isnan(column.values).sum()) for column in used):
-        yield f"empty cells: {empty:,}"
+    table = table.without_text(hints.metric)
+    return Dataset("points", table.names, body.notes, table=table, columns=hints.columns)
 
 
 def _column_of_names(

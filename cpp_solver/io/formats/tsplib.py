@@ -13,7 +13,7 @@ from cpp_solver.io.formats.numbers import spaced_numbers
 from cpp_solver.io.instance import require_dense_limit
 from cpp_solver.io.matrices import from_triangle, triangle_size
 from cpp_solver.io.names import numbered, require_distinct, unknown
-from cpp_solver.io.table import table_of_numbers
+from cpp_solver.io.table import Table, table_of_numbers
 
 SECTION = re.compile(r"^[ \t]*([A-Z_]+_SECTION|EOF)[ \t:]*$", re.MULTILINE)
 FIELD = re.compile(r"^[ \t]*([A-Z_]+)[ \t]*:[ \t]*(\S+)", re.MULTILINE)
@@ -39,9 +39,9 @@ def _nearest(values: Floats) -> Floats:
     return np.floor(np.add(values, 0.5, out=values), out=values)
 
 
-def _radians(degrees_and_minutes: Floats) -> Floats:
+def _degrees(degrees_and_minutes: Floats) -> Floats:
     degrees = np.trunc(degrees_and_minutes)
-    return PI * (degrees + 5 * (degrees_and_minutes - degrees) / 3) / 180
+    return degrees + 5 * (degrees_and_minutes - degrees) / 3
 
 
 # By the part of EDGE_WEIGHT_TYPE that comes before `_2D` or `_3D`.
@@ -52,7 +52,7 @@ DISTANCES: dict[str, Callable[[Floats], Floats]] = {
     "MAX": lambda points: _nearest(distances(points, "chebyshev")),
     "ATT": lambda points: np.ceil(np.sqrt(distances(points, "sqeuclidean") / 10)),
     "GEO": lambda points: pairwise(
-        _radians(points), lambda *ends: np.floor(EARTH_RADIUS_KM * great_circle(*ends) + 1)
+        PI * points / 180, lambda *ends: np.floor(EARTH_RADIUS_KM * great_circle(*ends) + 1)
     ),
 }
 
@@ -61,13 +61,10 @@ def is_tsplib(text: str) -> bool:
     return any(key == "DIMENSION" for key, _ in FIELD.findall(text[:4000]))
 
 
-def prescribed_distances(points: Floats, distance: str) -> Floats:
+@np.errstate(all="ignore")  # an infinite distance is named when it is checked
+def prescribed_distances(table: Table, distance: str) -> Floats:
+    points = np.stack([column.values for column in table.columns], axis=1)
     return DISTANCES[distance.partition("_")[0]](points)
-
-
-def decimal_degrees(points: Floats) -> Floats:
-    """GEO coordinates, which are written as degrees.minutes, in plain degrees."""
-    return _radians(points) * 180 / PI
 
 
 def read_tsplib(text: str) -> Dataset:
@@ -110,13 +107,8 @@ def read_tsplib(text: str) -> Dataset:
     nodes = numbers("NODE_COORD_SECTION", n * (1 + len(titles))).reshape(n, 1 + len(titles))
     names = [int(number) for number in nodes[:, 0]]
     require_distinct(names, "nodes")
-    titles = ("latitude", "longitude") if distance == "GEO" else titles
-    table = table_of_numbers(nodes[:, 1:], names, titles)
-    return Dataset(
-        "TSPLIB coordinates",
-        names,
-        (distance,),
-        table=table,
-        directed=False,
-        tsplib_distance=distance,
-    )
+    points = nodes[:, 1:]
+    if distance == "GEO":
+        titles, points = ("latitude", "longitude"), _degrees(points)
+    table = table_of_numbers(points, names, titles)
+    return Dataset("TSPLIB coordinates", names, (distance,), table=table, tsplib_distance=distance)
