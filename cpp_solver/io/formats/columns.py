@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import product
 
 import numpy as np
 
@@ -18,20 +19,27 @@ from cpp_solver.io.table import SECONDS_A_DAY, Column, Kind, category_codes
 
 UNKNOWN_CATEGORY = ("", "?", R_MISSING)  # `NA` and `None` may well be categories
 # More of a number than of a word, such as `<5`, `3 h 20`, `USD 12` or `ca. 1.5`.
-NUMERAL = re.compile(r"\W*\d|([A-Z]{3}|R[Ms]?|[A-Za-z][rp]\.?) -?\d|\D{0,8}\d+[.,]\d")
-KEY_TITLE = re.compile(r"(^|[\W_])(id|no|nr|key|zip)\W*$|^index$|(number|nummer|code)$", re.I)
-# No structure tells salaries from customer numbers. These titles only answer that question.
+NUMERAL = re.compile(
+    r"\W*\d|([A-Z]{3}|RM?|zł|[A-Za-z][rp]\.?) -?\d|Rs\W*\d|\D{0,8}\d+[.,]\d"
+    r"|(Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)\W\d"
+)
+KEY_TITLE = re.compile(
+    r"(?i:(^|[\W_])(id|no|nr|key|zip|plz)\W*|^index|number|nummer|code|#)$|[a-z](N[or]|I[Dd])$"
+)
+# No structure tells salaries from customer numbers. A title's last word may answer that question.
 QUANTITY_TITLE = re.compile(
-    r"[$€£%(\[]|salar|income|revenue|price|population|weight|height|length|distance|score|amount"
-    r"|feature|elevation|altitude|calories|(^|[\W_])(age|wage|pay|cost|rent|sales|spend|profit"
-    r"|balance|budget|value|gdp|area|size|mass|mileage|count|points|votes|rooms|km|kg|w)s?([\W_]|$)",
+    r"(salary|income|revenue|price|population|weight|height|length|distance|score|amount|feature"
+    r"|elevation|altitude|calorie|mileage|[$€£%]|(^|[\W_])(age|wage|pay|cost|rent|sale|spend|profit"
+    r"|balance|budget|value|gdp|area|size|mass|count|point|vote|room|k?[gm]|cm|usd|eur|gbp|w))"
+    r"s?[\W\d_]*($|[(\[]|\b(per|in) )",
     re.IGNORECASE,
 )
 AXIS_TITLE = re.compile(rf"[a-ct-z]|[a-z]\d|{YEAR.pattern}", re.IGNORECASE)
 MANY_ROWS = 8  # from here on, a run of distinct or rising values is no accident
 DAYS = ("%Y %m %d", "%Y %m", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%d %b %y")
 DAYS_BY_NAME = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%b %Y", "%B %Y")
-FORMATS = [day + time for day in (*DAYS, *DAYS_BY_NAME) for time in ("", " %H:%M", " %H:%M:%S")]
+WEEKDAYS = ("%a %d %b %Y", "%A %d %B %Y", "%A %B %d %Y")
+TIMES = ("", " %H:%M", " %H:%M:%S")
 
 
 def typed_columns(titles: Sequence[str], body: Grid, ignore_case: bool | None) -> list[Column]:
@@ -64,14 +72,15 @@ def _numbers(cells: Sequence[str]) -> str | None:
 
 
 def _text_column(title: str, cells: list[str], body: Grid, ignore_case: bool | None) -> Column:
-    if (days := _days(cells)) is not None:
-        return Column(title, cells, Kind.QUANTITATIVE, days, is_date=True)
+    if len(readings := _readings_as_dates(cells)) == 1:
+        return Column(title, cells, Kind.QUANTITATIVE, readings[0], is_date=True)
     filled = [cell for cell in cells if not is_blank(cell)]
     fault = None
     numerals = sum(bool(NUMERAL.match(cell)) for cell in filled)
     # Quantities share a few units. Addresses and models have words of their own beside a number.
     words = {found[1] for cell in filled if (found := re.fullmatch(r"[\d.,]+ ?(\D*)", cell))}
-    if 2 * numerals + (numerals > 1) > len(filled) and len(words) <= max(3, len(filled) / 2):
+    is_numeric = 2 * numerals + (numerals > 1) > len(filled)
+    if is_numeric and len(words) <= max(3, len(filled) / 2):
         row = next((row for row, cell in enumerate(cells) if not is_value(cell)), 0)
         fault = (
             f"{cells[row][:40]!r} ({body.line(row)}, column {title!r}) is neither a plain number "
@@ -84,22 +93,21 @@ def _text_column(title: str, cells: list[str], body: Grid, ignore_case: bool | N
     return Column(title, cells, Kind.NOMINAL, codes, fault=fault, lookalikes=lookalikes)
 
 
-def _days(cells: Sequence[str]) -> Floats | None:
-    """None unless every cell is a date, and the column can be read in only one way."""
+def _readings_as_dates(cells: Sequence[str]) -> list[Floats]:
+    """Each way in which all cells are dates, in days. `1/2/2024` has two."""
     filled = [cell for cell in dict.fromkeys(cells) if not is_blank(cell)]
     if not filled or not re.search(r"\d{4}|\d\W\w+\W\d", filled[0]):
-        return None
+        return []
     readings = set()
     with suppress(ValueError):
         readings.add(tuple(map(datetime.fromisoformat, filled)))
-    for form in () if readings else FORMATS:
+    for form in () if readings else map("".join, product(DAYS + DAYS_BY_NAME + WEEKDAYS, TIMES)):
         with suppress(ValueError):
             readings.add(tuple(datetime.strptime(re.sub("[-/., ]+", " ", x), form) for x in filled))
-    if len(readings) != 1:
-        return None
-    seconds = [time.replace(tzinfo=time.tzinfo or UTC).timestamp() for time in readings.pop()]
-    second_of = dict(zip(filled, seconds, strict=True))
-    return np.array([second_of.get(cell, np.nan) for cell in cells]) / SECONDS_A_DAY
+    row_of = {cell: row for row, cell in enumerate(filled)}
+    rows = [row_of.get(cell, -1) for cell in cells]
+    seconds = ([x.replace(tzinfo=x.tzinfo or UTC).timestamp() for x in times] for times in readings)
+    return [np.append(each, np.nan)[rows] / SECONDS_A_DAY for each in seconds]
 
 
 def is_code(column: Column) -> bool:
@@ -159,5 +167,6 @@ def _is_key(column: Column, others: Sequence[Column], stands_first: bool) -> boo
     is_serial = rises and (n >= MANY_ROWS or (low > 99 and len(set(steps)) == 1 < n - 2))
     would_repeat = n < span < n * n / 20  # if these were measurements
     precedes_axes = others and all(AXIS_TITLE.fullmatch(other.title) for other in others)
-    stands_for_names = stands_first and (precedes_axes or (rises and width == 3))
-    return bool(is_distinct and (counts_rows or is_serial or would_repeat or stands_for_names))
+    counts_with_gaps = low < 2 and span <= 2 * n and not title.isdigit()
+    names_rows = stands_first and (precedes_axes or (rises and (width == 3 or counts_with_gaps)))
+    return bool(is_distinct and (counts_rows or is_serial or would_repeat or names_rows))

@@ -68,13 +68,21 @@ def without_total_rows(body: Grid, totals: bool | None) -> Grid:
         for pair in zip(body.column(0), body.column(1), strict=True)
     ]
     is_named = 2 * sum(map(bool, labels)) > len(labels)
-    kept = list(range(len(body)))
+    kept, foot = list(range(len(body))), len(body)
     while found := _suspects(values[kept], [labels[row] for row in kept]):
         rows, adds_up = [kept[index] for index in found[0]], found[1]
         label = labels[rows[0]]
         is_settled = adds_up and bool(LABEL.fullmatch(label) or (is_named and not label))
         is_total(body.line(rows[0]) + f" ({label!r})" * bool(label), is_settled, totals)
         kept = [row for row in kept if row not in rows]
+        above = [row for row in kept if row < rows[0]]
+        if adds_up and len(above) > 2 and summarises(values[rows[0]], values[above], True):
+            foot = min(foot, rows[0])
+    for row in (row for row in kept if row > foot):
+        raise InputError(
+            f"{body.line(row)} ({labels[row]!r}) stands below a total or mean of the rows above "
+            "it, so may be no item. Delete the line, or move it up among the items"
+        )
     if skipped := sorted(set(body.lines) - {body.lines[row] for row in kept}):
         return body.select_rows(kept).noting(f"{SKIPPED_TOTALS}: line {listing(skipped)}")
     return body
@@ -91,14 +99,15 @@ def _suspects(values: Floats, labels: Sequence[str]) -> tuple[list[int], bool] |
     for row in (*labelled, n - 1, 0, *largest):
         if summarises(values[row], np.delete(values, row, axis=0), row in labelled):
             return [row], True
+    if rows := _subtotals(values) or [n - 1 - row for row in _subtotals(values[::-1])]:
+        return rows, False
     for row in range(max(3, n - MOST_SUMMARIES), n - 1):
         if summarises(values[row], values[:row], row in labelled):
             return [row], True
         extremes = np.array([values[:row].min(axis=0), values[:row].max(axis=0)])
         if np.ptp(extremes, axis=0).min() > 1 and (values[row : row + 2] == extremes).all():
             return list(range(row, n)), False
-    rows = _subtotals(values) or [n - 1 - row for row in _subtotals(values[::-1])] or labelled
-    return (rows, False) if rows else None
+    return (labelled, False) if labelled else None
 
 
 def _subtotals(values: Floats) -> list[int]:
