@@ -22,11 +22,7 @@ def loose(name: Hashable) -> str:
 
 def share_names(rows: Names, columns: Names) -> bool:
     """Whether at least half of the names on the shorter side are on the other too."""
-    shared = (
-        set(rows)
-        if rows == columns
-        else {loose(name) for name in rows} & {loose(name) for name in columns}
-    )
+    shared = set(rows) if rows == columns else set(map(loose, rows)) & set(map(loose, columns))
     return 2 * len(shared) >= max(1, min(len(rows), len(columns)))
 
 
@@ -50,11 +46,11 @@ def align(values: Floats, rows: Names, columns: Names) -> tuple[Floats, Names]:
             return values, columns if is_counter(rows) and not is_counter(columns) else rows
     faults = [
         f"the {side} {name!r} has no {other_side} of that name"
-        for side, other_side, name in (
-            ("row", "column", _first_unmatched(rows, row_keys, column_keys)),
-            ("column", "row", _first_unmatched(columns, column_keys, row_keys)),
+        for side, other_side, names, keys, known in (
+            ("row", "column", rows, row_keys, set(column_keys)),
+            ("column", "row", columns, column_keys, set(row_keys)),
         )
-        if name is not None
+        for name in [x for x, key in zip(names, keys, strict=True) if key not in known][:1]
     ]
     raise InputError(" and ".join(faults) + ". If the rows are points, give a metric (--metric)")
 
@@ -67,8 +63,3 @@ def _keys(rows: Names, columns: Names) -> tuple[list[Hashable], list[Hashable]]:
         if len(set(row_keys)) == len(rows) and len(set(column_keys)) == len(columns):
             return row_keys, column_keys
     return list(rows), list(columns)
-
-
-def _first_unmatched(names: Names, keys: Names, others: Names) -> Hashable | None:
-    known = set(others)
-    return next((name for name, key in zip(names, keys, strict=True) if key not in known), None)

@@ -20,7 +20,11 @@ def as_array(data: Any) -> NDArray[Any]:
     try:
         array = np.asarray(data)
     except ValueError:
-        raise InputError(_ragged_fault(data)) from None
+        lengths = [len(row) if hasattr(row, "__len__") else 1 for row in data]
+        for row in np.flatnonzero(np.diff(lengths))[:1] + 1:
+            fault = f"row {row} has {lengths[row]} entries, but row 0 has {lengths[0]}"
+            raise InputError(fault) from None
+        raise InputError("the rows must be flat lists of numbers") from None
     if array.ndim == 0:
         raise InputError(
             f"the data is of type {type(data).__name__}. Give a matrix, a table of points, "
@@ -63,11 +67,3 @@ def _as_frame(array: NDArray[Any]) -> Any:
     import pandas as pd
 
     return pd.DataFrame(array)
-
-
-def _ragged_fault(rows: Any) -> str:
-    lengths = [len(row) if hasattr(row, "__len__") else 1 for row in rows]
-    for index, length in enumerate(lengths):
-        if length != lengths[0]:
-            return f"row {index} has {length} entries, but row 0 has {lengths[0]}"
-    return "the rows must be flat lists of numbers"

@@ -19,13 +19,7 @@ from cpp_solver.io.instance import Instance, require_dense_limit
 from cpp_solver.io.matrices import is_clean, make_symmetric, require_directions
 from cpp_solver.io.names import require_choice, require_distinct
 from cpp_solver.io.pairs import from_graph, from_sparse, undirected
-from cpp_solver.io.table import (
-    Column,
-    Levels,
-    Table,
-    describe,
-    looks_like_distances,
-)
+from cpp_solver.io.table import Column, Levels, Table, describe, looks_like_distances
 
 
 def prepare(

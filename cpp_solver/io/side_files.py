@@ -84,9 +84,8 @@ def read_named_clusters(path: FilePath) -> dict[str, tuple[int, int | None]]:
     """The least and the greatest size of each cluster, from `name,min,max`. Empty is no bound."""
     with naming(path):
         grid = trim(side_grid(path))
-        titles, body = split_header(
-            grid, grid.lengths[0] > 1 and not any(map(is_value, grid.row(0)))
-        )
+        has_header = grid.lengths[0] > 1 and not any(map(is_value, grid.row(0)))
+        titles, body = split_header(grid, has_header)
         starts = [title[:3].lower() for title in titles]
         bounds = [starts.index(word) if word in starts else None for word in ("min", "max")]
         if bounds == [None, None]:

@@ -26,12 +26,8 @@ def has_header(grid: Grid) -> bool:
     columns = list(zip(first, body.columns, strict=False))
     numeric = [(title, cells) for title, cells in columns if mostly_numbers(cells)]
     words = sum(not is_value(title) for title, _ in numeric)
-    is_numbered = is_counter(first[1:]) or is_counter(body.column(0))
-    if (
-        not (first[0] or words or is_numbered)
-        and mostly_numbers(body.column(0))
-        and len(numeric) > 1
-    ):
+    is_titled = first[0] or words or is_counter(first[1:]) or is_counter(body.column(0))
+    if not is_titled and len(numeric) > 1 and mostly_numbers(body.column(0)):
         raise may_be_header(grid)  # or it is a point that lacks its first value
     if ID_TITLE.fullmatch(first[0]) or NAME_TITLE.fullmatch(first[0]):
         return True
@@ -71,10 +67,8 @@ def _stands_apart(grid: Grid, columns: Sequence[tuple[str, Sequence[str]]]) -> b
     is_rounder = not (first % 1).any() and (rest % 1 > 0).mean() > 0.5
     is_years = all(YEAR.fullmatch(x) and not any(map(YEAR.fullmatch, c)) for x, c in columns)
     # Beside names, a title is the one that is spelt unlike them: `gene` above `G1` and `G2`.
-    name, *names = (
-        re.sub(r"(.)\1+", r"\1", cell.translate(SHAPE))
-        for cell in grid.part(0, SAMPLE_ROWS).column(0)
-    )
+    side = grid.part(0, SAMPLE_ROWS).column(0)
+    name, *names = (re.sub(r"(.)\1+", r"\1", cell.translate(SHAPE)) for cell in side)
     is_named = not is_number(grid.cell(0, 0))
     if is_named and is_sorted and len(set(names)) == 1 and name not in names:
         return True
@@ -84,10 +78,8 @@ def _stands_apart(grid: Grid, columns: Sequence[tuple[str, Sequence[str]]]) -> b
     is_index = first.tolist() == list(range(grid.width)) and not (first[2:].size and is_even.all())
     if len(values) == len(first) and not values.diagonal().any():
         return False  # a matrix
-    return bool(
-        is_sorted
-        and (is_far or (is_named and is_outside) or is_rounder or is_years or is_scale or is_index)
-    )
+    is_unlike = is_far or (is_named and is_outside) or is_rounder or is_years
+    return bool(is_sorted and (is_unlike or is_scale or is_index))
 
 
 def split_header(grid: Grid, header: bool) -> tuple[list[str], Grid]:

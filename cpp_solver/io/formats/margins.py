@@ -52,9 +52,8 @@ def margins_of(grid: Grid, header: bool | None = None) -> Margins:
     if not header:
         return Margins(None, left if has_left else None)
     # R gives the column of row names no title.
-    has_corner = has_left and (
-        not corner or grid.is_padded or not (width > lengths[0] or corner in left)
-    )
+    is_short = not grid.is_padded and (width > lengths[0] or corner in left)
+    has_corner = has_left and not (corner and is_short)
     return Margins(across if has_corner else first_row, left if has_left else None)
 
 
@@ -67,14 +66,8 @@ def with_names_first(grid: Grid) -> Grid:
         return grid
     known = set(titles) - {""}
     candidates = (index for index, cell in enumerate(body.row(0)) if cell in known)
-    side = next(
-        (
-            index
-            for index in candidates
-            if all(body.cell(row, index) in known for row in range(len(body)))
-        ),
-        None,
-    )
+    sides = (i for i in candidates if all(body.cell(row, i) in known for row in range(len(body))))
+    side = next(sides, None)
     if side is None or not _are_names(names := body.column(side)):
         return grid
     items = set(names)

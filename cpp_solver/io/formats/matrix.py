@@ -32,9 +32,8 @@ def is_matrix(grid: Grid, margins: Margins) -> bool:
     if not len(body) or (top and len(top) not in (len(body), len(body) + 1)):
         return False
     cells = [cell for row in range(min(3, len(body))) for cell in body.row(row)[:100]]
-    if 3 * sum(not (is_value(cell) or DIAGONAL_MARK.fullmatch(cell)) for cell in cells) > len(
-        cells
-    ):
+    words = sum(not (is_value(cell) or DIAGONAL_MARK.fullmatch(cell)) for cell in cells)
+    if 3 * words > len(cells):
         return False
     # Numbers on one side may be names, or a row or column too many. The diagonal tells.
     if not (top and left) and any(side and all(map(is_number, side)) for side in margins):
@@ -72,9 +71,8 @@ def read_matrix(grid: Grid, margins: Margins, totals: bool | None) -> Dataset:
 
     values = grid.numbers(rows, place)
     kept, margins = without_totals(values, margins, totals)
-    return _named(
-        kept, margins, (f"{SKIPPED_TOTALS}: the margins",) * (kept.size < values.size) + grid.notes
-    )
+    notes = (f"{SKIPPED_TOTALS}: the margins",) if kept.size < values.size else ()
+    return _named(kept, margins, notes + grid.notes)
 
 
 def _named(values: Floats, margins: Margins, notes: tuple[str, ...]) -> Dataset:
