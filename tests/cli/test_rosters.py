@@ -29,7 +29,7 @@ def test_names_and_totals_are_in_every_output(command):
     text = command(f"solve pupils.csv {ROOMS} -o out.xlsx").stdout
     assert ["Owls", "Ada,", "Bea,", "Eli"] in [line.split() for line in text.splitlines()]
     assert "wishes met" in text and "Ada in Owls" in text
-    sheets = pd.read_excel("out.xlsx", sheet_name=None)
+    sheets = pd.read_excel("out.xlsx", sheet_name=None, engine="openpyxl")
     assert sheets["clusters"]["cluster"].tolist()[:3] == ["Owls", "Owls", "=Larks"]
     totals = sheets["by cluster"][["cluster", "sex=F", "wishes met"]]
     assert totals.to_numpy().tolist() == [["Owls", 2, 3], ["=Larks", 2, 3]]
@@ -66,7 +66,7 @@ def test_the_best_partitions_are_listed_and_saved(command):
     results = strict_json(command(f"{line} --json -o out.xlsx").stdout)
     assert results[0]["objective"] == pytest.approx(10.7)
     assert "apart from the 2 before it" in results[2]["message"]
-    for saved in (pd.read_csv("out.csv"), pd.read_excel("out.xlsx")):
+    for saved in (pd.read_csv("out.csv"), pd.read_excel("out.xlsx", engine="openpyxl")):
         columns = saved[["cluster", "cluster 2", "cluster 3"]].T.to_numpy().tolist()
         assert columns == [each["labels"] for each in results]
     assert "equal" in command("score matrix.csv out.xlsx -s 2").stdout
