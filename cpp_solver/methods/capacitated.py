@@ -21,6 +21,7 @@ from cpp_solver.tree.sharing import explore_shared
 MAX_CELLS = 10_000_000  # sites times items
 # Under rules that the knapsacks do not follow, the tree gets so many nodes before pricing does.
 TRIAL_NODES = 300
+NODES_TIMES_ITEMS = 50_000  # about a second's work
 QUICK_ROOT = 500  # items; with more, a partition should not wait for the root's
 
 
@@ -39,10 +40,17 @@ def solve(run: Run, search: LocalSearch) -> None:
     resources = binding_resources(rules)
     follows_all = not (rules.typed or len(rules.wishes.owner) or len(resources) > 1)
     follows_all &= bool(rules.usage[:, resources].min(initial=0) >= 0)
-    if not follows_all or problem.n > QUICK_ROOT:
+    needs_help = not follows_all or problem.n > QUICK_ROOT
+
+    def interlude() -> None:
+        if needs_help or run.labels is None:
+            search.improve()
+
+    if needs_help:
         with run.budget.share(SETUP_SHARE):
             search.improve()
     with run.budget.share(1.0 if follows_all else SETUP_SHARE):
         if run.goes_on():
             tree, nodes = CapacitatedTree(problem), math.inf if follows_all else TRIAL_NODES
-            explore_shared(run, tree, tree.root(centers), search.improve, nodes)
+            a_second = 1 + NODES_TIMES_ITEMS // problem.n
+            explore_shared(run, tree, tree.root(centers), interlude, nodes, a_second)

@@ -27,5 +27,7 @@ def solve(run: Run, search: LocalSearch) -> None:
             return
     is_exact = problem.worst != (solver is p_median)
     is_exact &= not (problem.own_rules.bind_clusters or problem.has_links)
+    if is_exact and solver is p_median:
+        run.budget.alarm = None  # no search alongside can keep up with its own dives
     with run.budget.share(1.0 if is_exact else SETUP_SHARE):
         solver.solve(run)

@@ -6,9 +6,12 @@ from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.relaxations.location.centers import clusters_about, first_centers, sites_of
 from cpp_solver.relaxations.location.median_swaps import swap_centers
-from cpp_solver.relaxations.location.median_tree import MedianTree
+from cpp_solver.relaxations.location.median_tree import Counts, MedianTree
 from cpp_solver.relaxations.location.relaxation import relax
+from cpp_solver.tree.node import Node
 from cpp_solver.tree.sharing import explore_shared
+
+NODES_TIMES_ITEMS = 200_000  # about a second's work
 
 
 def serves(problem: Problem) -> bool:
@@ -27,4 +30,5 @@ def solve(run: Run) -> None:
         return
     centers = swap_centers(run, centers, sites_of(problem)[0])
     if run.goes_on():
-        explore_shared(run, tree := MedianTree(problem), tree.root(centers))
+        a_second = 1 + NODES_TIMES_ITEMS // problem.n
+        explore_shared(run, MedianTree(problem), Node(Counts(), centers), a_second=a_second)

@@ -20,6 +20,8 @@ def tolerance(problem: Problem, labels: Ints) -> float:
     if problem.integral:
         return 0.5
     criterion, (median, share) = problem.criterion, problem.median_inside(labels)
+    if problem.siting and criterion.center is not None:
+        median, share = _median_service(problem, labels, criterion.center), 1.0
     scale = share * _unit_cost(problem, np.bincount(labels)) * min(median, problem.scales.spread)
     scale = scale or problem.ordinary_weight
     if not criterion.additive:
@@ -27,6 +29,19 @@ def tolerance(problem: Problem, labels: Ints) -> float:
     if criterion.looks_outside and (problem.worst or criterion.divides or not criterion.additive):
         scale = max(scale, OUTSIDE_SHARE * abs(problem.value(labels)))
     return OPTIMALITY * scale
+
+
+def _median_service(problem: Problem, labels: Ints, combine: np.ufunc) -> float:
+    """Under a siting only the centres' rows mean anything: the others may be there to bar them."""
+    served, least = [], problem.largest_weight
+    for label in range(labels.max() + 1):
+        members = np.flatnonzero(labels == label)
+        center = members[combine.reduce(problem.weights[np.ix_(members, members)], axis=1).argmin()]
+        row = problem.weights[center]
+        served.append(row[members[problem.group_of[members] != problem.group_of[center]]])
+        least = row.min(initial=least, where=row > 0)
+    costs = np.sort(np.concatenate(served))
+    return float(max(least, costs[(len(costs) - 1) // 2] if len(costs) else 0.0))
 
 
 def magnitude(problem: Problem, value: float) -> float:

@@ -34,6 +34,8 @@ LISTED = 6
 TOO_MANY, UNLISTED = -1, -2
 # The newest choice's share of the sites' use.
 NEWEST_USE = 0.03
+# Steady when one step in four succeeds.
+PACE = Pace(first_step=0.05, growth=1.03, shrinkage=0.99, newest=0.1)
 
 
 class Near(NamedTuple):
@@ -50,6 +52,41 @@ def make_near(n: int) -> Near:
     return Near(np.zeros(n), np.full(n, UNLISTED), np.empty(shape, np.uint32), np.empty(shape))
 
 
+def renew(
+    weights: Floats, near: Near, sites: Ints, prices: Floats, run: Run, afresh: bool = False
+) -> bool:
+    """List these sites' items, under ceilings that leave the prices room. False if the run ends.
+
+    Unless they are set `afresh`, the ceilings only rise, and so soon suit every node.
+    """
+    headroom = HEADROOM * (prices + prices.mean())
+    if afresh or (prices + headroom / 8 > near.ceiling).any():
+        np.maximum(prices + headroom, 0.0 if afresh else near.ceiling, out=near.ceiling)
+        near.length[:] = UNLISTED
+    for first in range(0, len(sites), rows := WORK_PER_POLL // len(weights) + 1):
+        if not run.goes_on():
+            return False
+        _list_near(weights, sites[first : first + rows], near)
+    return True
+
+
+def savings_at(weights: Floats, near: Near, sites: Ints, prices: Floats) -> Floats:
+    """The sites must be listed, and the prices under their ceilings."""
+    _save(weights, near, sites, prices, savings := np.empty(len(sites)))
+    return savings
+
+
+def lagrangian(
+    regions: Regions, prices: Floats, savings: Floats, is_open: Flags
+) -> tuple[float, Flags, Floats]:
+    """The bound, the sites that it chooses, and by how much it rises if each site is reversed."""
+    if not choose(regions, savings, is_open, merit := np.empty(len(savings))):
+        return np.inf, is_open, merit
+    paid, saved = prices.sum(), savings[merit > 0].sum()
+    bound = float(paid - saved - ROUNDING * (paid + 2 * saved))
+    return bound, merit > 0, reversal_losses(regions, savings, is_open, merit)
+
+
 class Sites(NamedTuple):
     """The items that may still be centres."""
 
@@ -62,36 +99,27 @@ class Sites(NamedTuple):
 
 
 class Ascent:
-    """Prices that improve from round to round, for a set of sites that may shrink."""
+    """Subgradient steps from rough prices, for a set of sites that may shrink."""
 
     def __init__(
-        self, weights: Floats, near: Near, items: Ints, is_open: Flags, prices: Floats, pace: Pace
+        self, weights: Floats, near: Near, items: Ints, is_open: Flags, prices: Floats
     ) -> None:
         self._weights, self._near = weights, near
         self.sites = Sites(items, is_open.copy(), *np.zeros((4, len(items))))
-        climb, self._height = start_climb(prices, pace)
+        climb, self._height = start_climb(prices, PACE)
         self._climb, self.prices = climb._replace(ceiling=near.ceiling), climb.prices
 
     def keep(self, which: Flags) -> None:
         """Go on with only these sites. The value stays a bound, since the choice has narrowed."""
         self.sites = Sites._make(field[which] for field in self.sites)
 
-    def round(self, run: Run, regions: Regions, renews: bool) -> bool:
-        """Take some steps towards `run.upper`. False if the run ended before the first.
-
-        Unless it `renews` the lists, their ceilings only rise, and so soon suit every node.
-        """
-        weights, near, prices = self._weights, self._near, self.prices
-        items, n, headroom = self.sites.items, len(weights), HEADROOM * (prices + prices.mean())
-        if renews or (prices + headroom / 8 > near.ceiling).any():
-            np.maximum(prices + headroom, 0.0 if renews else near.ceiling, out=near.ceiling)
-            near.length[:] = UNLISTED
-        for first in range(0, len(items), rows := WORK_PER_POLL // n + 1):
-            if not run.goes_on():
-                return False
-            _list_near(weights, items[first : first + rows], near)
-        counts = near.length[items]
-        steps = min(STEPS, WORK_PER_POLL // int(np.where(counts < 0, n, counts + 1).sum()) + 1)
+    def round(self, run: Run, regions: Regions) -> bool:
+        """Take some steps towards `run.upper`. False if the run ended before the first."""
+        weights, near, items = self._weights, self._near, self.sites.items
+        if not renew(weights, near, items, self.prices, run, afresh=True):
+            return False
+        work = np.where(near.length[items] < 0, len(weights), near.length[items] + 1).sum()
+        steps = min(STEPS, WORK_PER_POLL // int(work) + 1)
         for _ in range(STEPS // steps):
             self._height = _ascend(
                 weights, self.sites, regions, near, self._climb, self._height, run.upper, steps
@@ -99,15 +127,6 @@ class Ascent:
             if run.closes(self._height.value) or not run.goes_on():
                 break
         return True
-
-    def bounds(self, regions: Regions) -> tuple[float, Flags, Floats]:
-        """The bound, the sites that it chooses, and the bound if each site is reversed."""
-        _, is_open, _, savings, _, merit = self.sites
-        if self._height.value == np.inf or not choose(regions, savings, is_open, merit):
-            return np.inf, is_open, merit
-        paid, saved = self.prices.sum(), savings[merit > 0].sum()
-        bound = float(paid - saved - ROUNDING * (paid + 2 * saved))
-        return bound, merit > 0, bound + reversal_losses(regions, savings, is_open, merit)
 
 
 @inner_kernel
@@ -137,9 +156,8 @@ def _ascend(
 ) -> Height:
     for _ in range(steps):
         step_ahead(climb, height, target)
-        _save(weights, sites, near, climb.trial)
-        if not choose(regions, sites.trial_savings, sites.is_open, sites.merit):
-            return Height(np.inf, height.step)
+        _save(weights, near, sites.items, climb.trial, sites.trial_savings)
+        choose(regions, sites.trial_savings, sites.is_open, sites.merit)
         reached = _differentiate(weights, sites, near, climb)
         newest = NEWEST_USE if height.value > -np.inf else 1.0
         for position in range(len(sites.items)):
@@ -152,9 +170,9 @@ def _ascend(
     return height
 
 
-@inner_part
-def _save(weights: Floats, sites: Sites, near: Near, prices: Floats) -> None:
-    for position, site in enumerate(sites.items):
+@inner_kernel
+def _save(weights: Floats, near: Near, sites: Ints, prices: Floats, savings: Floats) -> None:
+    for position, site in enumerate(sites):
         saving = 0.0
         if near.length[site] < 0:
             for item in range(len(weights)):
@@ -163,7 +181,7 @@ def _save(weights: Floats, sites: Sites, near: Near, prices: Floats) -> None:
         for entry in range(near.length[site]):
             margin = prices[near.items[site, entry]] - near.distances[site, entry]
             saving += margin if margin > 0 else 0.0
-        sites.trial_savings[position] = saving
+        savings[position] = saving
 
 
 @inner_part

@@ -7,42 +7,48 @@ from typing import NamedTuple
 import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
+from cpp_solver.core.techniques import tally
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.relaxations.location.centers import clusters_about, first_prices, sites_of
-from cpp_solver.relaxations.location.median_bound import Ascent, Near, make_near
+from cpp_solver.relaxations.location.median_bound import (
+    Ascent,
+    Near,
+    lagrangian,
+    make_near,
+    renew,
+    savings_at,
+)
+from cpp_solver.relaxations.location.median_core import SETTLED, Core, Standing
 from cpp_solver.relaxations.location.median_swaps import rounded, swap_centers
-from cpp_solver.relaxations.location.regions import Count, Hierarchy, regions_of
-from cpp_solver.relaxations.location.subgradient import Pace
+from cpp_solver.relaxations.location.regions import Count, Hierarchy, regions_of, with_count
 from cpp_solver.relaxations.stall import Stall
 from cpp_solver.tree.node import Node
 
 NAME = "Lagrangian prices"
 # The root's prices and fixings serve every node, so it is worth more.
-ROOT_STALL, NODE_STALL = (6, 0.03), (2, 0.05)
-# Steady when one step in four succeeds.
-ROOT_PACE = Pace(first_step=0.05, growth=1.03, shrinkage=0.99, newest=0.1)
-NODE_PACE = Pace(first_step=1.0, growth=1.05, shrinkage=0.98, newest=0.1)
-# Rounds between two local searches from the sites in use. One costs about as much as two rounds.
-ROUNDS_PER_SEARCH = 8
+ASCENT_STALL, ROOT_STALL, NODE_STALL = (6, 0.03), (3, 0.03), (1, 0.1)
+SWEEPS = 30  # in a round; between rounds, sites are fixed
+MAX_ROUNDS_BEHIND = 8  # in which a node may wait for its prices to regain its parent's bound
+CORE = 0.3  # a site joins the core if opening it loses less than this share of the gap
+# Between two local searches. At the root, one costs about as much as two rounds.
+ROUNDS_PER_SEARCH, NODES_PER_DIVE = 8, 16
+# Strong branching: the regions looked at, how many new ones are tried, and for how many sweeps.
+CANDIDATES, TRIALS, TRIAL_SWEEPS = 20, 4, 20
+LEAST_GAIN = 0.02  # of the gap, so that a child which gains nothing does not hide its sibling's
 
 
 class Counts(NamedTuple):
     counts: tuple[Count, ...] = ()
 
 
-class SiteMemory(NamedTuple):
-    sites: Ints  # the numbers of those that are left; at the root, where none has a number, items
-    is_open: Flags
-    prices: Floats
-
-
 class MedianTree:
-    """For exactly as many centres as the rules allow."""
+    """For exactly as many centres as the rules allow. The root's memory is a set of centres."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self._k = problem, min(problem.rules.max_clusters, problem.n)
-        self._rounds = 0
+        self._nodes = 0
+        self._gains: dict[Count, Floats] = {}  # of both children, when a branching was tried
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_near"}
@@ -56,54 +62,115 @@ class MedianTree:
         """Most problems never need it."""
         return Hierarchy(self.problem.distances, np.sort(sites_of(self.problem)[0]))
 
-    def root(self, centers: Ints) -> Node:
-        sites, fixed = sites_of(self.problem)
-        prices = first_prices(self.problem, centers)
-        return Node(Counts(), SiteMemory(sites, np.arange(len(sites)) < fixed, prices))
-
     def solve(self, node: Node, run: Run) -> list[Node]:
-        (counts,), (sites, is_open, prices), k = node.decisions, node.memory, self._k
-        items = self._hierarchy.items[sites] if counts else sites
-        pace = NODE_PACE if counts else ROOT_PACE
-        ascent = Ascent(self.problem.weights, self._near, items, is_open, prices, pace)
-        stall, stalled = Stall(*(NODE_STALL if counts else ROOT_STALL)), False
-        sites = sites if counts else np.arange(len(sites))
-        while not self._is_leaf(ascent, run) and not stalled:
-            if not ascent.round(run, regions := regions_of(counts, sites, k, k), not counts):
-                return [node]
-            bound, chosen, if_reversed = ascent.bounds(regions)
+        counts = node.decisions.counts
+        is_started = isinstance(node.memory, Standing)
+        standing = node.memory if is_started else self._ascend(node.memory, run)
+        if standing is None or (reached := self._converge(standing, counts, run)) is None:
+            return [node]
+        standing, in_core = reached
+        core = Core(run, self._near, self._k, standing.items[in_core])
+        self._nodes += 1
+        is_whole = np.minimum(standing.use, 1 - standing.use).max() <= SETTLED
+        if is_whole or self._nodes % NODES_PER_DIVE == 1:
+            dived = core.dived(standing.of_sites(in_core), counts)
+            self._search_locally(dived.items, dived.use, dived.prices, run)
+        tally(f"branching on {NAME}")
+        split = self._best_split(core, standing, in_core, counts, run)
+        return [Node(Counts(with_count(counts, count)), standing) for count in split]
+
+    def _ascend(self, centers: Ints, run: Run) -> Standing | None:
+        """Subgradient steps come quickly near to the best prices. None if the run ends."""
+        problem, k, (items, fixed) = self.problem, self._k, sites_of(self.problem)
+        is_open, prices = np.arange(len(items)) < fixed, first_prices(problem, centers)
+        ascent = Ascent(problem.weights, self._near, items, is_open, prices)
+        stall, stalled, rounds = Stall(*ASCENT_STALL), False, 0
+        while self._has_choice(ascent.sites.items, ascent.sites.is_open, run):
+            items, is_open, use, savings, *_ = ascent.sites
+            if stalled:
+                order = np.argsort(numbers := self._hierarchy.numbers[items])
+                charge = float(np.sort(savings[~is_open])[is_open.sum() - k])
+                by_number = (each[order] for each in (numbers, items, is_open, use))
+                return Standing._make((*by_number, ascent.prices, {None: charge}))
+            if not ascent.round(run, regions := regions_of((), np.arange(len(items)), k, k)):
+                break
+            bound, chosen, losses = lagrangian(regions, ascent.prices, savings, is_open)
             run.raise_lower(bound, NAME)
-            self._rounds += 1
-            if self._rounds % ROUNDS_PER_SEARCH == 0:
-                self._search_locally(ascent, run)
+            if (rounds := rounds + 1) % ROUNDS_PER_SEARCH == 0:
+                self._search_locally(items, use, ascent.prices, run)
+            stalled, is_settled = stall.after(bound, run.upper), bound + losses > run.cutoff
+            is_open |= chosen & is_settled
+            ascent.keep(chosen | ~is_settled)
+        return None
+
+    def _converge(
+        self, standing: Standing, counts: tuple[Count, ...], run: Run
+    ) -> tuple[Standing, Flags] | None:
+        """Bound, fix sites and sweep the core, until that stalls. None if the run ends."""
+        weights, near, k = self.problem.weights, self._near, self._k
+        stall, in_core = Stall(*(NODE_STALL if counts else ROOT_STALL)), standing.use > 0
+        rounds = 0
+        while renew(weights, near, standing.items, standing.prices, run):
+            sites, items, is_open, _, prices, _ = standing
+            savings = savings_at(weights, near, items, prices)
+            bound, chosen, losses = lagrangian(
+                regions_of(counts, sites, k, k), prices, savings, is_open
+            )
+            run.raise_lower(bound, NAME)
             if run.finished:
-                return []
-            stalled, is_settled = stall.after(bound, run.upper), if_reversed > run.cutoff
-            ascent.sites.is_open[chosen & is_settled] = True
-            ascent.keep(kept := chosen | ~is_settled)
-            sites = sites[kept]
-        return [] if run.finished else self._children(counts, ascent)
+                break
+            is_settled = bound + losses > run.cutoff
+            kept = chosen | ~is_settled
+            standing = standing._replace(is_open=is_open | (chosen & is_settled)).of_sites(kept)
+            in_core = (in_core | chosen | (losses < CORE * (run.upper - run.lower)))[kept]
+            if not self._has_choice(standing.items, standing.is_open, run):
+                break
+            is_behind = (
+                bound < run.lower - LEAST_GAIN * (run.upper - run.lower) - self.problem.integral
+            )
+            if (
+                rounds
+                and stall.after(bound, run.upper)
+                and (not is_behind or rounds > MAX_ROUNDS_BEHIND)
+            ):
+                return standing, in_core
+            core = Core(run, near, k, standing.items[in_core])
+            swept = core.swept(standing.of_sites(in_core), counts, SWEEPS)
+            standing.use[in_core], rounds = swept.use, rounds + 1
+            standing = standing._replace(prices=swept.prices, charges=swept.charges)
+        return None
 
-    def _is_leaf(self, ascent: Ascent, run: Run) -> bool:
+    def _has_choice(self, items: Ints, is_open: Flags, run: Run) -> bool:
         """If only one set of centres is left, offer it."""
-        items, is_open = ascent.sites[:2]
-        if is_open.sum() < self._k < len(items):
-            return False
-        run.offer(clusters_about(self.problem, items if len(items) == self._k else items[is_open]))
-        run.raise_lower(math.inf, "one set of centres is left")
-        return True
+        if not (run.finished or is_open.sum() < self._k < len(items)):
+            run.offer(
+                clusters_about(self.problem, items if len(items) == self._k else items[is_open])
+            )
+            run.raise_lower(math.inf, "one set of centres is left")
+        return not run.finished
 
-    def _search_locally(self, ascent: Ascent, run: Run) -> None:
-        items, is_open, use = ascent.sites[:3]
+    def _search_locally(self, items: Ints, use: Floats, prices: Floats, run: Run) -> None:
         by_use = items[np.argsort(-use, kind="stable")]
-        swap_centers(run, rounded(self.problem.weights, by_use, ascent.prices, self._k), items)
+        swap_centers(run, rounded(self.problem.weights, by_use, prices, self._k), items)
 
-    def _children(self, counts: tuple[Count, ...], ascent: Ascent) -> list[Node]:
-        hierarchy, (items, is_open, use) = self._hierarchy, ascent.sites[:3]
-        order = np.argsort(hierarchy.numbers[items])
-        sites, is_open, use = hierarchy.numbers[items[order]], is_open[order], use[order]
-        if (split := hierarchy.split(sites, np.maximum(use, is_open))) is None:
+    def _best_split(
+        self, core: Core, standing: Standing, in_core: Flags, counts: tuple[Count, ...], run: Run
+    ) -> tuple[Count, Count]:
+        """The one whose children gain most together, when they were first tried."""
+        sites, _, is_open, use, _, _ = standing
+        splits = self._hierarchy.splits(sites, np.maximum(use, is_open), CANDIDATES)
+        splits = [split for split in splits if set(split).isdisjoint(counts)]  # uses may lag
+        if not splits:
             site = int(sites[np.where(is_open, 1, np.abs(use - 0.5)).argmin()])
-            split = (site, site + 1, 0, 0), (site, site + 1, 1, 1)
-        memory = SiteMemory(sites, is_open, ascent.prices)
-        return [Node(Counts((*counts, count)), memory) for count in split]
+            return (site, site + 1, 0, 0), (site, site + 1, 1, 1)
+        standing, gap = standing.of_sites(in_core), run.cutoff - run.bound.value
+        untried = [split for split in splits if split[0] not in self._gains]
+        for split in untried[:TRIALS] if len(splits) > 1 and run.goes_on() else ():
+            children = [with_count(counts, count) for count in split]
+            bounds = [
+                core.estimate(core.swept(standing, each, TRIAL_SWEEPS), each) for each in children
+            ]
+            self._gains[split[0]] = np.array(bounds) - run.bound.value
+        tried = [split for split in splits if split[0] in self._gains] or splits[:1]
+        gains = np.array([self._gains.get(split[0], (0.0, 0.0)) for split in tried])
+        return tried[gains.clip(LEAST_GAIN * gap, gap).prod(axis=1).argmax()]

@@ -32,8 +32,8 @@ class Hierarchy:
             self._first[: len(sites)],
         )
 
-    def split(self, sites: Ints, use: Floats) -> tuple[Count, Count] | None:
-        """Round down, and up, the centres of the region that is most in doubt and stands out most.
+    def splits(self, sites: Ints, use: Floats, most: int = 1) -> list[tuple[Count, Count]]:
+        """Round down, and up, the centres of the regions that are in doubt and stand out most.
 
         `use` says how far each of these sites is open.
         """
@@ -42,11 +42,17 @@ class Hierarchy:
         before = opened.cumsum()
         totals = before[self._stop] - before[self._first]
         doubt = np.abs(totals - totals.round())
-        region = np.where(doubt > DOUBT, doubt * self._reach, -1.0).argmax()
-        if doubt[region] <= DOUBT:
-            return None
-        run, below = (int(self._first[region]), int(self._stop[region])), int(totals[region])
-        return (*run, 0, below), (*run, below + 1, len(self.items))
+        doubtful = np.flatnonzero(doubt > DOUBT)
+        # Regions that differ only in sites which are not in doubt pose the same question.
+        passed = np.cumsum(np.abs(opened - opened.round()) > DOUBT / 10)
+        found: dict[tuple[int, int], tuple[Count, Count]] = {}
+        for region in doubtful[np.argsort(-(doubt * self._reach)[doubtful], kind="stable")]:
+            run, below = (int(self._first[region]), int(self._stop[region])), int(totals[region])
+            split = (*run, 0, below), (*run, below + 1, len(self.items))
+            found.setdefault((passed[run[0]], passed[run[1]]), split)
+            if len(found) == most:
+                break
+        return list(found.values())
 
 
 @kernel
@@ -101,13 +107,14 @@ class Regions(NamedTuple):
     counts: Ints
 
 
+def with_count(counts: tuple[Count, ...], count: Count) -> tuple[Count, ...]:
+    """Decisions are kept in the order of `Regions`."""
+    return tuple(sorted({*counts, count}, key=lambda each: (each[1] - each[0], each)))
+
+
 def regions_of(counts: tuple[Count, ...], sites: Ints, fewest: int, most: int) -> Regions:
     """`sites` are the numbers of those that are left, in ascending order."""
-    rows = [
-        *sorted(counts, key=lambda count: count[1] - count[0]),
-        (0, sites[-1] + 1, fewest, most),
-    ]
-    table = np.array(rows).T.copy()
+    table = np.array([*counts, (0, sites[-1] + 1, fewest, most)]).T.copy()
     first, stop = np.searchsorted(sites, table[:2])
     scratch = np.empty(len(sites)), np.empty(len(sites), np.int64)
     return Regions(first, stop, table[2], table[3], *scratch)

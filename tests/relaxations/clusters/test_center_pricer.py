@@ -1,6 +1,7 @@
 """The k-means pricer against the reduced cost of every subset."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -35,6 +36,11 @@ def random_case(seed):
     if rng.random() < 0.5:
         fields["group_of"], fields["apart"] = random_links(rng, n)
     problem = problem_of(squared_distances(points), "k-means", 1, **fields)
+    squares, masses = problem.weights, np.ones(n)
+    if seed % 4 == 3:
+        masses = rng.choice([0, 0.25, 1, 3], n)
+        criterion = problem.criterion.with_masses
+        problem = replace(problem, weights=squares + np.diag(masses), criterion=criterion)
     groups = merge(problem, problem.group_of)
     count = len(groups.size)
     item = rng.normal(rng.choice([-1, 0.3, 1, 2]) * axes, rng.choice([0.1, 1]), count)
@@ -48,7 +54,8 @@ def random_case(seed):
     subsets = (np.arange(2**count)[:, None] >> np.arange(count)) & 1
     members = subsets[:, problem.group_of]
     sizes = members @ size
-    costs = ((members @ problem.weights) * members).sum(1) / np.maximum(2 * members.sum(1), 1)
+    held = members * masses
+    costs = ((held @ squares) * held).sum(1) / np.maximum(2 * held.sum(1), 1e-9)
     costs -= subsets @ duals.item + duals.cluster
     allowed = (sizes >= rules.min_size) & (sizes <= rules.max_size)
     allowed &= ((members @ problem.apart) * members).sum(1) == 0

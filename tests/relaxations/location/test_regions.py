@@ -5,7 +5,13 @@ from itertools import product
 import numpy as np
 import pytest
 
-from cpp_solver.relaxations.location.regions import Hierarchy, choose, regions_of, reversal_losses
+from cpp_solver.relaxations.location.regions import (
+    Hierarchy,
+    choose,
+    regions_of,
+    reversal_losses,
+    with_count,
+)
 from tests.runs import random_weights
 
 N = 8
@@ -13,12 +19,12 @@ CHOICES = np.array(list(product([False, True], repeat=N)))
 
 
 def random_counts(rng):
-    hierarchy, counts = Hierarchy(random_weights(rng, N), np.arange(N)), []
+    hierarchy, counts = Hierarchy(random_weights(rng, N), np.arange(N)), ()
     assert sorted(hierarchy.items) == list(range(N))
     for _ in range(rng.integers(6)):
-        if split := hierarchy.split(np.arange(N), rng.random(N)):
-            counts.append(split[rng.integers(2)])
-    return tuple(counts)
+        for split in hierarchy.splits(np.arange(N), rng.random(N)):
+            counts = with_count(counts, split[rng.integers(2)])
+    return counts
 
 
 def test_the_choice_and_its_reversals_are_the_best():

@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+import cpp_solver as cpp
 from cpp_solver.core.techniques import switched_off
 from cpp_solver.methods import diameter, p_center, p_median
 from cpp_solver.relaxations.location import coloring, cover, median_swaps, radius, thresholds
@@ -43,6 +44,26 @@ def test_the_p_median_tree_finds_the_best_centres(swaps):
         # They find most optima, and so would hide a tree that loses them.
         with switched_off([] if swaps else [median_swaps.NAME]):
             check_every_stop(p_median.solve, problem, best_centers(weights, k, np.sum), seed)
+
+
+def test_the_p_median_tree_branches_and_keeps_to_the_sites():
+    nodes = 0
+    for seed in range(40):
+        rng, k = np.random.default_rng(seed), 4 + seed % 3
+        upper, demand = np.triu(rng.uniform(1, 2, (60, 60)), 1), rng.integers(4, size=60)
+        weights, sites = (upper + upper.T).round(9 if seed % 2 else 1), rng.permutation(60)[:18]
+        fixed = tuple(sites[: seed % 3])
+        choices = [(*fixed, *rest) for rest in combinations(sites[len(fixed) :], k - len(fixed))]
+        best = (weights[np.array(choices)].min(axis=1) @ demand).min()
+        options = {"demand": demand, "candidates": sites.tolist(), "fixed_centers": list(fixed)}
+        with switched_off([median_swaps.NAME] * (seed % 4 < 2)):
+            result = cpp.solve(weights, criterion="p-median", n_clusters=k, workers=1, **options)
+        assert result.status == "optimal" and result.objective == pytest.approx(best, rel=1e-7), (
+            seed
+        )
+        assert max(each.lower_bound for each in result.history) <= best * (1 + 1e-12), seed
+        nodes += result.statistics["nodes"]
+    assert nodes > 100
 
 
 @pytest.mark.parametrize("effort", [1, MANY])

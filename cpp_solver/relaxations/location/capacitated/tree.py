@@ -27,7 +27,13 @@ from cpp_solver.relaxations.location.capacitated.services import (
     propagate,
 )
 from cpp_solver.relaxations.location.centers import first_prices, sites_of
-from cpp_solver.relaxations.location.regions import Count, Hierarchy, regions_of, reversal_losses
+from cpp_solver.relaxations.location.regions import (
+    Count,
+    Hierarchy,
+    regions_of,
+    reversal_losses,
+    with_count,
+)
 from cpp_solver.relaxations.location.subgradient import Pace, start_climb
 from cpp_solver.relaxations.stall import Stall
 from cpp_solver.tree.node import Node
@@ -182,8 +188,8 @@ class CapacitatedTree:
     def _branches(self, decisions: Decisions, services: Services, use: Floats) -> list[Decisions]:
         (counts, decided), (sites, allowed, home) = decisions, services
         opened = use[np.arange(len(sites)), self._customers.own[sites]]
-        if split := self._hierarchy.split(sites, opened):
-            return [Decisions((*counts, count), decided) for count in split]
+        if splits := self._hierarchy.splits(sites, opened):
+            return [Decisions(with_count(counts, count), decided) for count in splits[0]]
         doubt = (np.minimum(use, 1 - use) + 1e-3 * use) * (self._customers.load + 1)
         chosen = np.where(allowed & (home == NOWHERE), doubt, -1.0).argmax()
         position, group = divmod(int(chosen), len(home))
