@@ -2,16 +2,27 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from cpp_solver.core.effort import WORK_PER_POLL
+from cpp_solver.core.techniques import is_on, tally
 from cpp_solver.heuristics.outliers import isolate_outliers
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.relaxations.location.centers import first_centers, serve
-from cpp_solver.relaxations.location.diameter import DiameterQuestion, linked_spans
+from cpp_solver.relaxations.location.diameter import (
+    DiameterQuestion,
+    linked_spans,
+    settles_with_sizes,
+)
 from cpp_solver.relaxations.location.relaxation import relax
 from cpp_solver.relaxations.location.thresholds import MAX_CELLS, bisect
+
+SIZED = "colouring with sizes"
+MAX_SIZED_COLORS, MAX_SIZED_GROUPS = 10, 1000  # each step looks at every set of colours
+SIZED_EFFORT = 4 * WORK_PER_POLL  # for one threshold; harder ones are left to branch-and-price
 
 
 def serves(problem: Problem) -> bool:
@@ -19,9 +30,19 @@ def serves(problem: Problem) -> bool:
 
 
 def solve(run: Run) -> None:
-    """Solve for the worst diameter without size rules, which bounds the sum too."""
-    if not run.problem.worst:
+    problem, rules = run.problem, run.problem.rules
+    if not problem.worst:
         isolate_outliers(run)
+    _solve_without_sizes(run)
+    has_only_sizes = rules.bind_clusters and rules.are_plain and len(rules.cluster_counts) == 1
+    is_small = rules.max_clusters <= MAX_SIZED_COLORS and problem.n_groups <= MAX_SIZED_GROUPS
+    if problem.worst and has_only_sizes and is_small and is_on(SIZED) and run.goes_on():
+        tally(SIZED)
+        bisect(run, partial(settles_with_sizes, run, linked_spans(problem)), SIZED_EFFORT)
+
+
+def _solve_without_sizes(run: Run) -> None:
+    """For the worst diameter, which bounds the sum too."""
     run = relax(run, worst=True, links=run.problem.n**2 <= MAX_CELLS)
     problem, spans = run.problem, linked_spans(run.problem)
     k = min(problem.rules.max_clusters, len(spans))  # splitting a cluster never widens it

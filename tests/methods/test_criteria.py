@@ -69,6 +69,16 @@ def test_trees_for_the_worst_cluster_agree_with_enumeration(criterion, branching
     assert counts[branching]
 
 
+@pytest.mark.parametrize("seed", range(1, 13))
+def test_colouring_with_sizes_agrees_with_enumeration(seed):
+    weights = np.random.default_rng(seed).integers(1, 1 + seed % 3 + 1, 14)
+    options = {"criterion": "diameter", "aggregate": "worst", "n_clusters": 4}
+    options |= {"item_weights": weights, "min_size": int(weights.sum()) // 4 - seed % 2}
+    options |= {"max_size": options["min_size"] + 2, "must_link": [(0, 1)], "cannot_link": [(1, 2)]}
+    found, best = (cpp.solve(planar(14, seed), method=m, **options) for m in ("auto", "enumerate"))
+    assert (found.status, found.method, found.objective) == ("optimal", "diameter", best.objective)
+
+
 @examples(80)
 @given(seeds, st.sampled_from(["auto", "branch-and-price"]), st.booleans())
 def test_the_p_center_takes_candidates_and_fixed_centres(seed, method, unaided):

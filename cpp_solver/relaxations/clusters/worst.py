@@ -19,7 +19,7 @@ from cpp_solver.relaxations.clusters.columns import column_costs, obeying
 from cpp_solver.relaxations.clusters.master import IN_USE, Master, MasterSolution
 from cpp_solver.relaxations.clusters.pricers.anchored import AnchoredPricer
 from cpp_solver.relaxations.clusters.sources import Generated
-from cpp_solver.relaxations.clusters.strong_branching import fractional_pairs
+from cpp_solver.relaxations.clusters.strong_branching import best_pair
 from cpp_solver.tree.pairs import Branching, Subproblem
 
 ROOT_BISECTIONS, NODE_BISECTIONS = 5, 1
@@ -58,18 +58,19 @@ class CapRelaxation:
         """Branch on the LP's solution under the lowest cap that had one."""
         pricer = AnchoredPricer(self.problem, subproblem.group_of, subproblem.groups)
         bisections, self.bisections = self.bisections, NODE_BISECTIONS
-        pairs, met = [], math.inf
+        pair, met, trial = None, math.inf, run.beside(self.costless)
+        trial.pool.cap(self.problem.n * PRICE)  # strong branching goes by the rows that are missed
         while run.goes_on() and (bisections > 0 or met > run.cutoff):
             cap = run.cutoff
             if bisections > 0 and run.lower > -math.inf and run.pool.past_cutoff < math.inf:
                 cap = min(cap, (run.lower + min(met, cap)) / 2)
             bisections -= 1
             if (solution := self._solve(subproblem, pricer, cap, run)) is not None:
-                met, pairs = cap, fractional_pairs(self.master, solution, 1)
+                met, pair = cap, best_pair(trial, self.master, solution)
                 self._round(solution, run)
             elif run.lower <= cap:  # the LP solver failed
                 break
-        return Branching(pairs[0] if pairs else None)
+        return Branching(pair)
 
     def _solve(
         self, subproblem: Subproblem, pricer: AnchoredPricer, cap: float, run: Run

@@ -28,12 +28,29 @@ class PartialColoring(NamedTuple):
     tried: Flags  # by depth and colour
 
 
+class Room(NamedTuple):
+    """Limits on the sizes of the colour classes."""
+
+    size: Ints  # of each vertex
+    limit: Ints  # by a set of colours, as bits: the most that they can hold together
+    confined: Ints  # by the same sets: scratch for the size that has no other colour left
+
+
+NO_LIMITS = Room(*np.empty((3, 0), np.int64))
+
+
+def room_for_sizes(size: Ints, k: int, low: int, high: int) -> Room:
+    colors = np.array([subset.bit_count() for subset in range(2**k)])
+    limit = np.minimum(colors * high, size.sum() - (k - colors) * low)
+    return Room(size, limit, np.empty_like(limit))
+
+
 class ColoringQuestion:
     """The question for one graph, given as a symmetric matrix with a false diagonal."""
 
-    def __init__(self, run: Run, graph: Flags, k: int, effort: int) -> None:
+    def __init__(self, run: Run, graph: Flags, k: int, effort: int, room: Room = NO_LIMITS) -> None:
         self._run, self._graph, self._k, self._effort = run, graph, k, effort
-        self.impossible = False
+        self._room, self.impossible = room, False
 
     def find(self, hint: Ints) -> Ints | None:
         """A colouring, like `hint` if that is easy, or None if the effort finds none."""
@@ -61,7 +78,7 @@ class ColoringQuestion:
         """
         core = np.arange(len(self._graph))
         removed: list[tuple[int, int]] = []
-        while len(core) and self._run.goes_on():
+        while len(core) and self._room is NO_LIMITS and self._run.goes_on():
             graph = self._graph[core][:, core]
             easy, model = np.count_nonzero(graph, axis=1) < self._k, core
             if not easy.any():
@@ -92,7 +109,9 @@ class ColoringQuestion:
             for spent in range(0, allowance, WORK_PER_POLL):
                 if not self._run.goes_on():
                     return None
-                depth = _backtrack(neighbors, search, depth, min(WORK_PER_POLL, allowance - spent))
+                depth = _backtrack(
+                    neighbors, self._room, search, depth, min(WORK_PER_POLL, allowance - spent)
+                )
                 if depth in (-1, count):
                     self.impossible = depth < 0
                     return None if self.impossible else search.color
@@ -103,7 +122,7 @@ class ColoringQuestion:
 
 
 @inner_kernel
-def _backtrack(neighbors: Lists, search: PartialColoring, depth: int, work: int) -> int:
+def _backtrack(neighbors: Lists, room: Room, search: PartialColoring, depth: int, work: int) -> int:
     """Search on from this depth. It ends at -1 if there is no colouring, or with all coloured."""
     count = len(search.color)
     while 0 <= depth < count and work > 0:
@@ -122,8 +141,28 @@ def _backtrack(neighbors: Lists, search: PartialColoring, depth: int, work: int)
             depth -= 1
         else:
             _paint(neighbors, search, vertex, color, 1)
-            depth += 1
+            work -= len(search.uses) * (len(room.limit) + len(room.size))
+            depth += _has_room(room, search)
     return depth
+
+
+@inner_part
+def _has_room(room: Room, search: PartialColoring) -> bool:
+    """Hall's condition: no set of colours must take more than it can hold."""
+    confined, k, fits = room.confined, len(search.uses), True
+    for subset in range(len(confined)):
+        confined[subset] = 0
+    for vertex, size in enumerate(room.size):
+        subset = 0
+        for color in range(k):
+            subset |= (search.clashes[color, vertex] == 0) << color
+        confined[subset if search.color[vertex] < 0 else 1 << search.color[vertex]] += size
+    for color in range(k):
+        for subset in range(len(confined)):
+            confined[subset] += confined[subset ^ (1 << color)] * (subset >> color & 1)
+    for subset in range(len(confined)):
+        fits &= confined[subset] <= room.limit[subset]
+    return fits
 
 
 @inner_part

@@ -10,7 +10,7 @@ from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.core.jit import inner_kernel
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
-from cpp_solver.relaxations.location.coloring import ColoringQuestion
+from cpp_solver.relaxations.location.coloring import ColoringQuestion, room_for_sizes
 from cpp_solver.relaxations.location.thresholds import MAX_CELLS, TooLarge
 
 # The groups that join the sample when a colouring does not extend, beside one for each cluster.
@@ -86,6 +86,24 @@ class DiameterQuestion:
         misfits = extension.order[extension.least[extension.order] > threshold]
         self._sample = np.concatenate([self._sample, misfits[: JOINERS + self._k]])
         self._colors = extension.labels[self._sample]
+
+
+def settles_with_sizes(run: Run, spans: Floats, threshold: float, effort: int) -> bool:
+    """The same question for a fixed number of clusters with size bounds. It is of all groups."""
+    group_of, rules, hint = run.problem.group_of, run.problem.rules, np.zeros(len(spans), np.int64)
+    if run.labels is not None:
+        hint[group_of] = run.labels
+    size, k = rules.merged(group_of).size, rules.max_clusters
+    room = room_for_sizes(size, k, rules.min_size, rules.max_size)
+    is_wide = spans > threshold
+    coloring = ColoringQuestion(run, is_wide & ~np.eye(len(spans), dtype=np.bool_), k, effort, room)
+    if (colors := coloring.find(hint)) is not None:
+        return run.offer(colors[group_of])
+    if coloring.impossible:
+        run.raise_lower(
+            float(spans.min(initial=math.inf, where=is_wide)), "colouring", for_all=True
+        )
+    return coloring.impossible
 
 
 def with_clusters(labels: Ints, count: int) -> Ints:

@@ -19,10 +19,10 @@ class TooLarge(Exception):
     """A question needs a table of more than `MAX_CELLS`."""
 
 
-def bisect(run: Run, settles: Callable[[float, int], bool]) -> None:
+def bisect(run: Run, settles: Callable[[float, int], bool], most_effort: float = math.inf) -> None:
     """`settles(threshold, effort)` is true if it moved one of the run's bounds past it."""
     effort = WORK_PER_POLL
-    while run.goes_on():
+    while effort <= most_effort and run.goes_on():
         too_hard, too_large = set(), 0
         for share in SHARES:
             while run.goes_on() and (threshold := _between(run, share)) not in too_hard:

@@ -45,10 +45,10 @@ def test_its_bounds_hold_under_any_rules_and_wherever_it_stops(criterion, worst)
             assert_brackets(run, best)
 
 
-def test_the_worst_diameter_is_exact_with_links():
+def test_the_worst_diameter_is_exact_with_links_or_with_sizes_and_a_fixed_number():
     for seed in range(200):
         problem = random_problem(seed, "diameter", worst=True, constrained=True)
-        if not problem.rules.bind_clusters:
+        if not problem.rules.bind_clusters or len(problem.rules.cluster_counts) == 1:
             diameter.solve(run := new_run(problem))
             assert run.finished and run.upper == pytest.approx(optimum(problem), rel=1e-7, abs=0), (
                 seed

@@ -27,6 +27,7 @@ from cpp_solver.relaxations.clusters.pricers.protocol import Duals, Priced
 MAX_ITEMS = 1000  # there is an anchor for each pair
 FIRST_PATIENCE, PATIENCE_GROWTH = 40, 16  # nodes for each anchor
 GUESS_WORK = WORK_PER_POLL // 20  # anchors times pieces
+MAX_LISTED = 200_000  # most clusters of an anchor cost the same, so a longer list is slow to use
 ENDLESS = 2**62
 CLEARLY_NEGATIVE = -1e-6
 
@@ -89,7 +90,7 @@ class AnchoredPricer:
         return self._search(duals, -tolerance, ENDLESS, budget)
 
     def list_all(self, duals: Duals, threshold: float, limit: int, budget: Budget) -> Priced:
-        priced = self._search(duals, threshold, ENDLESS, budget, limit)
+        priced = self._search(duals, threshold, ENDLESS, budget, min(limit, MAX_LISTED))
         return priced._replace(complete=priced.floor > -np.inf)
 
     def _search(
