@@ -21,6 +21,7 @@ from cpp_solver.relaxations.semidefinite.spectrum import Matrix, symmetric
 
 OVER_RELAXATION = 1.6
 BALANCE = 0.6  # the norm of the solution, over that of the reduced costs in units of the penalty
+LEAST_PENALTY = 1e-14  # of the largest cost, so that no square overflows
 ROOT_TWO = 2**0.5
 
 
@@ -43,6 +44,7 @@ class Iterate(NamedTuple):
 class Admm:
     def __init__(self, cone: Cone, cost: Floats, together: Matrix, real: Any) -> None:
         self.cone, self.cost, self.real = cone, cost, real
+        self._least_penalty = LEAST_PENALTY * max(1.0, cost.max(), -cost.min())
         root, total = np.sqrt(cone.mass), cone.mass.sum()
         self._root = root.astype(real)
         self._axis = (root / np.sqrt(total)).astype(real)
@@ -65,7 +67,8 @@ class Admm:
 
     def restart(self, start: Iterate) -> None:
         """Go on from the present point, with these rows, multipliers and penalty."""
-        _, reduced, self.cuts, prices, self.penalty = start
+        _, reduced, self.cuts, prices, penalty = start
+        self.penalty = max(penalty, self._least_penalty, LEAST_PENALTY * np.ptp(reduced))
         self.rows = inequalities(self.cone, self.cuts)
         (row, cell, coefficient, least), n = self.rows, len(self.point)
         # An entry that cannot move is a constant.

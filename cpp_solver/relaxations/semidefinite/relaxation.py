@@ -9,6 +9,7 @@ from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 from cpp_solver.core.arrays import Floats
 from cpp_solver.core.techniques import tally
+from cpp_solver.core.tolerances import HUGE_RATIO
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.relaxations.semidefinite.admm import Admm, Iterate
@@ -66,7 +67,12 @@ class SemidefiniteRelaxation:
 def _rounds(cone: Cone, subproblem: Subproblem, run: Run) -> Iterator[tuple[Iterate, float]]:
     """Each raises the run's bound. They end only when the time does."""
     cost, parent = _without_huge_costs(cone, run.cutoff), subproblem.memory
-    iterate = parent.merged(cone, subproblem.group_of) if parent else cold_start(cone, cost)
+    # A better partition, or the decision, may have put the parent's huge costs out of play.
+    largest = float(np.abs(cost).max(initial=0, where=~cone.apart))
+    if parent and np.abs(parent.iterate.reduced).max() < HUGE_RATIO * largest:
+        iterate = parent.merged(cone, subproblem.group_of)
+    else:
+        iterate = cold_start(cone, cost)
     admm, last = None, -math.inf
     while run.budget.remains():
         is_fine = run.upper - run.bound.value < FINE_GAP * abs(run.upper)

@@ -9,6 +9,8 @@ from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.relaxations.semidefinite.admm import Iterate, centred_norm
 from cpp_solver.relaxations.semidefinite.cone import Cone
 
+OUTLIER = 10  # times the usual reach; a cost that is levelled too far rises again quickly
+
 
 class WarmStart(NamedTuple):
     group_of: Ints
@@ -53,11 +55,12 @@ def cold_start(cone: Cone, cost: Floats) -> Iterate:
 
 def _levelled(cone: Cone, cost: Floats) -> Floats:
     """Distances, cut off at a cluster's width. Wider pairs will be apart, which prices the rest."""
-    near = len(cost) // cone.max_clusters
-    if cost.min() < 0 or cone.max_clusters <= 2:
+    if cost.min() < 0:
         return cost
+    near = len(cost) // cone.max_clusters if cone.max_clusters > 2 else len(cost) * 9 // 10
     each = cost / cone.mass / cone.mass[:, None]
     reach = np.partition(each, near, axis=1)[:, near] / 2
     if not reach.all():
         return cost
+    reach = reach.clip(max=OUTLIER * np.median(reach))
     return np.minimum(each, reach + reach[:, None], out=each) * cone.mass * cone.mass[:, None]

@@ -71,3 +71,10 @@ def test_what_a_node_hands_down_can_go_to_another_process():
     copy = pickle.loads(pickle.dumps(branching))
     assert copy.pair == branching.pair is not None
     assert np.array_equal(copy.memory.iterate.prices, branching.memory.iterate.prices)
+
+
+@pytest.mark.parametrize("far", [1e2, 1e8])
+def test_outliers_do_not_drown_the_other_points(far):
+    points = np.random.default_rng(0).random((60, 5))
+    points[0, 0] = points[1, 1] = far
+    assert searched(problem_of(squared_distances(points), "k-means", 4), 3000).proved
