@@ -93,11 +93,8 @@ def _start_compact(run: Run) -> None:
     """Compact clusters suit most criteria, and the summed clique is far quicker to anneal."""
     problem, criterion = run.problem, run.problem.criterion
     is_slow = problem.worst or not (criterion.additive or criterion.has_masses)
-    if (
-        problem.n > SLOW_TO_SCORE
-        and is_slow
-        and not (criterion.maximised and criterion.min_members > 1)
-    ):
+    is_spread_out = criterion.maximised and not criterion.looks_outside
+    if problem.n > SLOW_TO_SCORE and is_slow and not is_spread_out:
         clique = replace(problem, criterion=criterion_named("clique"), worst=False)
         compact = run.beside(replace(clique, weights=problem.distances, siting=NO_SITING))
         with run.budget.share(SETUP_SHARE):
@@ -119,8 +116,6 @@ def complete(run: Run, labels: Ints) -> None:
         slots - taken, max(1, int(walker.groups.size[loose].sum()) // problem.rules.min_size)
     )
     slot_of[loose] = taken + np.arange(len(loose)) % spare
-    if np.bincount(slot_of).max() >= walker.state.slots.members.shape[1]:
-        return
     share = abs(run.upper) / problem.n or 1.0
     walker.start(slot_of, LENIENT)
     anneal(walker, GENTLE[0] * share, GENTLE[1] * share, 2 * FIRST_SWEEPS, run.budget)

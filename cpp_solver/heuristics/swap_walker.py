@@ -158,6 +158,9 @@ class SwapWalker:
         return rebalanced(self.run, loads, self.groups.weights, slot_of, free)
 
     def _fill(self, slot_of: Ints) -> None:
+        room = int(np.bincount(slot_of).max()) + 1
+        if room > self.state.slots.members.shape[1]:  # a start may be far from valid
+            self.state = self.state._replace(slots=empty_slots(self.n, self.slots, room))
         slots, costs, loads, ties, _, gauges, best = self.state
         loads.urgency[:], ties.urgency[:] = 1.0, 1.0
         slots.slot_of.fill(NOBODY)

@@ -43,7 +43,7 @@ class Ties(NamedTuple):
 def loads_of(rules: Rules, types: Ints, required: int) -> Loads:
     """From the rules on groups, and each slot's type."""
     usage, low, high = rules.usage, rules.low[types], rules.high[types]
-    scale = np.count_nonzero(usage, axis=0).clip(1) / usage.sum(axis=0).clip(1)
+    scale = np.count_nonzero(usage, axis=0).clip(1) / np.abs(usage).sum(axis=0).clip(1)
     usage = np.vstack((usage, np.zeros_like(usage[0])))
     low, high, usage = (np.ascontiguousarray(table) for table in (low, high, usage))
     misfit, urgency = np.zeros(len(types)), np.ones(len(types))

@@ -4,14 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.cluster import KMeans
 
 from cpp_solver.heuristics.cooling import Stage
+from cpp_solver.heuristics.first import first_partition
 from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.heuristics.swap_walker import SwapWalker
 from cpp_solver.model.problem import renumbered
 from cpp_solver.model.rules import Rules, Wishes
 from tests.brute_force import partitions
-from tests.problems import CRITERIA, distances
+from tests.problems import CRITERIA, distances, planar
 from tests.runs import new_run, problem_of, random_links
 
 
@@ -89,3 +91,45 @@ def test_it_finds_small_optima_under_every_kind_of_rule(criterion):
 def test_it_keeps_to_many_rules_at_once(n, k):
     LocalSearch(run := new_run(planted_problem(0, n, k, "clique"))).improve(2)
     assert run.labels is not None
+
+
+def test_a_start_may_put_everything_in_one_slot():
+    rules = Rules.on_size(np.ones(80, np.int64), 2, 2, 40, 40)
+    walker = SwapWalker(new_run(problem_of(planar(80), "clique", 40, rules=rules)))
+    assert np.bincount(walker.repaired(np.zeros(80, np.int64), 500)).tolist() == [2] * 40
+
+
+@pytest.mark.parametrize("criterion", ["clique", "p-median"])
+def test_it_finds_planted_clusters_whose_weights_must_be_all_but_equal(criterion):
+    rng, truth = np.random.default_rng(0), np.arange(60) % 6
+    points = rng.random((60, 2)) + 0.8 * np.column_stack(divmod(truth, 3))
+    size = rng.integers(20, 80, 60)
+    size[:6] += 800 - np.bincount(truth, size).astype(int)
+    rules = Rules.on_size(size, 799, 801, 6, 6)
+    run = new_run(problem_of(distances(points), criterion, 6, rules=rules))
+    LocalSearch(run).improve(5)
+    assert run.upper <= run.problem.value(truth) + 1e-9
+
+
+def test_it_finds_planted_teams_that_grant_every_wish():
+    rng, n = np.random.default_rng(0), 60
+    wanted = np.column_stack(((np.arange(n) + 10) % n, rng.integers(n, size=(n, 2))))
+    wishes = Wishes(np.arange(n), 3 * np.arange(n + 1), wanted.ravel())
+    rules = replace(Rules.on_size(np.ones(n, np.int64), 6, 6, 10, 10), wishes=wishes)
+    LocalSearch(run := new_run(problem_of(planar(n), "clique", 10, rules=rules))).improve(5)
+    assert run.labels is not None
+
+
+def test_on_many_points_its_first_attempt_beats_lloyds_method():
+    points = np.random.default_rng(0).random((1500, 2))
+    first_partition(run := new_run(problem_of(distances(points), "clique", 10)))
+    LocalSearch(run).improve()
+    labels = KMeans(10, n_init=1, random_state=0).fit_predict(points).astype(np.int64)
+    assert run.upper < run.problem.value(labels)
+
+
+def test_a_seed_repeats():
+    runs = [new_run(planted_problem(0, 40, 5, "clique")) for _ in range(2)]
+    for run in runs:
+        LocalSearch(run).improve(5)
+    assert runs[0].labels.tolist() == runs[1].labels.tolist()
