@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from cpp_solver.model.result import Result as Result
     from cpp_solver.model.result import Status as Status
     from cpp_solver.progress import progress_bar as progress_bar
+    from cpp_solver.proof.verifying import verify as verify
     from cpp_solver.report.curves import plot_bounds as plot_bounds
     from cpp_solver.report.curves import plot_elbow as plot_elbow
     from cpp_solver.report.curves import plot_history as plot_history
@@ -56,6 +57,7 @@ _HOMES = {
     "run_classic": "analysis.classics",
     "seminar": "teaching.example",
     "seminar_data": "teaching.example",
+    "verify": "proof.verifying",
     "write_report": "report.page",
 }
 __all__ = list(_HOMES)

@@ -11,6 +11,7 @@ from cpp_solver.core.techniques import counting
 from cpp_solver.core.text import number
 from cpp_solver.io.dataset import Dataset
 from cpp_solver.methods.conflicts import infeasible_result
+from cpp_solver.methods.fitting import fitted
 from cpp_solver.methods.table import METHODS, Method
 from cpp_solver.model.building import build, require_missing
 from cpp_solver.model.checking import all_values
@@ -22,6 +23,8 @@ from cpp_solver.model.result import Result, Status
 from cpp_solver.model.run import Journal, Run
 from cpp_solver.model.signatures import documents_options, takes_keywords_of
 from cpp_solver.tree.facilities import equipped
+
+OF_ONE_SEARCH = {"certificate", "checkpoint", "separators", "start_triples"}
 
 
 @takes_keywords_of(Options)
@@ -52,7 +55,7 @@ def solve_best(data: Any, count: int, **options: Any) -> list[Result]:
     from cpp_solver.methods.ranking import best_results
 
     count, checked = whole_number("count", count), Options.from_keywords(options)
-    for name in checked.asked().keys() & {"checkpoint", "start_triples"}:
+    for name in checked.asked().keys() & OF_ONE_SEARCH:
         raise InputError(f"{name} is for a single search: use solve (leave out --best)")
     results = best_results(make_request(data, checked), count, METHODS[checked.method])
     for rank, result in enumerate(results):
@@ -71,14 +74,21 @@ def solve_request(request: Request, method: Method | None = None) -> Result:
     options = request.options
     if options.initial is not None:  # a bad one is an error, even if the rules cannot hold
         request.partition(options.initial, "initial")
+    if options.certificate is not None:
+        from cpp_solver.io.writing import check_output
+
+        check_output(options.certificate, [options.checkpoint], suffixes=())
     triples = request.names.tuples(options.start_triples, 3, "start_triples").tolist()
     if any(len(set(triple)) < 3 for triple in triples):
         raise InputError("each of start_triples must name three different items")
     budget, method = Budget(options.time_limit), method or METHODS[options.method]
+    method = fitted(method, request)
     try:
         problem, unit = build(request, keeps_pairs=method.presolves)
     except Infeasible as reason:
-        return infeasible_result(request, budget, str(reason))
+        result = infeasible_result(request, budget, str(reason))
+        note = ". No certificate was written, since no search was needed"
+        return replace(result, message=result.message + note * bool(options.certificate))
     method.require_served(problem)
     log.info("%8.2f s  %d items, method %s", budget.elapsed(), request.n, options.method)
     watcher, notes = Watcher(request, unit), list[str]()
@@ -93,7 +103,13 @@ def solve_request(request: Request, method: Method | None = None) -> Result:
     with budget.catching_interrupts(), counting() as counts, facilities:
         notes += start_from_initial(request, run)
         method.run(run, **({"start_triples": triples} if triples else {}))
+    if cuts := counts["user cuts"]:
+        notes.append(f"The bound rests on {cuts:,} cuts from your separators")
     result = make_result(request, run, watcher, counts, notes)
+    if options.certificate is not None:
+        from cpp_solver.proof.certificate import write_certificate
+
+        write_certificate(request, run, unit)
     if result.status is Status.INFEASIBLE:
         result = replace(result, message=infeasible_result(request, budget).message)
     log.info("%8.2f s  %s: %s", result.seconds, result.status, _work_done(result))
@@ -118,6 +134,8 @@ def score(data: Any, labels: Any, **options: Any) -> dict[str, float]:
     >>> score([[0, 1, 5], [1, 0, 7], [5, 7, 0]], [0, 0, 1])["cut"]
     24.0
     """
+    for name in filter(options.get, ("certificate", "separators")):
+        raise InputError(f"{name} does not apply: score makes no search")
     request = make_request(data, Options.from_keywords(options), labels)
     require_missing(request)
     return all_values(request, request.partition(labels, "labels")[0])

@@ -79,6 +79,8 @@ def modularity_communities(
     for option in FIXED_OPTIONS:
         if option in options:
             raise InputError(f"{option} does not apply to modularity, which fixes the objective")
+    if options.get("certificate") is not None:
+        raise InputError("no certificate covers modularity: solve its matrix, and certify that")
     if not np.isfinite(resolution):
         raise InputError(f"resolution must be a finite number, and not {resolution}")
     own = {"resolution": float(resolution)} if resolution != 1 else {}

@@ -142,6 +142,7 @@ def assess(
     The other keywords are those of `solve`.
     """
     refuse_options(options, ["initial"], "the search starts from the partition that is judged")
+    refuse_options(options, ["certificate", "separators"], "it is for solve")
     if not compare:
         searching = ["method", "gap", "seed", "workers", "scheduler", "checkpoint"]
         refuse_options(options, searching, "without compare there is no search")

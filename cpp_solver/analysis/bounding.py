@@ -10,6 +10,7 @@ import numpy as np
 
 from cpp_solver.analysis.items import Items, refuse_options
 from cpp_solver.analysis.wording import LP_DIGITS
+from cpp_solver.core.arrays import Ints
 from cpp_solver.core.budget import Budget
 from cpp_solver.core.effort import ROOT_SHARE
 from cpp_solver.core.errors import Infeasible
@@ -17,8 +18,10 @@ from cpp_solver.core.techniques import counting
 from cpp_solver.core.text import finite, html_table, number, percent, table
 from cpp_solver.heuristics.greedy import farthest_pair_greedy
 from cpp_solver.methods import semidefinite
+from cpp_solver.methods.fitting import require_edges
 from cpp_solver.methods.table import METHODS
 from cpp_solver.model.building import build
+from cpp_solver.model.checking import objective
 from cpp_solver.model.reporting import Watcher, make_result, without_partition
 from cpp_solver.model.result import Result, Status, relative_gap
 from cpp_solver.model.run import Run
@@ -28,12 +31,21 @@ from cpp_solver.relaxations.edges.engines.simplex import Simplex
 from cpp_solver.relaxations.edges.inequalities.family import Family
 from cpp_solver.relaxations.edges.inequalities.sizes import size_rows
 from cpp_solver.relaxations.edges.inequalities.stars import stars
+from cpp_solver.relaxations.edges.inequalities.users import Separators
 from cpp_solver.relaxations.edges.model import EdgeLP
 from cpp_solver.relaxations.edges.relaxation import EdgeRelaxation, all_families
 from cpp_solver.tree.pairs import ROOT, subproblem_of
 
 HEURISTICS = ("greedy", "local search")
-RELAXATIONS = ("size rows", "triangles", "2-partitions", "all cuts", "cluster LP", "semidefinite")
+RELAXATIONS = (
+    "size rows",
+    "triangles",
+    "your cuts",
+    "2-partitions",
+    "all cuts",
+    "cluster LP",
+    "semidefinite",
+)
 
 # Gives a bound in the problem's units, and whether it got to its end.
 Stage = Callable[[], tuple[float, bool]]
@@ -104,6 +116,7 @@ def bounds(data: Any, **options: Any) -> Bounds:
     The keywords are those of `solve`. `time_limit` covers the whole comparison.
     """
     refuse_options(options, ["method", "initial", "gap"], "bounds runs every method afresh")
+    refuse_options(options, ["certificate"], "solve writes certificates")
     request = Items.of(data, options).request
     budget = Budget(request.options.time_limit)
     try:
@@ -113,10 +126,15 @@ def bounds(data: Any, **options: Any) -> Bounds:
     exact = Run(problem, budget, np.random.default_rng(request.options.seed))
     exact.on_change = watcher = Watcher(request, unit)
     trial, began = exact.beside(problem), 0.0
+    separators = None
+    if request.options.separators:
+        require_edges(problem, problem.is_clique)
+        separators = Separators(request.options.separators, trial, exact)
     found: dict[str, tuple[float, bool, float]] = {}
+    partitions: dict[str, Ints] = {}
     counts: Counter[str] = Counter()
     with budget.catching_interrupts():
-        stages = list(_stages(trial))
+        stages = list(_stages(trial, partitions, separators))
         problem.value(np.arange(problem.n))  # so that no row pays for loading the kernels
         began = budget.elapsed()
         with budget.share(ROOT_SHARE):  # what they leave goes to the exact search too
@@ -128,39 +146,48 @@ def bounds(data: Any, **options: Any) -> Bounds:
         if budget.remains():
             with counting() as counts:
                 METHODS["auto"].run(exact)
+    if separators is not None:
+        separators.require_valid()
     # The search began with nothing, so that its time is fair. Now it may use what is known.
     if not exact.finished:
         if trial.labels is not None:
             exact.offer(trial.labels)
         exact.raise_lower(trial.lower, trial.bound.reason, for_all=True)
     result = make_result(request, exact, watcher, counts)
-    return Bounds(_rows(found, result, unit, budget.elapsed() - began), result)
+    values = {name: objective(request, labels) for name, labels in partitions.items()}
+    return Bounds(_rows(found, values, result, unit, budget.elapsed() - began), result)
 
 
-def _stages(trial: Run) -> Iterator[tuple[str, Stage]]:
+def _stages(
+    trial: Run, partitions: dict[str, Ints], separators: Separators | None
+) -> Iterator[tuple[str, Stage]]:
     """Those that serve this problem. Each leaves its partition or bound in `trial`."""
     problem = trial.problem
+
+    def heuristic(name: str, search: Callable[[Run], None]) -> tuple[float, bool]:
+        search(run := Run(problem, trial.budget, trial.rng))
+        if run.labels is not None:
+            trial.offer(run.labels)
+            partitions[name] = run.labels
+        return run.upper, run.finished or run.budget.remains()
+
     if not METHODS["greedy"].objection(problem):
-        yield "greedy", lambda: _heuristic(trial, farthest_pair_greedy)
-    yield "local search", lambda: _heuristic(trial, METHODS["heuristic"].run)
+        yield "greedy", lambda: heuristic("greedy", farthest_pair_greedy)
+    yield "local search", lambda: heuristic("local search", METHODS["heuristic"].run)
     if EdgeRelaxation.serves(problem):
         ladder = _Ladder(trial)
         triangles, *others = all_families(problem, trial.rng)
         yield "size rows", lambda: ladder.climb([])
         yield "triangles", lambda: ladder.climb([triangles])
+        if separators is not None:  # on a ladder of their own, since no other row may trust them
+            yours = [triangles, separators.family]
+            yield "your cuts", lambda: _Ladder(trial.beside(problem)).climb(yours)
         yield "2-partitions", lambda: ladder.climb([triangles, stars([])])
         yield "all cuts", lambda: ladder.climb([triangles, *others, stars([])])
     if ClusterRelaxation.serves(problem):
         yield "cluster LP", lambda: _cluster_lp(trial)
     if semidefinite.serves(problem):
         yield "semidefinite", lambda: _semidefinite(trial)
-
-
-def _heuristic(trial: Run, search: Callable[[Run], None]) -> tuple[float, bool]:
-    search(run := Run(trial.problem, trial.budget, trial.rng))
-    if run.labels is not None:
-        trial.offer(run.labels)
-    return run.upper, run.finished or run.budget.remains()
 
 
 def _cluster_lp(trial: Run) -> tuple[float, bool]:
@@ -203,14 +230,18 @@ class _Ladder:
 
 
 def _rows(
-    found: dict[str, tuple[float, bool, float]], result: Result, unit: float, seconds: float
+    found: dict[str, tuple[float, bool, float]],
+    values: dict[str, float],
+    result: Result,
+    unit: float,
+    seconds: float,
 ) -> list[BoundRow]:
     best = result.objective
     proving, finding = ("upper", "lower") if result.maximize else ("lower", "upper")
 
     def row(name: str, side: str) -> BoundRow:
         inner, complete, spent = found[name]
-        value = finite(float(_tidied(inner) * unit + 0.0))
+        value = values[name] if name in values else finite(_tidied(inner * unit + 0.0, best))
         gap = None if value is None or best is None else relative_gap(*sorted((value, best)))
         return BoundRow(name, side, value, gap and round(gap, 9), spent, complete)
 
@@ -226,7 +257,7 @@ def _rows(
     ]
 
 
-def _tidied(value: float) -> float:
+def _tidied(value: float, best: float | None) -> float:
     """Without the last digits, where a bound's safety margin shows."""
     tidy = round(value, 8)
-    return tidy if abs(tidy - value) <= 1e-10 * abs(value) or abs(value) < 1e-11 else value
+    return tidy if abs(tidy - value) <= 1e-10 * max(abs(value), abs(best or 0.0)) else value

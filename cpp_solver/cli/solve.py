@@ -53,7 +53,8 @@ def solve(
     """
     from cpp_solver.io.writing import write_ranking, write_result
 
-    of_one_file = {"plot": plot, "report": report, "checkpoint": given["checkpoint"]}
+    of_one_file = {"plot": plot, "report": report}
+    of_one_file |= {name: given[name] for name in ("checkpoint", "certificate")}
     if more_files:
         for option in filter((of_one_file | given).get, [*of_one_file, "best"]):
             raise InputError(f"--{option} is for one file, and there are several")

@@ -19,8 +19,10 @@ def solved(file: str, given: dict[str, Any]) -> Solved:
     given = dict(given)
     resolution, count = given.pop("resolution"), given.pop("best")
     if given.pop("modularity"):
-        if count:
-            raise InputError("--best does not apply to --modularity")
+        if count or given["certificate"]:
+            raise InputError(
+                f"--{'best' if count else 'certificate'} does not apply to --modularity"
+            )
         return _communities(file, given, 1 if resolution is None else resolution)
     if resolution is not None:
         raise InputError("--resolution applies only to --modularity")

@@ -22,6 +22,7 @@ from cpp_solver.relaxations.edges.inequalities.family import Family
 from cpp_solver.relaxations.edges.inequalities.sizes import size_rows
 from cpp_solver.relaxations.edges.inequalities.stars import stars
 from cpp_solver.relaxations.edges.inequalities.triangles import triangle_rows, triangles
+from cpp_solver.relaxations.edges.inequalities.users import users_cuts
 from cpp_solver.relaxations.edges.model import EdgeLP, Point
 
 TRIANGLES_PER_ROUND = 5000  # PuLP writes the whole model anew each round
@@ -70,7 +71,7 @@ def solve(
                 return point
         return None
 
-    point = loop("lp", [transitivity, stars(tries)])
+    point = loop("lp", [transitivity, *users_cuts(), stars(tries)])
     if point is not None and point.is_integral:
         run.offer(components(point.x > 0.5))
         if run.finished:

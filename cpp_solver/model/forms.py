@@ -103,6 +103,15 @@ def _function(name: str, value: Any) -> Any:
     return value
 
 
+def _functions(name: str, value: Any) -> tuple[Any, ...] | None:
+    several = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    return tuple(_function(f"each of {name}", each) for each in several) or None
+
+
+def _their_names(functions: Sequence[Any]) -> list[str]:
+    return [getattr(each, "__name__", type(each).__name__) for each in functions]
+
+
 def _path(name: str, value: Any) -> Any:
     if not isinstance(value, str | os.PathLike) or not os.fspath(value):
         raise InputError(f"{name} must be the path of a file, not {value!r}")
@@ -134,6 +143,7 @@ def _limit(column: str, *ends: str) -> dict[str, tuple[object, ...]]:
 
 FLAG = Form(_flag, bool, words=0)
 FUNCTION = Form(_function)
+FUNCTIONS = Form(_functions, recorded=_their_names)
 PATH = Form(_path, metavar="FILE")
 COLUMNS = Form(_lasting, _split, metavar="A,B", adds_up=True)
 LEVELS = Form(_lasting, _levels, metavar="A[=LOW,HIGH]", adds_up=True)

@@ -154,6 +154,14 @@ class Options(Parameters):
     """All the options, checked. Those that depend on the data are checked with the data."""
 
     workers: int | None = _search(forms.whole(), "How many cores to use, if not all.")
+    certificate: str | PathLike[str] | None = _search(
+        forms.PATH, "Write a proof of the result's bound here, which verify checks."
+    )
+    separators: Sequence[Callable[[Any], Any]] | None = _search(
+        forms.FUNCTIONS,
+        "Your own cuts: functions from the LP's point to violated inequalities.",
+        flags=None,
+    )
     start_triples: ItemTuples | None = _search(
         forms.item_tuples("A B C"),
         "Start cutting-plane with the triangles of these items.",

@@ -10,6 +10,7 @@ import numpy as np
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.budget import Budget
 from cpp_solver.core.tolerances import EXACT_VALUE, VALUE_NOISE
+from cpp_solver.model.evidence import Restated, Visit, certifying, counts_for_nothing
 from cpp_solver.model.pool import Pool
 from cpp_solver.model.problem import Problem
 
@@ -60,6 +61,8 @@ class Run:
         self.bound = NO_BOUND
         self.root_bound = -math.inf  # as it stood when the search first branched
         self._is_over = self._proved_inside = False
+        self._lemmas: list[object] = []
+        self._lemmas_used = 0
 
     def beside(self, problem: Problem) -> "Run":
         """A run on the same clock, whose findings stay its own."""
@@ -94,18 +97,30 @@ class Run:
 
         Infinity says that none is left. A bound `for_all` holds past the cutoff too.
         """
+        if counts_for_nothing(reason):
+            return
         if bound > self.bound.value and self.closes(bound):
             past = self.pool.past_cutoff
             bound = max(past, bound) if for_all else past
         if bound > self.bound.value:
-            self.bound = Bound(float(bound), reason)
+            self.bound, self._lemmas_used = Bound(float(bound), reason), len(self._lemmas)
             self.on_change(self)
+
+    def note(self, lemma: object) -> None:
+        """For a certificate: why a node gives up some of its partitions, or how it branches."""
+        if certifying():
+            self._lemmas.append(lemma)
+
+    def as_visit(self, children: list[Any]) -> Visit:
+        return Visit(self.bound, self._lemmas, self._lemmas_used, children)
 
     def conclude(self, bound: float, reason: object, proved: bool = False) -> None:
         """End the search with a bound for all partitions, which is as good as it will get.
 
         A search that saw finer differences than this run can may have `proved` the partition.
         """
+        if counts_for_nothing(reason):
+            return
         self._is_over, self._proved_inside = True, proved
         self.bound = max(self.bound, Bound(float(bound), reason), key=lambda known: known.value)
         self.on_change(self)
@@ -136,11 +151,14 @@ class Run:
         offset: float = 0.0,
         unit: float = 1.0,
         hidden: float = 0.0,
+        step: str = "",
+        merges: Ints | None = None,
     ) -> "Run":
         """A run on a problem with the same optimum, whose findings reach this run.
 
         Our item i is its item `stands_for[i]`, and its value v is our `offset + unit * v`. It
         never sees the offset, so a huge one drowns nothing. For `hidden`, see `Pool`.
+        A certificate names the `step`, and lists its `merges`.
         """
         index = np.arange(self.problem.n) if stands_for is None else stands_for
         hidden = (self.pool.hidden + hidden) / unit
@@ -162,10 +180,11 @@ class Run:
                 forwarded = inner.labels
                 self.offer(inner.labels[index], wins_ties=True)
             self.root_bound = max(self.root_bound, outward(inner.root_bound))
+            reason = Restated(step, inner, merges) if certifying() else inner.bound.reason
             if inner.finished:
-                self.conclude(outward(inner.lower), inner.bound.reason, inner.proved)
+                self.conclude(outward(inner.lower), reason, inner.proved)
             else:
-                self.raise_lower(outward(inner.lower), inner.bound.reason, for_all=True)
+                self.raise_lower(outward(inner.lower), reason, for_all=True)
 
         if self.labels is not None:
             start = np.empty(problem.n, np.int64)
@@ -173,7 +192,9 @@ class Run:
             inner.offer(start)
         elif math.isfinite(self.pool.past_cutoff):  # someone else holds a partition
             pool.cap((self.cutoff - offset + doubt(self.cutoff)) / unit)
-        inner.raise_lower((self.lower - offset - doubt(self.lower)) / unit, self.bound.reason, True)
+        if not certifying():  # our reason says nothing in its terms
+            known = (self.lower - offset - doubt(self.lower)) / unit
+            inner.raise_lower(known, self.bound.reason, for_all=True)
         inner.on_change = forward
         forward(inner)
         return inner

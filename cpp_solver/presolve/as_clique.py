@@ -24,7 +24,8 @@ def _apply(run: Run) -> Run:
     count = max(1, problem.rules.min_size // int(problem.rules.size[0]))
     clique = replace(problem, criterion=criterion_named("clique"), points=None)
     offset = additive_cost(cost, 0.0, float(problem.weights.sum()), count, problem.n)
-    return run.restated(clique, None, offset, additive_cost(cost, 1.0, 0.0, count, problem.n))
+    unit = additive_cost(cost, 1.0, 0.0, count, problem.n)
+    return run.restated(clique, None, offset, unit, step=AS_CLIQUE.name)
 
 
 AS_CLIQUE = PresolveStep("criterion as clique", _serves, _apply)

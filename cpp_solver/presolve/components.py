@@ -12,6 +12,7 @@ from cpp_solver.core.techniques import is_on, tally
 from cpp_solver.core.tolerances import ROUNDING
 from cpp_solver.criteria.costs import members_by_cluster
 from cpp_solver.io.instance import MAX_DENSE_ITEMS, PairList
+from cpp_solver.model.evidence import Summed, certifying
 from cpp_solver.model.groups import components
 from cpp_solver.model.pool import Pool
 from cpp_solver.model.precision import tolerance
@@ -119,7 +120,7 @@ def solve_parts(run: Run, parts: Parts, solve: Callable[[Run], None]) -> None:
     finally:
         ledger.report()
     if ledger.finished.all():
-        run.conclude(ledger.bound, NAME, ledger.is_proved)
+        run.conclude(ledger.bound, ledger.reason, ledger.is_proved)
 
 
 class Ledger:
@@ -132,6 +133,7 @@ class Ledger:
         self.counts, self._seed = np.diff(self._start), int(run.rng.integers(2**62))
         fits = np.bincount(component_of, problem.rules.size) <= problem.rules.max_size
         self.finished = parts.whole & fits
+        self.reason = Summed(component_of, {})
         self._lower, self._upper = parts.floor.copy(), np.where(self.finished, parts.floor, np.inf)
         self._slack = np.where(self.finished, 0.0, np.inf)  # by how much each may be beaten
         self._fallback = problem.group_of if run.labels is None else run.labels
@@ -159,7 +161,7 @@ class Ledger:
 
     def report(self) -> None:
         self.run.offer(self._labels, wins_ties=bool(self.finished.all()))
-        self.run.raise_lower(self.bound, NAME, for_all=True)
+        self.run.raise_lower(self.bound, self.reason, for_all=True)
         self._reported = self.run.budget.elapsed()
 
     def run_on(self, component: int, tolerance_share: float) -> Run:
@@ -177,6 +179,8 @@ class Ledger:
             # A turn that ends in a proof decides ties too, so that a finished run repeats.
             if part.labels is not None and (part.upper < self._upper[component] or part.finished):
                 self._labels[own], self._upper[component] = first + part.labels, part.upper
+            if part.lower > self._lower[component] and certifying():
+                self.reason.runs[component] = part
             self._lower[component] = max(self._lower[component], part.lower)
             self.finished[component] = part.finished
             if part.labels is not None and part.proved:

@@ -8,6 +8,7 @@ from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.core.jit import vector_kernel
 from cpp_solver.core.tolerances import EXACT_VALUE
+from cpp_solver.model.evidence import certifying
 from cpp_solver.model.groups import find_root, merge, penalised
 from cpp_solver.model.problem import Problem, renumbered
 from cpp_solver.model.run import Run
@@ -17,8 +18,8 @@ MAX_MERGING_WORK = 10 * WORK_PER_POLL
 CHUNK = 32  # entries compared between two looks at whether a test has already failed
 
 
-def merged(run: Run, group_of: Ints) -> Run:
-    """The clique problem in which each group is one heavier item."""
+def merged(run: Run, group_of: Ints, merges: Ints | None = None) -> Run:
+    """The clique problem in which each group is one heavier item. Bonds list their `merges`."""
     problem = run.problem
     if group_of.max() + 1 == problem.n:
         return run
@@ -34,14 +35,17 @@ def merged(run: Run, group_of: Ints) -> Run:
         rules=problem.rules.merged(group_of),
         points=None,
     )
-    return run.restated(contracted, group_of, float(groups.inner.sum()), hidden=hidden)
+    step, inner = (LINKS if merges is None else BONDS).name, float(groups.inner.sum())
+    return run.restated(contracted, group_of, inner, 1.0, hidden, step, merges)
 
 
 def _merge_bonds(run: Run) -> Run:
     problem = run.problem
     weights = penalised(problem.weights, problem.apart, np.empty_like(problem.weights))
     exact = problem.integral and problem.largest_weight * problem.n < EXACT_VALUE
-    return merged(run, _safe_merges(weights, exact))
+    if certifying() and problem.has_huge_weights and not exact:  # the sums are not exact enough
+        return run
+    return merged(run, *_safe_merges(weights, exact))
 
 
 def _is_free(problem: Problem) -> bool:
@@ -59,15 +63,15 @@ BONDS = PresolveStep(
 
 
 @vector_kernel
-def _safe_merges(weights: Floats, exact: bool) -> Ints:
-    """Merge pairs that some optimal partition keeps together, in place, and label the groups."""
+def _safe_merges(weights: Floats, exact: bool) -> tuple[Ints, Ints]:
+    """Merge pairs that some optimal partition keeps together, in place: the groups, and those."""
     n = len(weights)
     parent, items = np.empty(n, np.int64), np.empty(n, np.float64)
     attraction, tension = np.empty(n, np.float64), np.empty(n, np.float64)
     for i in range(n):
         parent[i], items[i] = i, 1.0
     margin = 1.0 if exact else 1 - 1e-12
-    work, changed = 0, True
+    merges, count, work, changed = np.empty((n, 2), np.int64), 0, 0, True
     while changed and work < MAX_MERGING_WORK:
         changed = False
         for i in range(n):  # merging others only lowers these sums, so old ones stay safe
@@ -91,9 +95,10 @@ def _safe_merges(weights: Floats, exact: bool) -> Ints:
                     weights[i, i] = 0.0
                     attraction[i], tension[i] = _row_sums(weights[i])
                     parent[j], items[i], changed = i, items[i] + items[j], True
+                    merges[count, 0], merges[count, 1], count = i, j, count + 1
     for i in range(n):
         parent[i] = find_root(parent, i)
-    return renumbered(parent)
+    return renumbered(parent), merges[:count]
 
 
 @vector_kernel

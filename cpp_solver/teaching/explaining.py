@@ -117,6 +117,7 @@ def explain(data: Any, *, method: str = "cutting-plane", **options: Any) -> Expl
     [3.0, 1.5, 1.0]
     """
     refuse_options(options, ["scheduler", "checkpoint"], "explain follows one run in this process")
+    refuse_options(options, ["certificate"], "it is for solve")
     items = Items.of(data, options | {"method": method})
     if items.options.method not in EXPLAINED:
         raise InputError(f"explain shows the methods {', '.join(EXPLAINED)}, and not {method}")

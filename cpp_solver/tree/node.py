@@ -8,9 +8,13 @@ import numpy as np
 
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.budget import Budget
+from cpp_solver.model.evidence import Evident, Visit, certifying
 from cpp_solver.model.pool import Incumbent, Pool
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Bound, Journal, Run
+
+# A certificate closes the branch at the node whose own bound this was.
+INHERITED = Evident("the parent's bound")
 
 
 class Node(NamedTuple):
@@ -48,6 +52,7 @@ class NodeResult(NamedTuple):
     children: list[Node]
     partitions: list[Ints]
     trace: list[object]
+    visits: dict[Any, Visit]  # for a certificate
 
 
 def process(
@@ -65,9 +70,12 @@ def process(
     pool.cap(cutoff.value)
     pool.best += [cutoff.incumbent] if cutoff.incumbent else []
     run = Run(solver.problem, budget, rng, Journal(keeps_steps=keeps_steps), pool)
-    run.raise_lower(node.bound, "the parent's bound")
+    run.raise_lower(node.bound, INHERITED)
     run.on_change = on_change or run.on_change
     children = solver.solve(node, run)
     children = [child._replace(bound=max(child.bound, run.bound.value)) for child in children]
     found = [kept.labels for kept in pool.best if kept is not cutoff.incumbent]
-    return NodeResult(run.bound, [] if run.finished else children, found, run.journal.trace)
+    children = [] if run.finished else children
+    visit = run.as_visit([child.decisions for child in children])
+    visits = {node.decisions: visit} if certifying() else {}
+    return NodeResult(run.bound, children, found, run.journal.trace, visits)

@@ -8,6 +8,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.techniques import tally
+from cpp_solver.model.evidence import Evident
 from cpp_solver.model.groups import Groups, connected, merge
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
@@ -59,11 +60,11 @@ class RyanFoster:
     def solve(self, node: Node, run: Run) -> list[Node]:
         subproblem = subproblem_of(self.problem, node)
         if subproblem is None:
-            run.raise_lower(math.inf, "the decisions break a rule")
+            run.raise_lower(math.inf, Evident("the decisions break a rule"))
             return []
         if (any_pair := _open_pair(subproblem)) is None:
             run.offer(subproblem.group_of)
-            run.raise_lower(math.inf, "the decisions leave one partition")
+            run.raise_lower(math.inf, Evident("the decisions leave one partition"))
             return []
         pair, memory = self.relaxation.bound(subproblem, run)
         if run.finished:

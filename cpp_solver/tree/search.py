@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable
 
 from cpp_solver.core.techniques import tally
+from cpp_solver.model.evidence import Tree, certifying
 from cpp_solver.model.run import Run
 from cpp_solver.model.trace import NodeVisit
 from cpp_solver.tree.frontier import Frontier, OpenNode
 from cpp_solver.tree.node import Cutoff, Node, NodeResult, NodeSolver, process
 
 FIRST_INTERLUDE = 16  # nodes
-EVERY_LEAF = "the bounds of the tree's leaves"
 
 
 class TreeSearch:
@@ -21,6 +21,7 @@ class TreeSearch:
         self.run, self.solver, self._interlude = run, solver, interlude
         self.frontier = Frontier([root._replace(bound=max(root.bound, run.bound.value))])
         self.explored, self._next_interlude = 0, FIRST_INTERLUDE
+        self.record = Tree(root.decisions, {})
         self.on_step: Callable[[], None] = lambda: None
 
     def advance(self, until: float = math.inf) -> None:
@@ -37,7 +38,8 @@ class TreeSearch:
         self.frontier.replace(entry, result.children)
         if run.journal.keeps_steps:
             run.journal.trace += [*result.trace, _visit(entry, result, run.upper)]
-        run.raise_lower(self.frontier.bound(), EVERY_LEAF)
+        self.record.visits.update(result.visits)
+        run.raise_lower(self.frontier.bound(), self.record)
         if result.children:
             run.mark_root()
         self.explored += nodes
@@ -52,7 +54,9 @@ class TreeSearch:
         def follow(inner: Run) -> None:
             if inner.labels is not None and inner.upper < run.upper:
                 run.offer(inner.labels)
-            run.raise_lower(min(inner.bound.value, elsewhere), EVERY_LEAF)
+            if certifying():  # the search may end before this node does
+                self.record.visits[entry.node.decisions] = inner.as_visit([])
+            run.raise_lower(min(inner.bound.value, elsewhere), self.record)
             inner.pool.cap(run.cutoff)
 
         steps = run.journal.keeps_steps

@@ -48,6 +48,7 @@ class Subtree:
     def solve(self, node: Node, run: Run) -> list[Node]:
         search = TreeSearch(run, self.solver, node)
         search.advance(self.max_nodes)
+        self.visits = search.record.visits
         return search.frontier.nodes
 
 
@@ -97,7 +98,8 @@ def _share(search: TreeSearch, a_second: int) -> None:
 def _work(briefing: bytes, task: Assignment, budget: Budget) -> tuple[NodeResult, Counter[str]]:
     solver, rng = Subtree(_fresh_solver(briefing), task.max_nodes), np.random.default_rng(task.seed)
     with switched_off(task.off), counting() as counts:
-        return process(solver, task.node, task.cutoff, budget, rng), counts
+        result = process(solver, task.node, task.cutoff, budget, rng)
+    return result._replace(visits=solver.visits), counts
 
 
 def _work_apart(

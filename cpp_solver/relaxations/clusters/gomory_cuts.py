@@ -27,19 +27,16 @@ class Cuts(NamedTuple):
     inside: Flags  # cuts by items: W
     coefficient: Floats
     least: Floats
+    modulus: Ints
 
     def __bool__(self) -> bool:
         return len(self.least) > 0
 
     def select(self, which: Flags | Ints) -> "Cuts":
-        return Cuts(self.inside[which], self.coefficient[which], self.least[which])
+        return Cuts._make(field[which] for field in self)
 
     def joined(self, other: "Cuts") -> "Cuts":
-        return Cuts(
-            np.vstack((self.inside, other.inside)),
-            np.vstack((self.coefficient, other.coefficient)),
-            np.append(self.least, other.least),
-        )
+        return Cuts._make(map(np.concatenate, zip(self, other, strict=True)))
 
     def of_clusters(self, members: Flags, size: Ints) -> Floats:
         """Clusters by cuts: the coefficients."""
@@ -48,7 +45,9 @@ class Cuts(NamedTuple):
 
 
 def no_cuts(n: int, max_size: int) -> Cuts:
-    return Cuts(np.empty((0, n), np.bool_), np.empty((0, max_size + 1)), np.empty(0))
+    return Cuts(
+        np.empty((0, n), np.bool_), np.empty((0, max_size + 1)), np.empty(0), np.empty(0, np.int64)
+    )
 
 
 def gomory_cuts(inside: Flags, moduli: Ints, size: Ints, max_size: int) -> Cuts:
@@ -59,7 +58,7 @@ def gomory_cuts(inside: Flags, moduli: Ints, size: Ints, max_size: int) -> Cuts:
     tilt = np.where(weight <= np.minimum(SMALL_SET, 2 * m + 1), 1 / q, 0.0)
     coefficient = np.where(share <= weight, coefficient - tilt * share, 0.0)
     coefficient[np.abs(coefficient) < 1e-12] = 0.0
-    return Cuts(inside, coefficient, np.ones(len(inside)) - (tilt * weight)[:, 0])
+    return Cuts(inside, coefficient, np.ones(len(inside)) - (tilt * weight)[:, 0], moduli)
 
 
 def separate(

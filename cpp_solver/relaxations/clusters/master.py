@@ -26,13 +26,18 @@ from cpp_solver.relaxations.highs import DUAL_SIMPLEX, PRIMAL_SIMPLEX, Highs, Ou
 IN_USE = 1e-7
 
 
+class PricedCuts(NamedTuple):
+    cuts: Cuts
+    prices: Floats
+
+
 class MasterSolution(NamedTuple):
     value: float  # of the LP on the columns at hand: an estimate, and no bound
     weight: Floats  # of each column
     duals: Duals
-    of_cuts: Floats  # what any partition collects from each
     missed: Flags  # which of the prices are paid
     solved: bool
+    cuts: PricedCuts
 
 
 class PricedDuals(NamedTuple):
@@ -40,21 +45,21 @@ class PricedDuals(NamedTuple):
 
     duals: Duals
     floor: float  # under every cluster's reduced cost
+    cuts: PricedCuts | None
 
 
 def priced_bound(
-    problem: Problem, duals: Duals, floor: float, of_cuts: Floats | None = None
+    problem: Problem, duals: Duals, floor: float, cuts: PricedCuts | None = None
 ) -> Bound:
-    """A partition costs the duals' rewards plus its clusters' reduced costs, each at least `floor`.
-
-    `of_cuts` is what any partition collects from each cut.
-    """
+    """A partition costs the duals' rewards plus its clusters' reduced costs, each over `floor`."""
     rules, each = problem.rules, duals.cluster + min(floor, 0.0)
     of_types = duals.by_type * np.where(duals.by_type > 0, rules.fewest, rules.most)
     of_clusters = each * (rules.min_clusters if each > 0 else rules.max_clusters)
-    terms = np.concatenate((duals.item, of_types, [] if of_cuts is None else of_cuts))
+    of_cuts = np.empty(0) if cuts is None else cuts.prices * cuts.cuts.least
+    terms = np.concatenate((duals.item, of_types, of_cuts))
     size = np.abs(terms).sum() + abs(duals.cluster) * rules.max_clusters + magnitude(problem, 0.0)
-    return Bound(float(terms.sum() + of_clusters - 10 * ROUNDING * size), PricedDuals(duals, floor))
+    value = float(terms.sum() + of_clusters - 10 * ROUNDING * size)
+    return Bound(value, PricedDuals(duals, floor, cuts))
 
 
 def _sparse(matrix: Floats) -> tuple[np.ndarray, np.ndarray, Floats]:
@@ -175,10 +180,10 @@ class Master:
             Duals(
                 duals[:n], float(duals[n]), by_type, multipliers, prices[:, None] * cuts.coefficient
             ),
-            prices * cuts.least,
             values[: len(self.price)] > IN_USE,
             outcome is Outcome.OPTIMAL,
+            PricedCuts(cuts, prices),
         )
 
     def bound(self, solution: MasterSolution, floor: float) -> Bound:
-        return priced_bound(self.problem, solution.duals, floor, solution.of_cuts)
+        return priced_bound(self.problem, solution.duals, floor, solution.cuts)

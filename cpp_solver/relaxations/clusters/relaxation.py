@@ -8,13 +8,14 @@ import numpy as np
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.bits import pack, unpack
 from cpp_solver.core.techniques import is_on, tally
+from cpp_solver.model.evidence import certifying
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.model.trace import PricingRound
 from cpp_solver.relaxations.clusters import gomory_cuts
 from cpp_solver.relaxations.clusters.column_generation import PricingStep, generate
 from cpp_solver.relaxations.clusters.columns import Columns, make_columns, obeying, reduced_costs
-from cpp_solver.relaxations.clusters.master import IN_USE, Master, MasterSolution
+from cpp_solver.relaxations.clusters.master import IN_USE, Master, MasterSolution, PricedDuals
 from cpp_solver.relaxations.clusters.pricers.choice import pricer_for
 from cpp_solver.relaxations.clusters.sources import Enumerated, Generated
 from cpp_solver.relaxations.clusters.stabilisation import dual_box, needs_smoothing
@@ -32,6 +33,7 @@ CUTS_PER_ROUND = 60
 MAX_IDLE_SOLVES = 3
 ROOT_STALL = (3, 0.02)
 NODE_STALL = (1, 0.3)
+CHECKERS_ROUNDING = 1e-11
 
 Source = Generated | Enumerated
 
@@ -99,8 +101,10 @@ class ClusterRelaxation:
             )
             if run.finished:
                 break
-            gap = (run.cutoff - step.bound.value) * (1 + 1e-9) + 1e-9
+            lemma, gap = self._gap(step, run)
             source = self._narrowed(source, solution, gap, run, is_root)
+            if isinstance(source, Enumerated):
+                run.note(lemma)
             stalled = stall.after(step.bound.value, run.cutoff)
             cuts = self._separate(solution, run) if source.takes_cuts and not stalled else None
             if not cuts:
@@ -109,7 +113,7 @@ class ClusterRelaxation:
             self.master.add_cuts(cuts)
             if is_root and isinstance(source, Enumerated):
                 self._drop_dear_columns(solution, gap)
-        return Branching(None, subproblem.memory)
+        return Branching(None, source.memory)
 
     def enter(self, subproblem: Subproblem) -> Source:
         problem, master, memory = self.problem, self.master, subproblem.memory
@@ -117,10 +121,11 @@ class ClusterRelaxation:
         master.allow(obeying(master.columns.clusters, *decisions))
         if memory is not None:
             return Enumerated(problem, memory.select(obeying(memory.clusters, *decisions)))
-        if not self.pricer.takes_cuts:
-            master.keep_cuts(master.idle < 0)
         pricer = self.pricer(problem, subproblem.group_of, subproblem.groups)
-        return Generated(problem, pricer, subproblem.group_of)
+        source = Generated(problem, pricer, subproblem.group_of)
+        if not source.takes_cuts:
+            master.keep_cuts(master.idle < 0)
+        return source
 
     def converge(self, source: Source, run: Run) -> PricingStep | None:
         """Solve the LP over all columns. None if the run ends first."""
@@ -132,6 +137,19 @@ class ClusterRelaxation:
             if step.converged and run.goes_on():
                 return step
         return None
+
+    def _gap(self, step: PricingStep, run: Run) -> tuple[PricedDuals, float]:
+        """The greatest reduced cost within the cutoff, and why.
+
+        A certificate's checker rounds in its own way, and must keep no column that is dropped here.
+        """
+        problem, (value, reason), margin = self.problem, step.bound, 0.0
+        assert isinstance(reason, PricedDuals)
+        if certifying():
+            scale = problem.n * problem.largest_weight + np.abs(reason.duals.item).mean()
+            margin = CHECKERS_ROUNDING * float(scale)
+        gap = (run.cutoff - value) * (1 + 1e-9) + 1e-9 + 2 * margin * problem.rules.max_clusters
+        return reason._replace(floor=min(reason.floor, 0.0) - margin), gap
 
     def _narrowed(
         self, source: Source, solution: MasterSolution, gap: float, run: Run, is_root: bool

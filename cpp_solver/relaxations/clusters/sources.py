@@ -5,6 +5,7 @@ import numpy as np
 from cpp_solver.core.arrays import Bits, Floats, Ints
 from cpp_solver.core.budget import Budget
 from cpp_solver.core.techniques import tally
+from cpp_solver.model.evidence import certifying
 from cpp_solver.model.problem import Problem
 from cpp_solver.relaxations.clusters.columns import Columns, make_columns, reduced_costs, translated
 from cpp_solver.relaxations.clusters.pricers.protocol import Duals, Pricer
@@ -21,7 +22,7 @@ class Generated:
 
     def __init__(self, problem: Problem, pricer: Pricer, group_of: Ints) -> None:
         self.problem, self.pricer, self.group_of = problem, pricer, group_of
-        self.takes_cuts = pricer.takes_cuts
+        self.takes_cuts = pricer.takes_cuts and not certifying()  # the checker cannot
         self.leader = np.unique(group_of, return_index=True)[1]
 
     def guess(self, duals: Duals, seeds: Bits, budget: Budget) -> Columns:

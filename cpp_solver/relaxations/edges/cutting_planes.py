@@ -4,6 +4,9 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from cpp_solver.core.arrays import Ints
 from cpp_solver.core.budget import Budget
 from cpp_solver.core.rows import Rows, no_rows
 from cpp_solver.core.techniques import tally
@@ -24,21 +27,23 @@ def tighten(
     while budget.remains():
         point = lp.solve(budget, cutoff)
         wanted = point.bound <= cutoff and budget.remains()
-        step = _separate(lp, point, families if wanted else (), batch)
+        step, forms = _separate(lp, point, families if wanted else (), batch)
         yield step
         if point.converged and not step.cuts:
             return
-        lp.add(step.cuts)
+        lp.add(step.cuts, forms)
 
 
-def _separate(lp: EdgeLP, point: Point, families: Sequence[Family], batch: int) -> CuttingStep:
-    """Ask the families, cheapest first, until there is a batch of cuts."""
-    name, cuts = "", no_rows()
+def _separate(
+    lp: EdgeLP, point: Point, families: Sequence[Family], batch: int
+) -> tuple[CuttingStep, Ints]:
+    """Ask the families, cheapest first, until there is a batch of cuts. Each has a form."""
+    name, cuts, forms = "", no_rows(), np.empty(0, np.int64)
     for family in families:
-        found = lp.unseen(family.separate(point.x))
-        if found:
+        if found := lp.unseen(family.separate(point.x), besides=cuts):
             tally(f"{family.name} cuts", len(found.limit))
-            name, cuts = (name, lp.unseen(cuts.joined(found))) if cuts else (family.name, found)
+            name, cuts = (name, cuts.joined(found)) if cuts else (family.name, found)
+            forms = np.append(forms, np.full(len(found.limit), family.form))
         if len(cuts.limit) >= batch:
             break
-    return CuttingStep(point, name, cuts)
+    return CuttingStep(point, name, cuts), forms

@@ -11,8 +11,10 @@ from cpp_solver.core.jit import kernel
 from cpp_solver.core.rows import Rows, no_rows
 from cpp_solver.core.tolerances import ROUNDING
 from cpp_solver.model.problem import Problem
+from cpp_solver.relaxations.edges.inequalities.family import Form
 
 INTEGRALITY = 1e-6
+HASHED_STEPS = 1_000_003  # in a coefficient of 1
 
 
 class Answer(NamedTuple):
@@ -35,6 +37,14 @@ class RowMultipliers(NamedTuple):
     rows: Rows
     duals: Floats
     is_ray: bool  # they show that no point meets the rows
+    forms: Ints
+    serials: Ints  # the size rows come first
+
+    def binding(self) -> "RowMultipliers":
+        """Without the rows that have no price, since a certificate keeps every node's reason."""
+        used = self.duals > 0
+        fields = self.duals[used], self.is_ray, self.forms[used], self.serials[used]
+        return RowMultipliers(self.rows.select(used), *fields)
 
 
 class Point(NamedTuple):
@@ -62,12 +72,14 @@ class EdgeLP:
         self.rows = no_rows()
         self.keys = np.empty(0, np.int64)  # a hash of each row
         self.serials = np.empty(0, np.int64)  # ascending, so that an engine sees what is new
+        self.forms = np.empty(0, np.int64)
         self.added = 0
         self.duals = np.empty(0)
         self.idle = np.empty(0, np.int64)  # solves since each row last had a dual
 
-    def add(self, rows: Rows) -> None:
+    def add(self, rows: Rows, forms: Ints | Form = Form.OTHER) -> None:
         count = len(rows.limit)
+        self.forms = np.concatenate((self.forms, np.full(count, forms, np.int64)))
         self.keys = np.concatenate((self.keys, _hashes(rows)))
         self.serials = np.concatenate((self.serials, np.arange(self.added, self.added + count)))
         self.added += count
@@ -75,19 +87,23 @@ class EdgeLP:
         self.duals = np.concatenate((self.duals, np.zeros(count)))
         self.idle = np.concatenate((self.idle, np.zeros(count, np.int64)))
 
-    def unseen(self, rows: Rows) -> Rows:
-        """These rows, without repeats and without those that the LP has."""
-        return rows.select(_first_sightings(self.keys, _hashes(rows))) if rows else rows
+    def unseen(self, rows: Rows, besides: Rows | None = None) -> Rows:
+        """These rows, without repeats, and without those that the LP or `besides` has."""
+        if not rows:
+            return rows
+        known = np.concatenate((self.keys, _hashes(besides))) if besides else self.keys
+        return rows.select(_first_sightings(known, _hashes(rows)))
 
     def keep(self, keep: Flags) -> None:
         self.rows, self.serials = self.rows.select(keep), self.serials[keep]
+        self.forms = self.forms[keep]
         self.keys, self.duals, self.idle = self.keys[keep], self.duals[keep], self.idle[keep]
 
     def solve(self, budget: Budget, cutoff: float = math.inf) -> Point:
         answer = self.engine.solve(self, cutoff, budget)
         duals = np.maximum(answer.duals, 0.0)
         x = _full_point(self.cost, self.lower, self.upper, answer.edges, answer.values, self.n)
-        reason = RowMultipliers(self.rows, duals, answer.is_ray)
+        reason = RowMultipliers(self.rows, duals, answer.is_ray, self.forms, self.serials)
         if answer.is_ray:  # with zero costs, only an empty set has a positive bound
             proof, reduced = self.lagrangian(np.zeros_like(self.cost), duals)
             return Point(x, math.inf if proof > 0 else -math.inf, 0 * reduced, False, reason)
@@ -149,9 +165,11 @@ def _hashes(rows: Rows) -> Ints:
     """Equal for rows with the same terms in any order. A collision only loses a cut."""
     keys = np.zeros(len(rows.limit), np.int64)
     for row in range(len(keys)):
+        keys[row] = int(rows.limit[row] * HASHED_STEPS) * 0x2545F4914F6CDD1D
         for entry in range(rows.start[row], rows.start[row + 1]):
             mixed = (rows.edge[entry] + 1) * 0x2545F4914F6CDD1D
-            keys[row] += (mixed ^ (mixed >> 29)) * 0x1E3779B97F4A7C15 * int(rows.coefficient[entry])
+            steps = int(rows.coefficient[entry] * HASHED_STEPS)
+            keys[row] += (mixed ^ (mixed >> 29)) * 0x1E3779B97F4A7C15 * steps
     return keys
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.techniques import is_on
+from cpp_solver.model.evidence import certifying
 from cpp_solver.model.groups import components
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
@@ -21,6 +22,7 @@ from cpp_solver.relaxations.edges.inequalities.pigeons import pigeons
 from cpp_solver.relaxations.edges.inequalities.sizes import size_rows
 from cpp_solver.relaxations.edges.inequalities.triangles import triangles
 from cpp_solver.relaxations.edges.inequalities.two_partitions import two_partitions
+from cpp_solver.relaxations.edges.inequalities.users import users_cuts
 from cpp_solver.relaxations.edges.model import EdgeLP, Point
 from cpp_solver.relaxations.stall import Stall
 from cpp_solver.tree.pairs import Branching, Subproblem
@@ -64,8 +66,11 @@ class EdgeRelaxation:
 
     @staticmethod
     def serves(problem: Problem) -> bool:
-        most = MAX_ITEMS_WITH_SIZE_ROWS if problem.rules.bind_clusters else MAX_ITEMS
-        return problem.is_clique and problem.n <= most
+        return problem.is_clique and problem.n <= EdgeRelaxation.most_items(problem)
+
+    @staticmethod
+    def most_items(problem: Problem) -> int:
+        return MAX_ITEMS_WITH_SIZE_ROWS if problem.rules.bind_clusters else MAX_ITEMS
 
     def __init__(self, problem: Problem, labels: Ints | None) -> None:
         self.problem, weights = problem, problem.weights
@@ -82,7 +87,8 @@ class EdgeRelaxation:
         lp, every = self.lp, all_families(self.problem, run.rng)
         for families in (every[:1], every):
             slow, stuck = Stall(*SLOW_ASCENT), Stall(*STUCK_ASCENT)
-            for point, _, _ in tighten(lp, families, run.budget, run.cutoff, lp.n**2):
+            asked = [*users_cuts(), *families]
+            for point, _, _ in tighten(lp, asked, run.budget, run.cutoff, lp.n**2):
                 run.raise_lower(point.bound, point.reason, for_all=True)
                 if run.finished:
                     return
@@ -107,11 +113,11 @@ class EdgeRelaxation:
             run.raise_lower(math.inf, "a decision contradicts a fixed edge")
             return Branching()
         stall = Stall(*(ROOT_STALL if subproblem.is_root else NODE_STALL))
-        families = all_families(self.problem, run.rng)
+        families = [*users_cuts(), *all_families(self.problem, run.rng)]
         for point, family, _ in tighten(lp, families, run.budget, run.cutoff, lp.n):
             if point.converged:
                 run.offer(components(point.x > 0.5))
-            run.raise_lower(point.bound, point.reason)
+            run.raise_lower(point.bound, point.reason.binding() if certifying() else point.reason)
             if is_on("reduced-cost fixing"):
                 self._fix_by_reduced_cost(point, run)
             stalled = stall.after(point.bound, run.cutoff) and not (family and point.is_integral)

@@ -8,6 +8,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
 from cpp_solver.core.techniques import tally
+from cpp_solver.model.evidence import Evident, certifying
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.relaxations.location.centers import clusters_about, first_prices, sites_of
@@ -40,6 +41,12 @@ LEAST_GAIN = 0.02  # of the gap, so that a child which gains nothing does not hi
 
 class Counts(NamedTuple):
     counts: tuple[Count, ...] = ()
+
+
+class SitePrices(NamedTuple):
+    """The reason for a bound, and for the sites that are fixed with it."""
+
+    prices: Floats
 
 
 class MedianTree:
@@ -95,10 +102,12 @@ class MedianTree:
             if not ascent.round(run, regions := regions_of((), np.arange(len(items)), k, k)):
                 break
             bound, chosen, losses = lagrangian(regions, ascent.prices, savings, is_open)
-            run.raise_lower(bound, NAME)
+            run.raise_lower(bound, reason := SitePrices(ascent.prices.copy()))
             if (rounds := rounds + 1) % ROUNDS_PER_SEARCH == 0:
                 self._search_locally(items, use, ascent.prices, run)
             stalled, is_settled = stall.after(bound, run.upper), bound + losses > run.cutoff
+            if (is_settled & ~is_open).any():
+                run.note(reason)
             is_open |= chosen & is_settled
             ascent.keep(chosen | ~is_settled)
         return None
@@ -116,10 +125,12 @@ class MedianTree:
             bound, chosen, losses = lagrangian(
                 regions_of(counts, sites, k, k), prices, savings, is_open
             )
-            run.raise_lower(bound, NAME)
+            run.raise_lower(bound, reason := SitePrices(prices))
             if run.finished:
                 break
             is_settled = bound + losses > run.cutoff
+            if (is_settled & ~is_open).any():
+                run.note(reason)
             kept = chosen | ~is_settled
             standing = standing._replace(is_open=is_open | (chosen & is_settled)).of_sites(kept)
             in_core = (in_core | chosen | (losses < CORE * (run.upper - run.lower)))[kept]
@@ -146,7 +157,7 @@ class MedianTree:
             run.offer(
                 clusters_about(self.problem, items if len(items) == self._k else items[is_open])
             )
-            run.raise_lower(math.inf, "one set of centres is left")
+            run.raise_lower(math.inf, Evident("one set of centres is left"))
         return not run.finished
 
     def _search_locally(self, items: Ints, use: Floats, prices: Floats, run: Run) -> None:
@@ -160,8 +171,9 @@ class MedianTree:
         sites, _, is_open, use, _, _ = standing
         splits = self._hierarchy.splits(sites, np.maximum(use, is_open), CANDIDATES)
         splits = [split for split in splits if set(split).isdisjoint(counts)]  # uses may lag
-        if not splits:
+        if certifying() or not splits:  # the checker knows no regions
             site = int(sites[np.where(is_open, 1, np.abs(use - 0.5)).argmin()])
+            run.note(int(self._hierarchy.items[site]))
             return (site, site + 1, 0, 0), (site, site + 1, 1, 1)
         standing, gap = standing.of_sites(in_core), run.cutoff - run.bound.value
         untried = [split for split in splits if split[0] not in self._gains]

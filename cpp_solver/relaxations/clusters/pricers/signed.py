@@ -6,6 +6,8 @@ from cpp_solver.core.arrays import Bits, Floats, Ints
 from cpp_solver.core.bits import pack
 from cpp_solver.core.budget import Budget
 from cpp_solver.core.random import new_seed
+from cpp_solver.core.tolerances import RESOLUTION
+from cpp_solver.model.evidence import certifying
 from cpp_solver.model.groups import Groups
 from cpp_solver.model.problem import Problem
 from cpp_solver.relaxations.clusters.pricers.allowed import Allowed, allowances
@@ -34,6 +36,9 @@ class SignedPricer:
         self.groups, self.rules = groups, problem.rules
         self.allowances = allowances(problem.rules, group_of)
         self.members_may_leave = problem.rules.are_local
+        # To an exact checker, a pull that rounds to zero may be negative.
+        is_doubtful = certifying() and not problem.integral
+        self.noise = RESOLUTION * problem.n * problem.largest_weight if is_doubtful else 0.0
         self.rng = np.random.default_rng(len(groups.size))
 
     def guess(self, duals: Duals, seeds: Bits, budget: Budget) -> Bits:
@@ -57,7 +62,7 @@ class SignedPricer:
 
     def list_all(self, duals: Duals, threshold: float, limit: int, budget: Budget) -> Priced:
         """A member that the rest does not attract can leave to be alone, at no cost."""
-        return self._list(duals, threshold, np.zeros(len(duals.item)), limit, budget)
+        return self._list(duals, threshold, np.full(len(duals.item), self.noise), limit, budget)
 
     def _list(
         self, duals: Duals, threshold: float, needed_pull: Floats, limit: int, budget: Budget

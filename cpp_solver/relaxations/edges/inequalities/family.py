@@ -1,6 +1,7 @@
 """What the cutting-plane loop asks of a family of inequalities on edges."""
 
 from collections.abc import Callable
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +13,19 @@ from cpp_solver.core.rows import Rows
 VIOLATION = 1e-3  # a cut that is violated by less moves no bound
 
 
+class Form(IntEnum):
+    """How a row is laid out, so that a certificate can say which inequality it is."""
+
+    SIGNED = 0  # by `signed_rows`
+    WHEEL = 1
+    FOREST = 2
+    OTHER = 3
+
+
 class Family(NamedTuple):
     name: str
     separate: Callable[[Floats], Rows]  # valid inequalities that the point violates
+    form: Form = Form.SIGNED
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,17 +15,35 @@ LARGEST_COEFFICIENT = 16  # past this, a row is scaled down
 MAX_SQUARED_TOTAL = 10**7  # its square must stay exact in a double
 
 
+class Origin(NamedTuple):
+    """A row bounds `scale` times the usage of a centre's mates, or else the pairs' products."""
+
+    usage: Ints
+    scale: float
+    center: int | None = None
+
+
+Block = tuple[Rows, list[Origin]]
+
+
 def size_rows(problem: Problem) -> Rows:
-    rules, types = problem.rules, _types_by_item(problem.rules)
-    blocks = [
-        rows
-        for resource in range(rules.usage.shape[1])
-        for rows in (*_mates(rules, resource, types), *_pairs(rules, resource))
-    ]
+    rules, blocks = problem.rules, [rows for rows, _ in _on_resources(problem.rules)]
     owner = rules.wishes.owner
     unmet = ~rules.wanted[np.arange(len(owner)), owner]
     blocks.append(_stars(owner[unmet], -rules.wanted[unmet].astype(float), -np.ones(unmet.sum())))
     return reduce(Rows.joined, blocks, no_rows())
+
+
+def origins(problem: Problem) -> list[Origin]:
+    """For a certificate: what each of the size rows says, up to those on wishes."""
+    return [origin for _, block in _on_resources(problem.rules) for origin in block]
+
+
+def _on_resources(rules: Rules) -> Iterator[Block]:
+    types = _types_by_item(rules)
+    for resource in range(rules.usage.shape[1]):
+        yield from _mates(rules, resource, types)
+        yield from _pairs(rules, resource)
 
 
 def _types_by_item(rules: Rules) -> Flags:
@@ -34,17 +53,19 @@ def _types_by_item(rules: Rules) -> Flags:
     return fits | ~fits.any(axis=1, keepdims=True)  # type: ignore[no-any-return]
 
 
-def _mates(rules: Rules, resource: int, types: Flags) -> Iterator[Rows]:
+def _mates(rules: Rules, resource: int, types: Flags) -> Iterator[Block]:
     """Each item's mates use an amount between the bounds, less what it uses itself."""
     for sign, bounds in ((-1, rules.low), (1, rules.high)):
         usage, bound = sign * rules.usage[:, resource], sign * bounds[:, resource]
         limit = np.where(types, bound, bound.min()).max(axis=1) - usage
         items = np.flatnonzero(limit < usage.clip(0).sum() - usage.clip(0))
         scale = _scale(usage)
-        yield _stars(items, np.tile(usage * scale, (len(items), 1)), limit[items] * scale)
+        rows = _stars(items, np.tile(usage * scale, (len(items), 1)), limit[items] * scale)
+        with_mates = items[np.count_nonzero(usage) > (usage[items] != 0)]
+        yield rows, [Origin(usage, scale, item) for item in with_mates.tolist()]
 
 
-def _pairs(rules: Rules, resource: int) -> Iterator[Rows]:
+def _pairs(rules: Rules, resource: int) -> Iterator[Block]:
     """Totals of t or t + 1 alone do not fix how many there are of each. Their squares do."""
     usage, k = rules.usage[:, resource], rules.min_clusters
     totals = rules.fixed_sizes if resource == SIZE else ()
@@ -61,7 +82,8 @@ def _pairs(rules: Rules, resource: int) -> Iterator[Rows]:
         products = usage[first] * usage[second]
         sides = np.array([1.0, -1.0]) * _scale(products)
         both = np.tile(first * rules.n + second, (2, 1))
-        yield uniform_rows(both, np.outer(sides, products), sides * pairs)
+        rows = uniform_rows(both, np.outer(sides, products), sides * pairs)
+        yield rows, [Origin(usage, side) for side in sides]
 
 
 def _scale(coefficients: Ints) -> float:

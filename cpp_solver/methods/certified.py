@@ -1,0 +1,138 @@
+"""Search with only those techniques whose bounds a certificate's checker can follow."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from cpp_solver.core.effort import ROOT_SHARE
+from cpp_solver.core.errors import InputError
+from cpp_solver.core.techniques import switched_off
+from cpp_solver.core.tolerances import ROUNDING
+from cpp_solver.heuristics.local_search import LocalSearch
+from cpp_solver.io.instance import MAX_DENSE_ITEMS
+from cpp_solver.methods import auto
+from cpp_solver.methods.table import METHODS, Method
+from cpp_solver.model.evidence import UNCHECKED, Evident
+from cpp_solver.model.options import TREE_METHODS
+from cpp_solver.model.problem import Problem
+from cpp_solver.model.request import Request
+from cpp_solver.model.run import Run
+from cpp_solver.model.sparse import SparseProblem
+from cpp_solver.presolve import components, steps
+from cpp_solver.presolve.as_clique import AS_CLIQUE
+from cpp_solver.presolve.merging import BONDS, LINKS
+from cpp_solver.presolve.splitting import SPLITTING
+
+CRITERIA = ("clique", "cut", "k-means", "p-median")
+CHECKED_STEPS = {AS_CLIQUE.name, LINKS.name, BONDS.name, SPLITTING.name, components.NAME}
+OFF = {UNCHECKED, "reduced-cost fixing", "sparse networks"} | steps.NAMES - CHECKED_STEPS
+CHECKED_TURNS = ("semidefinite", "branch_and_cut", "branch_and_price")
+ON_CLUSTERS = [
+    "min_size",
+    "max_size",
+    "balanced",
+    "sizes",
+    "must_link",
+    "cannot_link",
+    "apart",
+    "spread",
+    "limits",
+]
+
+
+@dataclass(frozen=True)
+class Certified(Method):
+    """A method with no tree of ours runs first, for its partition, and then `auto` proves it."""
+
+    plain: Method = field(kw_only=True)
+
+    def require_served(self, problem: Problem) -> None:
+        self.plain.require_served(problem)
+        if isinstance(problem, SparseProblem):
+            largest = int(np.bincount(problem.component_of).max())
+            if largest > MAX_DENSE_ITEMS:
+                raise InputError(
+                    f"no certificate covers a component of more than {MAX_DENSE_ITEMS:,} items, "
+                    f"and one has {largest:,}"
+                )
+        if self.name == "branch-and-price" and not (problem.is_clique or AS_CLIQUE.serves(problem)):
+            raise InputError(
+                f"no certificate covers branch-and-price for {problem.criterion.name}: use auto"
+            )
+
+    def run(self, run: Run, **settings: Any) -> None:
+        method = self.plain
+        if self.name not in TREE_METHODS:
+            method, first = METHODS["auto"], run.beside(run.problem)
+            with run.budget.share(ROOT_SHARE):
+                self.plain.run(first, **settings)
+            if first.labels is not None:
+                run.offer(first.labels)
+        with switched_off(OFF):
+            _raise_evident_bound(run)
+            replace(method, module="certified").run(run, wanted=method.module)
+
+
+def certified(method: Method, request: Request) -> Method:
+    for what in _not_covered(request):
+        raise InputError(f"no certificate covers {what}: leave out one of the two")
+    return Certified(**vars(method), plain=method)
+
+
+def _not_covered(request: Request) -> Iterator[str]:
+    options, criterion, asked = request.options, request.criterion, request.options.asked()
+    if criterion.name not in CRITERIA:
+        yield f"the criterion {criterion.name} (only {', '.join(CRITERIA)})"
+    if options.aggregate != "sum":
+        yield f"the aggregate {options.aggregate}"
+    if options.method in ("heuristic", "greedy"):
+        yield f"the method {options.method}, which proves nothing"
+    if options.separators:
+        yield "separators"
+    yield from (name for name in ("grant_one", "named_clusters", "checkpoint") if name in asked)
+    if options.spread and not (options.n_clusters or options.sizes):
+        yield "spread with a free number of clusters"
+    if options.wishes is not None and options.attributes is not None:
+        yield "wishes with attributes"
+    if criterion.center is not None:
+        yield from (f"{criterion.name} with {name}" for name in ON_CLUSTERS if name in asked)
+        if options.missing == "forbid":
+            yield f"{criterion.name} with forbidden pairs"
+    elif options.demand is not None:
+        yield f"{criterion.name} with demand"
+
+
+def solve(run: Run, search: LocalSearch, wanted: str) -> None:
+    """As the method in the module `wanted` would, but a tree never hands over to enumeration."""
+    problem = run.problem
+    _raise_evident_bound(run)
+    if problem.criterion.center is not None:
+        run.journal.methods.append(problem.criterion.name)
+        import_module(f"{__package__}.p_median").solve(run)
+        return
+    if wanted != "auto":
+        turns = [auto.Turn(wanted)]
+    elif problem.is_clique:
+        turns = [turn for turn in auto.RANKING if turn.module in CHECKED_TURNS]
+        turns.append(auto.Turn("branch_and_cut"))
+    else:
+        turns = [auto.Turn("semidefinite")]
+    for turn in turns:
+        if not run.finished and (run.labels is None or run.budget.remains()) and turn.suits(run):
+            method, settings = import_module(f"{__package__}.{turn.module}"), turn.settings(run)
+            settings.pop("max_nodes", None)
+            if method.serves(problem):
+                method.solve(run, search, **settings)
+
+
+def _raise_evident_bound(run: Run) -> None:
+    """No partition gains more than every attraction."""
+    problem = run.problem
+    if not isinstance(problem, SparseProblem):
+        negative = float(np.minimum(problem.weights, 0).sum()) / 2
+        if problem.criterion.looks_outside:
+            negative = -float(np.maximum(problem.weights, 0).sum())
+        run.raise_lower(negative * (1 + 100 * ROUNDING), Evident("every attraction"), for_all=True)

@@ -1,0 +1,54 @@
+"""What a run keeps for a certificate, beyond the reasons that its bounds have in any case."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from cpp_solver.core.arrays import Ints
+from cpp_solver.core.techniques import is_on
+
+if TYPE_CHECKING:
+    from cpp_solver.model.run import Bound, Run
+
+UNCHECKED = "unchecked bounds"  # the technique that is off in a run for a certificate
+
+
+def certifying() -> bool:
+    return not is_on(UNCHECKED)
+
+
+class Evident(str):
+    """An argument that the checker finds for itself. It cannot follow any other in words."""
+
+
+def counts_for_nothing(reason: object) -> bool:
+    return type(reason) is str and certifying()
+
+
+class Restated(NamedTuple):
+    """The bound is that of a run on another problem."""
+
+    step: str
+    run: "Run"
+    merges: Ints | None = None  # pairs of items, in the order in which they became bonds
+
+
+class Summed(NamedTuple):
+    """The bound is the sum of the components'. One with no run has its attractions'."""
+
+    component_of: Ints
+    runs: dict[int, "Run"]
+
+
+class Visit(NamedTuple):
+    """A node of a tree, as far as it was processed."""
+
+    bound: "Bound"
+    lemmas: list[object]  # the reasons by which it narrowed its partitions, in order
+    lemmas_used: int  # by the bound
+    children: list[Any]  # their decisions
+
+
+class Tree(NamedTuple):
+    """The bound is the least of the leaves'."""
+
+    root: Any
+    visits: dict[Any, Visit]  # by their decisions

@@ -1,0 +1,74 @@
+"""The checker. It imports nothing of the solver. docs/certificates.md says why it is sound."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import partial
+from typing import NamedTuple
+
+from cpp_solver.proof.checker import clusters, matrix, reductions, sites
+from cpp_solver.proof.checker.goals import Goal, Listed, renumbered, target_in
+from cpp_solver.proof.checker.question import Data, Exact, Question
+from cpp_solver.proof.checker.reading import Fields, Invalid, require
+from cpp_solver.proof.checker.wording import shown, statement
+
+Step = Callable[[Goal, Fields], list[Goal]]
+
+ON_SITES: dict[str, Step] = {
+    "evident": sites.evident,
+    "branch": sites.branch,
+    "prices": sites.prices,
+}
+ON_PAIRS: dict[str, Step] = {
+    "evident": reductions.evident,
+    "branch": reductions.branch,
+    "equal counts": reductions.equal_counts,
+    "links": reductions.links,
+    "loosen": reductions.loosen,
+    "bonds": reductions.bonds,
+    "split": reductions.split,
+    "parts": reductions.parts,
+    "multipliers": matrix.multipliers,
+}
+
+
+class Proved(NamedTuple):
+    maximize: bool
+    objective: Fraction | None  # of the partition, if there is one
+    bound: Fraction | None  # on the other side; None if no partition meets the rules
+    statement: str
+
+
+def check(data: Data, certificate: Fields, hint: clusters.Hint) -> Proved:
+    """Raises `Invalid`, unless the certificate proves its claim about these data."""
+    require(certificate.raw.get("items") == list(data.names), "it was written for other items")
+    question, claim = Question(data, certificate.record("question")), certificate.record("claim")
+    exact, objective = Exact(question), None
+    if claim.has("labels"):
+        labels = renumbered(claim.wholes("labels", 0, question.n - 1, question.n))
+        require(question.allows(labels), "the partition breaks a rule")
+        objective, stated = exact.objective(labels), claim.number("objective")
+        is_near = abs(objective - stated) <= abs(claim.number("rounding"))
+        require(is_near, f"the partition's value is {shown(objective)}, not {shown(stated)}")
+    goal, bound = exact.goal(claim.number("unit"), claim.flag("whole"), target_in(claim))
+    on_pairs = ON_PAIRS | {"prices": partial(clusters.prices, hint=hint)}
+    _follow(
+        certificate.records("steps"), goal, on_pairs if type(goal.problem) is Listed else ON_SITES
+    )
+    proved = bound if claim.has("bound") else None
+    return Proved(question.maximize, objective, proved, statement(question, objective, proved))
+
+
+def _follow(steps: list[Fields], goal: Goal, kinds: dict[str, Step]) -> None:
+    """Each step takes the first open goal, and puts in its place those that imply it."""
+    goals = [goal]
+    for number, step in enumerate(steps, 1):
+        require((kind := step.text("step")) in kinds, f"step {number} is of an unknown kind")
+        try:
+            require(goals, "nothing is left to prove")
+            goal = goals.pop()
+            if isinstance(goal.problem, Listed) and kind != "parts":
+                goal = goal.about(goal.problem.dense())
+            goals += reversed(kinds[kind](goal, step))
+        except Invalid as fault:
+            raise Invalid(f"step {number} ({kind}) fails: {fault}") from None
+    require(not goals, f"the steps end after {len(steps)}, with a branch left open")

@@ -1,0 +1,171 @@
+"""The bound of the LP on clusters: prices under which no cluster has a low reduced cost.
+
+A partition costs the rewards that its clusters collect, plus their reduced costs. For speed, this
+step works in 64 bits, on a grid so coarse that no sum can overflow. Weights are rounded down.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from cpp_solver.proof.checker import searches
+from cpp_solver.proof.checker.goals import Goal, by_groups, fixed
+from cpp_solver.proof.checker.reading import Array, Fields, require
+from cpp_solver.proof.checker.searches import Found, Pricing
+
+# From the gains, weights and apart pairs of the free groups, and what it returned last before: an
+# order of those groups, a triangular factor, and what to hand on. None of it is trusted.
+Hint = Callable[[Array, Array, Array, Array, Any], tuple[Array, Array, int, Any]]
+
+GRID_BITS = 58
+MAX_COLUMNS, MAX_BYTES = 5_000_000, 1 << 31
+MAX_MODULUS = 1 << 20
+NO_LIMIT = 1 << 62
+
+
+class Prices:
+    """A step's prices and the problem's weights, on the grid."""
+
+    def __init__(self, goal: Goal, step: Fields) -> None:
+        problem, rules, n = goal.problem, goal.problem.rules, goal.problem.n
+        sizes, counts = np.unique(np.array(rules.sizes, np.int64), return_counts=True)
+        item, of_size = fixed(step.numbers("items", n)), fixed(step.numbers("sizes", len(sizes)))
+        cluster, floor = fixed(step.numbers("cluster_and_floor", 2))
+        of_cut = fixed(step.numbers("cuts", signed=False))
+        rewards = np.abs(np.concatenate((item, of_size, of_cut, [cluster, floor]))).sum()
+        # A pair that weighs more than this is in no cluster of interest, even at this weight.
+        heavy = rewards * (n + 2) + abs(goal.cutoff) - np.minimum(problem.weights, 0).sum()
+        weights = np.minimum(problem.weights, heavy)
+        reach = 4 * (int(np.abs(weights).sum()) + rewards) + abs(goal.cutoff)
+        self.shift = shift = max(0, reach.bit_length() - GRID_BITS)
+        self.weights, self.item = (np.array(each >> shift, np.int64) for each in (weights, item))
+        self.cluster, self.floor, self.rules = cluster >> shift, min(floor >> shift, 0), rules
+        self.sizes, self.of_size = sizes, np.array(of_size >> shift, np.int64)
+        self.moduli = step.wholes("moduli", 2, MAX_MODULUS, len(of_cut))
+        sets = step.wholes("sets", -128, 127, len(of_cut) * -(-n // 8)).astype(np.uint8)
+        self.shares = np.unpackbits(sets.reshape(-1, -(-n // 8)), 1, n, "little") * rules.size
+        self.remainders = self.shares.sum(axis=1) % self.moduli
+        peaks = self.remainders * (self.moduli - self.remainders)
+        self.of_cut = np.array(of_cut >> shift, np.int64) // peaks.clip(1)
+        collected = (self.item, self.of_size * counts.astype(object), self.of_cut * peaks)
+        # How much the reduced costs and the clusters' own price may add up to, within the cutoff.
+        self.room = (goal.cutoff >> shift) - sum(sum(each.tolist()) for each in collected)
+
+    def gap(self, floor: int) -> int:
+        """If no reduced cost is below the floor, none within the cutoff is above this."""
+        counts = self.rules.fewest, self.rules.most
+        return int(self.room - min(count * (self.cluster + floor) for count in counts))
+
+    def closing_floor(self) -> int:
+        """The lowest floor under which the gap is negative."""
+        counts = self.rules.fewest, self.rules.most
+        return int(max(self.room // count + 1 for count in counts) - self.cluster)
+
+    def by_group(self, group: Array, apart: Array) -> Pricing:
+        weights, rules = by_groups(np.add, self.weights, group).copy(), self.rules.merged(group)
+        gain, shares = weights.diagonal() // 2, np.zeros((len(apart), len(self.moduli)), np.int64)
+        np.fill_diagonal(weights, 0)
+        np.subtract.at(gain, group, self.item)
+        np.add.at(shares, group, self.shares.T)
+        usage, high = np.ascontiguousarray(rules.usage.T), np.array(rules.high, np.int64)
+        cuts = shares, self.moduli, self.remainders, self.of_cut
+        pull = np.full(len(apart), NO_LIMIT)
+        rewards = self.cluster, self.sizes, self.of_size
+        return Pricing(
+            np.ascontiguousarray(weights),
+            np.ascontiguousarray(apart),
+            gain,
+            usage,
+            high,
+            pull,
+            *rewards,
+            *cuts,
+        )
+
+
+def prices(goal: Goal, step: Fields, hint: Hint) -> list[Goal]:
+    """Close the goal, or else list the clusters that a partition within the cutoff can use."""
+    problem, lists = goal.problem, step.flag("lists")
+    require(not problem.divides, "it holds only for sums of pairs")
+    if problem.is_contradictory or (goal.columns is not None and not len(goal.columns)):
+        return [goal] if lists else []
+    on_grid = Prices(goal, step)
+    if goal.columns is not None:
+        pricing = on_grid.by_group(np.arange(problem.n), problem.apart)
+        reduced = searches.reduced_costs(pricing, goal.columns)
+        gap = on_grid.gap(min(0, int(reduced.min())))
+        require(lists or gap < 0, "its bound falls short of the claim")
+        kept = reduced <= min(gap, searches.BARRED - 1) if gap >= 0 else slice(0)
+        return [replace(goal, columns=goal.columns[kept])] if lists else []
+    require(not len(on_grid.moduli), "cuts need a list of clusters")
+    pricing = on_grid.by_group(problem.group, problem.groups_apart)
+    bits = np.packbits(np.arange(len(pricing.gain))[:, None] == problem.group, 1, "little")
+    floor = on_grid.floor if lists else on_grid.closing_floor()
+    require(floor <= 0, "its bound falls short of the claim")
+    below = max(floor, on_grid.gap(floor) + 1) if lists else floor
+    if problem.rules.splittable:
+        # Some optimal partition has no member that could leave to be alone at no cost. And some
+        # cheapest cluster has none whose leaving would not raise its reduced cost.
+        pricing = pricing._replace(pull=0 * pricing.gain if lists else -pricing.gain)
+    room = min(MAX_COLUMNS, MAX_BYTES // bits.shape[1]) if lists else 0
+    # No reduced cost is as large as these limits.
+    floor, below = (min(max(each, -(1 << GRID_BITS)), 1 << GRID_BITS) for each in (floor, below))
+    found = Found(
+        floor, below, bits, np.zeros((room, bits.shape[1]), np.uint8), np.zeros(2, np.int64)
+    )
+    _by_count(pricing, found) if step.flag("by_count") else _by_squares(pricing, found, hint)
+    require(not found.state[searches.FAULT], "a cluster is too cheap, or too many are listed")
+    return (
+        [replace(goal, columns=found.columns[: found.state[searches.FILLED]].copy())]
+        if lists
+        else []
+    )
+
+
+def _by_count(pricing: Pricing, found: Found) -> None:
+    """Search for each number of groups, and each group as the first. The largest come first."""
+    size, n = pricing.usage[:, 0], len(pricing.gain)
+    most = int(np.searchsorted(np.sort(size).cumsum(), pricing.high[0], "right"))
+    require(int(np.abs(pricing.usage).max()) * (most + 1) < NO_LIMIT, "the limits are too large")
+    others = pricing.weights[~np.eye(n, dtype=bool)].reshape(n, n - 1)
+    lightest = np.pad(np.sort(others)[:, :most].cumsum(axis=1), ((0, 0), (1, 0))) >> 1
+    order = np.argsort(-size, kind="stable")
+    for count in range(1, most + 1):
+        for place in range(n - count + 1):
+            if not found.state[searches.FAULT]:
+                searches.by_count(pricing, lightest, order[place:], count, found)
+
+
+def _by_squares(pricing: Pricing, found: Found, hint: Hint) -> None:
+    """Branch on groups, until a sum of squares lists all that is left in a few steps."""
+    weights, size = pricing.weights, pricing.usage[:, 0]
+    attraction, frames = np.minimum(weights, 0), [(np.arange(0), np.arange(len(size)), None)]
+    while frames and not found.state[searches.FAULT]:
+        chosen, free, memory = frames.pop()
+        pull = weights[chosen].sum(axis=0)
+        is_repelled = pull + attraction[free].sum(axis=0) >= pricing.pull
+        if len(chosen) > 1 and is_repelled[chosen].any():
+            continue
+        if len(chosen):
+            fits = size[free] <= pricing.high[0] - size[chosen].sum()
+            free = free[fits & ~is_repelled[free] & ~pricing.apart[chosen[-1], free]]
+        gain, factor, pick = pricing.gain + pull, np.zeros((0, 1), np.int64), 0
+        if len(free):
+            order, guess, pick, memory = hint(gain, weights, pricing.apart, free.copy(), memory)
+            require(sorted(order.tolist()) == free.tolist() and pick in free, "a hint is malformed")
+            factor = _safe_factor(guess, len(free))
+        members = np.concatenate((chosen, order if len(free) else free))
+        value = int(pricing.gain[chosen].sum() + pull[chosen].sum() // 2)
+        if not searches.by_squares(pricing, members, len(chosen), value, gain, factor, found):
+            rest = free[free != pick]
+            frames += [(chosen, rest, memory), (np.append(chosen, pick), rest, memory)]
+
+
+def _safe_factor(guess: Array, count: int) -> Array:
+    """Whole numbers, whose rows' squares cannot add up to an overflow. Zeros will do too."""
+    factor = np.triu(np.nan_to_num(guess).clip(-(1 << 31), 1 << 31).astype(np.int64))
+    fits = sum(total**2 for total in np.abs(factor).sum(axis=1).tolist()) < 1 << 61
+    is_safe = fits and factor.shape == (count, count + 1)
+    return np.ascontiguousarray(factor) if is_safe else np.zeros((count, count + 1), np.int64)

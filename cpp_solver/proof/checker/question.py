@@ -1,0 +1,181 @@
+"""What a certificate is about: the user's weights, and the objective and rules that it states."""
+
+import math
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from cpp_solver.proof.checker.goals import ONE, Goal, Listed, joined
+from cpp_solver.proof.checker.reading import Array, Fields, require
+from cpp_solver.proof.checker.rules import Rules
+from cpp_solver.proof.checker.sites import Sites
+
+CRITERIA = ("clique", "cut", "k-means", "p-median")
+MAX_SIZE, MAX_USAGE = 10**12, 1 << 62
+
+
+class Data(NamedTuple):
+    """The user's own. The weights are doubles, and each is taken at its exact value."""
+
+    names: Sequence[str]
+    pairs: Array  # each at most once, and of two different items
+    weights: Array
+    missing: float | None  # the weight of any other pair; None keeps it apart
+
+
+class Limit(NamedTuple):
+    title: str
+    amounts: list[Fraction]
+    least: Fraction
+    most: Fraction
+
+
+class Question:
+    def __init__(self, data: Data, fields: Fields) -> None:
+        self.data, self.n = data, (n := len(data.names))
+        self.criterion, self.maximize = fields.text("criterion"), fields.flag("maximize")
+        self.threshold = fields.number("threshold")
+        self.fewest, self.most = (fields.whole(key, 1, n) for key in ("fewest", "most"))
+        self.size = fields.wholes("item_weights", 1, MAX_SIZE, n)
+        self.min_size, self.max_size = (
+            fields.whole(k, 1, MAX_SIZE) for k in ("min_size", "max_size")
+        )
+        self.sizes = tuple(sorted(fields.wholes("sizes", 1, MAX_SIZE).tolist()))
+        self.together, self.apart = fields.pairs("must_link", n), fields.pairs("cannot_link", n)
+        self.limits = [
+            Limit(each.text("title"), each.decimals("amounts", n), *each.decimals("range", 2))
+            for each in fields.records("limits")
+        ]
+        self.demand = fields.numbers("demand", n, signed=False) if fields.has("demand") else None
+        self.is_site, self.is_fixed = (
+            fields.wholes(k, 0, 1, n) > 0 for k in ("candidates", "fixed")
+        )
+        self.omitted = n * (n - 1) // 2 - len(data.pairs)
+        self.forbids = data.missing is None and self.omitted > 0
+        self._require_covered()
+
+    def _require_covered(self) -> None:
+        require(self.criterion in CRITERIA, "the criterion is unknown")
+        require(sum(self.size.tolist()) <= MAX_SIZE, "the item weights are too large")
+        is_sited = self.demand is not None or self.is_fixed.any() or not self.is_site.all()
+        require(self.criterion == "p-median" or not is_sited, "only the p-median has sites")
+        if self.criterion in ("cut", "p-median"):
+            require(self.maximize == (self.criterion == "cut"), "the sense is wrong")
+            require(not self.forbids, "the omitted pairs need a weight")
+
+    def rules(self) -> Rules:
+        rules = Rules.on_size(self.size, self.min_size, self.max_size, self.fewest)
+        rows, high = list(rules.usage), list(rules.high)
+        for _, amounts, least, most in self.limits:  # in the largest unit that divides them all
+            scale = math.lcm(*(amount.denominator for amount in amounts))
+            unit = Fraction(math.gcd(*(int(amount * scale) for amount in amounts)) or 1, scale)
+            usage = [amount // unit for amount in amounts]
+            require((beyond := sum(map(abs, usage)) + 1) < MAX_USAGE, "a limit has too many digits")
+            rows += [np.array(usage), -np.array(usage)]
+            high += [max(-beyond, min(end // unit, beyond)) for end in (most, -least)]
+        return Rules(np.array(rows, np.int64), tuple(high), self.fewest, self.most, self.sizes)
+
+    def allows(self, labels: Array) -> bool:
+        counts, is_inside = np.bincount(labels), np.equal(*labels[self.data.pairs.T])
+        return bool(
+            self.rules().allow(labels)
+            and np.equal(*labels[self.together.T]).all()
+            and not np.equal(*labels[self.apart.T]).any()
+            and not (self.forbids and 2 * is_inside.sum() < counts @ (counts - 1))
+            and np.bincount(labels, self.is_site | self.is_fixed).all()
+            and np.bincount(labels, self.is_fixed).max() <= 1
+        )
+
+
+class Exact:
+    """The weights as whole numbers over one denominator: less the threshold, and maybe squared."""
+
+    def __init__(self, question: Question) -> None:
+        self.question, data = question, question.data
+        omitted = data.missing if question.omitted and not question.forbids else None
+        given = np.append(data.weights, float(question.threshold) if omitted is None else omitted)
+        distinct, self._which = np.unique(given, return_inverse=True)
+        values, self.denominator = _over_one_denominator([*distinct.tolist(), question.threshold])
+        self._distinct = values[:-1] - values[-1]
+        if question.criterion == "k-means":
+            self._distinct, self.denominator = self._distinct**2, self.denominator**2
+
+    def _listed(self, distinct: Array) -> Listed:
+        question, weights = self.question, distinct[self._which]
+        missing = None if question.forbids else weights[-1]
+        links = question.apart, joined(question.n, question.together)
+        rules, divides = question.rules().tightened(), question.criterion == "k-means"
+        return Listed(question.data.pairs, weights[:-1], missing, *links, rules, divides)
+
+    def _total(self) -> int:
+        weights = self._distinct[self._which]
+        return int(weights[:-1].sum() + weights[-1] * self.question.omitted)
+
+    def _demand(self) -> tuple[Array, int]:
+        demand = self.question.demand
+        return _over_one_denominator([1] * self.question.n if demand is None else demand.tolist())
+
+    def objective(self, labels: Array) -> Fraction:
+        question = self.question
+        if question.criterion == "p-median":
+            return sum(self._costs_from_centers(labels), Fraction()) / self.denominator
+        weights, counts = self._distinct[self._which], np.bincount(labels).astype(object)
+        first, second = labels[question.data.pairs.T]
+        inner, inside = counts * (counts - 1) // 2 * weights[-1], np.flatnonzero(first == second)
+        np.add.at(inner, first[inside], weights[inside] - weights[-1])
+        if question.criterion == "k-means":
+            return sum(map(Fraction, inner, counts), Fraction()) / self.denominator
+        total = inner.sum() if question.criterion == "clique" else 2 * (self._total() - inner.sum())
+        return Fraction(total, self.denominator)
+
+    def _costs_from_centers(self, labels: Array) -> Iterator[Fraction]:
+        question, matrix = self.question, self._listed(self._distinct).dense().weights
+        demand, denominator = self._demand()
+        for label in range(labels.max() + 1):
+            members = labels == label
+            centers = members & (
+                question.is_fixed if question.is_fixed[members].any() else question.is_site
+            )
+            yield Fraction((matrix[centers][:, members] @ demand[members]).min(), denominator)
+
+    def goal(self, unit: Fraction, whole: bool, target: int) -> tuple[Goal, Fraction]:
+        """The claim as a goal, and the bound on the user's objective that follows from it.
+
+        The goal is to minimise, in this unit. Its weights are rounded down or, if they are nearly
+        `whole`, to the nearest. The bound allows for what that may have added.
+        """
+        question, values, denominator = self.question, self._distinct, self.denominator
+        sign = -1 if question.maximize and question.criterion != "cut" else 1
+        require(unit > 0 and not (whole and question.criterion == "k-means"), "the unit is wrong")
+        if has_demand := question.demand is not None:
+            demand, of_demand = self._demand()
+            values, denominator = (
+                self._listed(values).dense().weights * demand,
+                denominator * of_demand,
+            )
+        over, under = values * (sign * ONE * unit.denominator), denominator * unit.numerator
+        rounded = (over + under * ONE // 2) // (under * ONE) * ONE if whole else over // under
+        added = Fraction(max(0, (rounded * under - over).max()), under) if whole else 0
+        problem: Listed | Sites
+        if question.criterion == "p-median":
+            matrix = rounded if has_demand else self._listed(rounded).dense().weights
+            matrix = np.minimum(matrix, abs(target) * 1024 + 1)  # or it would blur the others
+            problem = Sites.of(matrix, question.most, question.is_fixed, question.is_site)
+        else:
+            problem = self._listed(rounded)
+        goal = Goal(problem, target, ONE if whole else 1)
+        least = (-(-target // ONE) * ONE if whole else target - 1) - added * math.comb(
+            question.n + 1, 2
+        )
+        bound = Fraction(least, ONE) * unit * sign
+        if question.criterion == "cut":
+            bound = 2 * (Fraction(self._total(), self.denominator) - bound)
+        return goal, bound
+
+
+def _over_one_denominator(doubles: list[float | Fraction]) -> tuple[Array, int]:
+    ratios = [each.as_integer_ratio() for each in doubles]
+    common = max(denominator for _, denominator in ratios)  # all are powers of two
+    return np.array([top * (common // bottom) for top, bottom in ratios], object), common

@@ -1,0 +1,79 @@
+"""Say what was checked. A certificate states its own rules, so the reader must see all of them."""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from itertools import compress
+
+from cpp_solver.proof.checker.question import Question
+
+OBJECTIVES = {
+    "clique": "the total weight of the pairs inside clusters",
+    "cut": "the sum of the clusters' weights to the outside",
+    "k-means": "the sum of squares (each cluster's squared weights, over its count)",
+    "p-median": "the total distance to the clusters' centres",
+}
+
+
+def statement(question: Question, objective: Fraction | None, bound: Fraction | None) -> str:
+    """With no bound, there is no partition."""
+    better = "above" if question.maximize else "below"
+    if bound is None:
+        claim = "No partition meets the rules."
+    elif objective is None:
+        claim = f"No partition that meets the rules has a value {better} {shown(bound)}."
+    elif objective == bound:
+        claim = f"The partition meets the rules, and its value {shown(objective)} is optimal."
+    else:
+        claim = (
+            f"The partition meets the rules, and has the value {shown(objective)}. None that "
+            f"meets them has a value {better} {shown(bound)}: the gap is "
+            f"{shown(abs(objective - bound), 3)}."
+        )
+    sense = "maximise" if question.maximize else "minimise"
+    less = f", with {shown(question.threshold)} taken off each weight" * bool(question.threshold)
+    rules = "".join(f"\n  {rule}" for rule in _rules(question)) or " none"
+    return (
+        f"Checked in exact arithmetic. {claim}\n"
+        f"Objective: {sense} {OBJECTIVES[question.criterion]}, on {question.n:,} items{less}\n"
+        f"Rules:{rules}"
+    )
+
+
+def shown(value: Fraction | float, digits: int = 15) -> str:
+    return f"{float(min(max(value, -1e308), 1e308)):.{digits}g}"
+
+
+def _rules(question: Question) -> Iterator[str]:
+    names = question.data.names
+
+    def by_item(values: Iterable[Fraction | float], usual: int) -> str:
+        unusual = [f"{n}: {shown(v)}" for n, v in zip(names, values, strict=True) if v != usual]
+        return ", ".join(unusual + [f"any other: {usual}"] * (len(unusual) < len(names)))
+
+    if (question.fewest, question.most) != (1, question.n):
+        yield f"the number of clusters is {_range(question.fewest, question.most)}"
+    if question.min_size > 1 or question.max_size < question.size.sum():
+        yield f"each cluster's size is {_range(question.min_size, question.max_size)}"
+    if question.sizes:
+        yield f"the sizes are {', '.join(map(str, question.sizes))}"
+    if question.size.max() > 1:
+        yield f"in sizes, the items count as {by_item(question.size.tolist(), 1)}"
+    for title, pairs in (("together", question.together), ("apart", question.apart)):
+        if len(pairs):
+            yield f"{title}: " + "; ".join(f"{names[a]} and {names[b]}" for a, b in pairs.tolist())
+    for title, amounts, least, most in question.limits:
+        yield f"each cluster's total of {title} is {_range(least, most)} ({by_item(amounts, 0)})"
+    if question.forbids:
+        yield "the pairs that the data omit are apart"
+    elif question.omitted:
+        yield f"the pairs that the data omit weigh {shown(question.data.missing or 0)}"
+    if question.demand is not None:
+        yield f"the demands are {by_item(question.demand.tolist(), 1)}"
+    if not question.is_site.all():
+        yield "a centre is one of " + ", ".join(compress(names, question.is_site))
+    if question.is_fixed.any():
+        yield "these are centres: " + ", ".join(compress(names, question.is_fixed))
+
+
+def _range(least: Fraction | int, most: Fraction | int) -> str:
+    return shown(least) if least == most else f"from {shown(least)} to {shown(most)}"
