@@ -10,6 +10,7 @@ from benchmarks import (
     everyday,
     heuristics,
     jobs,
+    location,
     parallel,
     proofs,
     published,
@@ -17,7 +18,13 @@ from benchmarks import (
     surface,
 )
 
-PROOFS = jobs.PROOFS | criteria.PROOFS | published.PROOFS | {"everyday": everyday.everyday}
+PROOFS = (
+    jobs.PROOFS
+    | criteria.PROOFS
+    | location.PROOFS
+    | published.PROOFS
+    | {"everyday": everyday.everyday}
+)
 OTHERS = heuristics.SUITES | diverse.SUITES | rosters.SUITES | parallel.SUITES | surface.SUITES
 SUITES = (*PROOFS, *OTHERS)
 

@@ -35,8 +35,9 @@ def objective(job, labels):
 
         nodes = np.array(job.data)
         return nx.community.modularity(job.data, [nodes[labels == c] for c in np.unique(labels)])
-    scores = cpp.score(job.data, labels, aggregate=job.options.get("aggregate", "sum"))
-    return scores[job.options.get("criterion", "clique")]
+    wanted = ("criterion", "aggregate", "demand", "candidates")
+    options = {key: job.options[key] for key in wanted if key in job.options}
+    return cpp.score(job.data, labels, **options)[options.get("criterion", "clique")]
 
 
 def fastest_peer(job, result, limit):
