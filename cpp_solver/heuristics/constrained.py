@@ -22,6 +22,7 @@ from cpp_solver.model.run import Run
 CALIBRATION_SWEEPS, FIRST_POLISH, FIRST_SWEEPS, MAX_SWEEPS = 8, 16, 250, 8000
 TRIALS = 3  # attempts with single annealings, before those with a population
 FIRST_POPULATION, MAX_POPULATION = 4, 10
+POLISH_PATIENCE = 2  # failures in a row
 GENTLE = (0.25, 0.03)  # temperatures that keep a start's outline, in an item's share of the cost
 LEAST_GAIN = 1e-3  # of the value, for a descent to go on
 SLOW_TO_SCORE = 100  # items
@@ -55,7 +56,7 @@ def attempts(run: Run) -> Iterator[float]:
         yield from _while_polishing_pays(annealer, FIRST_POLISH)
     for attempt in count():
         sweeps = min(MAX_SWEEPS, FIRST_SWEEPS * 2**attempt)
-        if attempt < TRIALS:
+        if attempt < TRIALS or run.labels is None:
             value = annealer.trial(sweeps, is_loose=attempt % 2 == 1)
         else:
             value = _evolve(annealer, attempt - TRIALS)
@@ -77,9 +78,12 @@ def _descend(walker: SwapWalker) -> None:
 
 def _while_polishing_pays(annealer: Annealer, sweeps: int) -> Iterator[float]:
     """With many clusters it pays for long, and a fresh start would be far behind."""
-    while annealer.polish(sweeps) or annealer.polish(sweeps := min(MAX_SWEEPS, 2 * sweeps)):
+    failures = 0
+    while failures < POLISH_PATIENCE:
+        failures = 0 if annealer.polish(sweeps) else failures + 1
         sweeps = min(MAX_SWEEPS, 2 * sweeps)
-        yield annealer.run.upper
+        if not failures:
+            yield annealer.run.upper
 
 
 def _evolve(annealer: Annealer, generation: int) -> float:

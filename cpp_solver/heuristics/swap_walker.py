@@ -22,11 +22,11 @@ from cpp_solver.model.groups import merge
 from cpp_solver.model.run import Run
 
 SMALL_CLUSTER = 16  # up to here, adding up a cluster's weights beats keeping a table of pulls
-FEW_SLOTS = 64
+FEW_SLOTS = 64  # but with so few, scanning the table pays whatever their size
 MAX_TABLE = 50 * BLOCK_CELLS
 STEP_WORK = 50  # a step's own, beside that of its costs and rules
 FEWEST_NEIGHBOURS, MOST_NEIGHBOURS = 6, 20
-PRICE_RANGE = 1e9
+PRICE_RANGE = 1e9  # of a lenient walk
 REPAIR_HEAT = (0.2, 0.1)  # in the violation of one item, and of the finest resource's unit
 
 
@@ -148,7 +148,7 @@ class SwapWalker:
             return slot_of
         from cpp_solver.heuristics.tabu_coloring import recolored
 
-        return recolored(self.run, apart, slot_of, self.slots, sweeps * self.n)
+        return recolored(self.run, apart, slot_of, self.slots, sweeps)
 
     def _rebalanced(self, slot_of: Ints) -> Ints:
         loads, ties = self.state.loads, self.state.ties

@@ -13,6 +13,7 @@ from cpp_solver.model.run import Run
 
 # A move may not be undone for up to so many steps, and this many more for each group in conflict.
 TENURE, TENURE_PER_CONFLICT = 10, 0.6
+SWEEPS_PER_POLL = 25  # at least: a step reads every group, so a large problem's sweeps are cut
 
 
 class Coloring(NamedTuple):
@@ -22,12 +23,13 @@ class Coloring(NamedTuple):
     tabu_until: Any  # groups by slots
 
 
-def recolored(run: Run, apart: Lists, slot_of: Ints, slots: int, steps: int) -> Ints:
+def recolored(run: Run, apart: Lists, slot_of: Ints, slots: int, sweeps: int) -> Ints:
     """Leave few conflicts or none, and the other groups in their slots. Sizes are ignored."""
     n = len(slot_of)
     coloring = Coloring(apart, np.full(n, NOBODY), *np.zeros((2, n, slots), np.int32))
     _color_greedily(coloring, slot_of, np.empty(n, np.int64))
     stride = 1 + WORK_PER_POLL // (n * (1 + slots // 8))
+    steps = sweeps * min(n, 1 + stride // SWEEPS_PER_POLL)
     for step in range(0, steps, stride):
         last = min(steps, step + stride)
         if not run.budget.remains() or _search(coloring, step, last, new_seed(run.rng)):
