@@ -59,9 +59,9 @@ def _greedy(step: GreedyStep, blank: Drawing) -> Drawing:
 
 def _round(step: RoundStep, blank: Drawing) -> Drawing:
     edges = _edges(step.event.x)
-    if not (cuts := step.cuts(SHOWN)):
+    if not (cuts := step.cuts(SHOWN)) or (center := cuts[0].center) is None:
         return replace(blank, lines=edges)
-    center, leaves, _, left_side = cuts[0]  # the first that the text lists
+    leaves, left_side = cuts[0].leaves, cuts[0].left_side  # the first that the text lists
     added = Lines([(center, leaf) for leaf in leaves], RED, 11, 0.3, meaning="added in the cut")
     total = f"subtracted; total {fraction(left_side)} > 1"
     subtracted = Lines(list(combinations(leaves, 2)), RED, 2, dashed=True, meaning=total)

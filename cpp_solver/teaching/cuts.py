@@ -1,6 +1,7 @@
 """A round's point and inequalities, written out in the user's names."""
 
 from collections.abc import Hashable, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -11,15 +12,20 @@ from cpp_solver.core.rows import Rows
 from cpp_solver.core.text import printable, shortened
 
 Names = Sequence[Hashable]
+Terms = Sequence[tuple[float, int, int]]  # a factor and its pair
 
 
 class Cut(NamedTuple):
-    """A 2-partition inequality with S = {center} and T = leaves. A triangle has two leaves."""
+    """A 2-partition inequality has S = {center} and T = leaves, and a triangle has two leaves.
 
-    center: int
+    A user's inequality of another kind has neither.
+    """
+
+    center: int | None
     leaves: list[int]
     text: str
-    left_side: float  # at the point that violates it; the right side is 1
+    left_side: float  # at the point that violates it
+    limit: float
 
 
 def variable(names: Names, i: int, j: int) -> str:
@@ -32,18 +38,40 @@ def most_violated(rows: Rows, x: Floats, names: Names, most: int | None) -> list
         return []
     left_sides = rows.left_sides(x)
     keep = np.zeros(len(left_sides), np.bool_)
-    keep[np.argsort(-left_sides.round(6), kind="stable")[:most]] = True
+    keep[np.argsort((rows.limit - left_sides).round(6), kind="stable")[:most]] = True
     cuts = []
     for (terms, limit), left_side in zip(
         rows.select(keep).written(len(x)), left_sides[keep].tolist(), strict=True
     ):
-        spokes = [{i, j} for factor, i, j in terms if factor > 0]
-        (center,) = set.intersection(*spokes)
-        added = " + ".join(variable(names, i, j) for factor, i, j in sorted(terms) if factor > 0)
-        taken = "".join(f" - {variable(names, i, j)}" for factor, i, j in terms if factor < 0)
-        leaves = sorted(set.union(*spokes) - {center})
-        cuts.append(Cut(center, leaves, f"{added}{taken} <= {limit:g}", left_side))
-    return sorted(cuts, key=lambda cut: (-round(cut.left_side, 6), cut.center, cut.leaves))
+        text = f"{_written(terms, names)} <= {limit:g}"
+        cuts.append(Cut(*_star(terms, limit), text, left_side, limit))
+    return sorted(
+        cuts, key=lambda cut: (round(cut.limit - cut.left_side, 6), cut.center or 0, cut.leaves)
+    )
+
+
+def _star(terms: Terms, limit: float) -> tuple[int | None, list[int]]:
+    spokes = [{i, j} for factor, i, j in terms if factor > 0]
+    hubs = set.intersection(*spokes) if spokes else set()
+    if len(hubs) != 1 or limit != 1 or any(abs(factor) != 1 for factor, _, _ in terms):
+        return None, []
+    leaves = sorted(set.union(*spokes) - hubs)
+    within = sorted(sorted((i, j)) for factor, i, j in terms if factor < 0)
+    return (hubs.pop(), leaves) if within == [*map(list, combinations(leaves, 2))] else (None, [])
+
+
+def _written(terms: Terms, names: Names) -> str:
+    """The added terms first."""
+    ordered = [*sorted(term for term in terms if term[0] > 0), *(t for t in terms if t[0] < 0)]
+    return (
+        " ".join(
+            ("+ " if factor > 0 else "- ")
+            + f"{abs(factor):g} " * (abs(factor) != 1)
+            + variable(names, i, j)
+            for factor, i, j in ordered
+        ).removeprefix("+ ")
+        or "0"
+    )
 
 
 def is_integral(x: Floats) -> bool:

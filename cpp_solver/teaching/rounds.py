@@ -56,7 +56,8 @@ class RoundStep(Step):
             lines = [
                 f"{cut.text}   (left side {fraction(cut.left_side)})" for cut in self.cuts(most)
             ]
-            sentence = f"The model gets violated {event.family}s, {count:,} in all:"
+            what = "cuts of yours" if event.family == "user" else f"{event.family}s"
+            sentence = f"The model gets violated {what}, {count:,} in all:"
             passages.append(abridged(sentence, lines, count))
             if others := len(event.other_triangles.limit):
                 passages.append(
@@ -95,7 +96,7 @@ class RoundStep(Step):
             "cut_count": len(event.cuts.limit),
             "cuts": [
                 {
-                    "S": named([cut.center]),
+                    "S": named([] if cut.center is None else [cut.center]),
                     "T": named(cut.leaves),
                     "inequality": cut.text,
                     "left_side": cut.left_side,

@@ -117,3 +117,13 @@ def test_what_no_method_explains_is_sent_to_solve(command):
 def test_a_tree_has_no_lp_file(command):
     refusal = command("explain matrix.csv --method branch-and-cut --lp model.lp")
     assert (refusal.exit_code, refusal.stdout) == (2, "")
+
+
+def test_a_cut_of_the_users_is_written_with_its_factors():
+    doubled = {(0, 1): 2, (0, 2): 2, (0, 3): 2, (1, 2): -2, (1, 3): -2, (2, 3): -2}
+    explanation = cpp.explain(STAR, maximize=True, separators=[lambda x: [(doubled, 2)]])
+    told = "2 x(0,1) + 2 x(0,2) + 2 x(0,3) - 2 x(1,2) - 2 x(1,3) - 2 x(2,3) <= 2"
+    assert "cuts of yours" in explanation.summary() and told in explanation.summary()
+    cuts = [cut for step in explanation.to_dict()["steps"] for cut in step.get("cuts", ())]
+    assert [(cut["S"], cut["T"]) for cut in cuts if cut["inequality"] == told] == [([], [])]
+    assert "cuts of yours" in explanation._repr_html_()
