@@ -50,6 +50,7 @@ TECHNIQUES = (
     "caps on the worst cluster", "pricer by counts",
     "branching on centres", "branching on the knapsack bound",
     "semidefinite rounds", "branching on the semidefinite bound",
+    "branching on clusters under a cap", "colouring with sizes",
 )  # fmt: skip
 # And it switches each of these off, at these odds.
 HANDICAPS = {
@@ -62,6 +63,7 @@ HANDICAPS = {
     "enumeration of a few items": 0.8,
     "strong branching": 0.3,
     "branching on centres": 0.3,
+    "colouring with sizes": 0.3,
     **dict.fromkeys(("dual box", "entropic master", "reduced-cost fixing", "smoothing"), 0.3),
 }
 HEURISTICS = ["local search", "repair of knapsacks", "swaps of centres"]
@@ -201,7 +203,7 @@ def against_the_best(seed, rng, data, form, matrix, step, options):
     results = [
         each
         for name in (*EXACT, str(rng.choice(RARE)))
-        for each in solve(data, given, name, rng, 2)
+        for each in solve(data, given, name, rng, 0.3)
     ]
     with hindered(rng):
         results += other_function(2 + seed // 2 % 20, data, given, matrix, options, ranking)
@@ -216,7 +218,7 @@ def against_the_best(seed, rng, data, form, matrix, step, options):
 def three_best(data, given, method, rng, matrix, step, options, ranking):
     best = []
     with hindered(rng, method):
-        best = cpp.solve_best(data, 3, method=method, time_limit=2, **given)
+        best = cpp.solve_best(data, 3, method=method, time_limit=0.3, **given)
     if best:
         check_best(best, matrix, step, options, ranking[:3], 3)
         yield f"of the last of the best {best[-1].status}"
@@ -277,13 +279,14 @@ def medium(seed):
 def crowded(seed):
     """Plain distances in even clusters, where the trees must branch; against enumeration."""
     rng = np.random.default_rng([seed, 8])
-    n, criterion = int(rng.integers(11, 15)), (*CRITERIA, "radius", "radius")[seed % 12]
+    n, criterion = int(rng.integers(11, 15)), (*CRITERIA, "radius", "radius", "diameter")[seed % 13]
     matrix = distances(rng.random((n, 2)))
     options = {"criterion": criterion, "n_clusters": int(rng.integers(3, 5)), "balanced": True}
-    options["aggregate"] = "worst" if seed % 12 >= 10 or rng.random() < 0.4 else "sum"
+    options["aggregate"] = "worst" if seed % 13 >= 10 or rng.random() < 0.4 else "sum"
     if rng.random() < 0.5:
         options |= {"attributes": {"band": rng.choice(list("abc"), n).tolist()}, "spread": ["band"]}
-    results = [each for name in EXACT for each in solve(matrix, options, name, rng, 0.5)]
+    methods = (*EXACT, "auto")
+    results = [each for name in methods for each in solve(matrix, options, name, rng, 0.5)]
     results.append(cpp.solve(matrix, method="enumerate", **options))
     yield from agree(results, matrix, 0.0, options)
 
