@@ -4,17 +4,19 @@ from cpp_solver.core.effort import SETUP_SHARE
 from cpp_solver.core.techniques import is_on
 from cpp_solver.heuristics import starts
 from cpp_solver.heuristics.local_search import NAME
+from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.model.sparse import SparseProblem
 
 FEW = 20  # groups; an exact method settles so many sooner than a kernel loads
+FEW_WITH_CENTERS = 1000  # items
 REPAIR_STEPS, FEWEST_SWEEPS = 400_000, 250
 
 
 def first_partition(run: Run) -> None:
     """It reads a few rows of the weights, whatever time is left. Only a repair takes longer."""
     problem = run.problem
-    if problem.n_groups <= FEW or not is_on(NAME):
+    if problem.n_groups <= FEW or _starts_from_centers(problem) or not is_on(NAME):
         return
     if problem.rules.max_clusters >= problem.n_groups:
         run.offer(problem.group_of)
@@ -33,3 +35,10 @@ def first_partition(run: Run) -> None:
         sweeps = max(FEWEST_SWEEPS, REPAIR_STEPS // rules.n)
         with run.budget.share(SETUP_SHARE):
             run.offer(SwapWalker(run).repaired(start, sweeps)[problem.group_of])
+
+
+def _starts_from_centers(problem: Problem) -> bool:
+    """Then the criterion's own solver offers a better partition at once."""
+    if problem.criterion.center is None or problem.n > FEW_WITH_CENTERS:
+        return False
+    return not (problem.own_rules.bind_clusters or problem.has_links)
