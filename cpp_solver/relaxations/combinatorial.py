@@ -14,6 +14,7 @@ from cpp_solver.core.effort import BLOCK_CELLS, row_blocks
 from cpp_solver.core.jit import vector_kernel
 from cpp_solver.core.tolerances import ROUNDING
 from cpp_solver.criteria.costs import Cost, additive_cost
+from cpp_solver.criteria.partition import Partition
 from cpp_solver.model.problem import Problem, signed_sums
 from cpp_solver.model.run import Run
 
@@ -39,6 +40,16 @@ def raise_combinatorial_bound(run: Run) -> None:
         _price_shares(run, _ball_shares(run, counts), copies=problem.n)
     elif criterion.one_pair == "inside" and not criterion.maximised:
         _price_shares(run, _diameter_shares(problem, counts))
+    elif criterion.one_pair == "inside" and counts[0] > 2:
+        _record(run, np.full(rules.max_clusters, -_widest_cell(run, counts[0] - 1)))
+
+
+def _widest_cell(run: Run, cells: int) -> float:
+    """Of a partition into compact cells. A cluster with more members has two in one cell."""
+    from cpp_solver.relaxations.location.centers import clusters_about, first_centers
+
+    labels = clusters_about(run.problem, first_centers(run.problem, cells, run.rng))
+    return float(Partition(run.problem.weights, labels).to_mates(np.maximum).max())
 
 
 def _record(run: Run, terms: Floats) -> None:

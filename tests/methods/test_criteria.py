@@ -13,6 +13,7 @@ import cpp_solver as cpp
 from cpp_solver.core.techniques import counting
 from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.methods import diameter_sample, mean_cluster
+from cpp_solver.model.rules import Rules
 from cpp_solver.relaxations.combinatorial import raise_combinatorial_bound
 from tests import brute_force, runs
 from tests.claims import check
@@ -117,4 +118,14 @@ def test_the_combinatorial_bound_on_a_sum_holds_and_bites(criterion):
         raise_combinatorial_bound(run := runs.new_run(problem))
         assert_brackets(run, best := runs.optimum(problem))
         bites += best / 2 < run.lower < math.inf
+    assert bites
+
+
+def test_cells_bound_the_summed_dispersion():
+    rules, bites = Rules.on_size(np.ones(8, np.int64), 4, 4, 2, 2), 0
+    for seed in range(1, 9):
+        problem = runs.problem_of(planar(8, seed), "dispersion", 2, rules=rules)
+        raise_combinatorial_bound(run := runs.new_run(problem))
+        assert_brackets(run, runs.optimum(problem))
+        bites += run.lower > 1 + problem.criterion.least_cost(problem.weights, [4], [2], False)
     assert bites
