@@ -81,7 +81,7 @@ def lagrangian(
 ) -> tuple[float, Flags, Floats]:
     """The bound, the sites that it chooses, and by how much it rises if each site is reversed."""
     if not choose(regions, savings, is_open, merit := np.empty(len(savings))):
-        return np.inf, is_open, merit
+        return np.inf, is_open, np.zeros(len(savings))
     paid, saved = prices.sum(), savings[merit > 0].sum()
     bound = float(paid - saved - ROUNDING * (paid + 2 * saved))
     return bound, merit > 0, reversal_losses(regions, savings, is_open, merit)

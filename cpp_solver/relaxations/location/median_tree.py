@@ -22,13 +22,16 @@ from cpp_solver.relaxations.location.median_bound import (
 )
 from cpp_solver.relaxations.location.median_core import SETTLED, Core, Standing
 from cpp_solver.relaxations.location.median_swaps import rounded, swap_centers
-from cpp_solver.relaxations.location.regions import Count, Hierarchy, regions_of, with_count
+from cpp_solver.relaxations.location.regions import Count, Hierarchy, Split, regions_of, with_count
 from cpp_solver.relaxations.stall import Stall
 from cpp_solver.tree.node import Node
 
 NAME = "Lagrangian prices"
 # The root's prices and fixings serve every node, so it is worth more.
-ASCENT_STALL, ROOT_STALL, NODE_STALL = (6, 0.03), (3, 0.03), (1, 0.1)
+ROOT_ASCENT_STALL, NODE_ASCENT_STALL = (6, 0.03), (1, 0.2)
+ROOT_STALL, NODE_STALL = (3, 0.03), (1, 0.1)
+# With so few, a branching moves most prices, and subgradient steps do for every node.
+FEW_CENTERS = 12
 SWEEPS = 30  # in a round; between rounds, sites are fixed
 MAX_ROUNDS_BEHIND = 8  # in which a node may wait for its prices to regain its parent's bound
 CORE = 0.3  # a site joins the core if opening it loses less than this share of the gap
@@ -54,7 +57,7 @@ class MedianTree:
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self._k = problem, min(problem.rules.max_clusters, problem.n)
-        self._nodes = 0
+        self._nodes = self._rounds = 0
         self._gains: dict[Count, Floats] = {}  # of both children, when a branching was tried
 
     def __getstate__(self) -> dict[str, object]:
@@ -70,28 +73,35 @@ class MedianTree:
         return Hierarchy(self.problem.distances, np.sort(sites_of(self.problem)[0]))
 
     def solve(self, node: Node, run: Run) -> list[Node]:
-        counts = node.decisions.counts
-        is_started = isinstance(node.memory, Standing)
-        standing = node.memory if is_started else self._ascend(node.memory, run)
-        if standing is None or (reached := self._converge(standing, counts, run)) is None:
+        counts, standing, in_core = node.decisions.counts, node.memory, None
+        if self._k <= FEW_CENTERS or not isinstance(standing, Standing):
+            standing = self._ascend(standing, counts, run)
+        if self._k > FEW_CENTERS and standing is not None:
+            standing, in_core = self._converge(standing, counts, run) or (None, None)
+        if standing is None:
             return [node]
-        standing, in_core = reached
-        core = Core(run, self._near, self._k, standing.items[in_core])
-        self._nodes += 1
-        is_whole = np.minimum(standing.use, 1 - standing.use).max() <= SETTLED
-        if is_whole or self._nodes % NODES_PER_DIVE == 1:
-            dived = core.dived(standing.of_sites(in_core), counts)
-            self._search_locally(dived.items, dived.use, dived.prices, run)
         tally(f"branching on {NAME}")
-        split = self._best_split(core, standing, in_core, counts, run)
+        splits = self._splits(standing, counts, run)
+        split = splits[0]
+        if in_core is not None:
+            split = self._look_ahead(standing, in_core, splits, counts, run)
         return [Node(Counts(with_count(counts, count)), standing) for count in split]
 
-    def _ascend(self, centers: Ints, run: Run) -> Standing | None:
+    def _ascend(
+        self, start: Standing | Ints, counts: tuple[Count, ...], run: Run
+    ) -> Standing | None:
         """Subgradient steps come quickly near to the best prices. None if the run ends."""
-        problem, k, (items, fixed) = self.problem, self._k, sites_of(self.problem)
-        is_open, prices = np.arange(len(items)) < fixed, first_prices(problem, centers)
+        problem, k = self.problem, self._k
+        if isinstance(start, Standing):
+            items, is_open, prices = start.items, start.is_open, start.prices
+        else:
+            (items, fixed), prices = sites_of(problem), first_prices(problem, start)
+            is_open = np.arange(len(items)) < fixed
+        if counts:  # a resumed search may bring decisions to the root's sites
+            order = np.argsort(self._hierarchy.numbers[items])
+            items, is_open = items[order], is_open[order]
         ascent = Ascent(problem.weights, self._near, items, is_open, prices)
-        stall, stalled, rounds = Stall(*ASCENT_STALL), False, 0
+        stall, stalled = Stall(*(NODE_ASCENT_STALL if counts else ROOT_ASCENT_STALL)), False
         while self._has_choice(ascent.sites.items, ascent.sites.is_open, run):
             items, is_open, use, savings, *_ = ascent.sites
             if stalled:
@@ -99,11 +109,13 @@ class MedianTree:
                 charge = float(np.sort(savings[~is_open])[is_open.sum() - k])
                 by_number = (each[order] for each in (numbers, items, is_open, use))
                 return Standing._make((*by_number, ascent.prices, {None: charge}))
-            if not ascent.round(run, regions := regions_of((), np.arange(len(items)), k, k)):
+            sites = self._hierarchy.numbers[items] if counts else np.arange(len(items))
+            if not ascent.round(run, regions := regions_of(counts, sites, k, k)):
                 break
             bound, chosen, losses = lagrangian(regions, ascent.prices, savings, is_open)
             run.raise_lower(bound, reason := SitePrices(ascent.prices.copy()))
-            if (rounds := rounds + 1) % ROUNDS_PER_SEARCH == 0:
+            self._rounds += 1
+            if self._rounds % ROUNDS_PER_SEARCH == 0:
                 self._search_locally(items, use, ascent.prices, run)
             stalled, is_settled = stall.after(bound, run.upper), bound + losses > run.cutoff
             if (is_settled & ~is_open).any():
@@ -164,25 +176,38 @@ class MedianTree:
         by_use = items[np.argsort(-use, kind="stable")]
         swap_centers(run, rounded(self.problem.weights, by_use, prices, self._k), items)
 
-    def _best_split(
-        self, core: Core, standing: Standing, in_core: Flags, counts: tuple[Count, ...], run: Run
-    ) -> tuple[Count, Count]:
-        """The one whose children gain most together, when they were first tried."""
+    def _splits(self, standing: Standing, counts: tuple[Count, ...], run: Run) -> list[Split]:
         sites, _, is_open, use, _, _ = standing
         splits = self._hierarchy.splits(sites, np.maximum(use, is_open), CANDIDATES)
         splits = [split for split in splits if set(split).isdisjoint(counts)]  # uses may lag
         if certifying() or not splits:  # the checker knows no regions
             site = int(sites[np.where(is_open, 1, np.abs(use - 0.5)).argmin()])
             run.note(int(self._hierarchy.items[site]))
-            return (site, site + 1, 0, 0), (site, site + 1, 1, 1)
+            return [((site, site + 1, 0, 0), (site, site + 1, 1, 1))]
+        return splits
+
+    def _look_ahead(
+        self,
+        standing: Standing,
+        in_core: Flags,
+        splits: list[Split],
+        counts: tuple[Count, ...],
+        run: Run,
+    ) -> Split:
+        """Dive now and then. Choose the split whose children gained most, when first tried."""
         standing, gap = standing.of_sites(in_core), run.cutoff - run.bound.value
+        core, self._nodes = Core(run, self._near, self._k, standing.items), self._nodes + 1
+        is_whole = np.minimum(standing.use, 1 - standing.use).max() <= SETTLED
+        if is_whole or self._nodes % NODES_PER_DIVE == 1:
+            dived = core.dived(standing, counts)
+            self._search_locally(dived.items, dived.use, dived.prices, run)
         untried = [split for split in splits if split[0] not in self._gains]
         for split in untried[:TRIALS] if len(splits) > 1 and run.goes_on() else ():
             children = [with_count(counts, count) for count in split]
-            bounds = [
-                core.estimate(core.swept(standing, each, TRIAL_SWEEPS), each) for each in children
-            ]
-            self._gains[split[0]] = np.array(bounds) - run.bound.value
+            swept = [core.swept(standing, each, TRIAL_SWEEPS) for each in children]
+            self._gains[split[0]] = (
+                np.array([*map(core.estimate, swept, children)]) - run.bound.value
+            )
         tried = [split for split in splits if split[0] in self._gains] or splits[:1]
         gains = np.array([self._gains.get(split[0], (0.0, 0.0)) for split in tried])
         return tried[gains.clip(LEAST_GAIN * gap, gap).prod(axis=1).argmax()]

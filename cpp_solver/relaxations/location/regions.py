@@ -18,6 +18,7 @@ from cpp_solver.relaxations.quantile import quantile
 DOUBT = 0.15
 
 Count = tuple[int, int, int, int]  # a decision: the sites from, and before; the fewest, the most
+Split = tuple[Count, Count]
 
 
 class Hierarchy:
@@ -32,7 +33,7 @@ class Hierarchy:
             self._first[: len(sites)],
         )
 
-    def splits(self, sites: Ints, use: Floats, most: int = 1) -> list[tuple[Count, Count]]:
+    def splits(self, sites: Ints, use: Floats, most: int = 1) -> list[Split]:
         """Round down, and up, the centres of the regions that are in doubt and stand out most.
 
         `use` says how far each of these sites is open.
@@ -45,7 +46,7 @@ class Hierarchy:
         doubtful = np.flatnonzero(doubt > DOUBT)
         # Regions that differ only in sites which are not in doubt pose the same question.
         passed = np.cumsum(np.abs(opened - opened.round()) > DOUBT / 10)
-        found: dict[tuple[int, int], tuple[Count, Count]] = {}
+        found: dict[tuple[int, int], Split] = {}
         for region in doubtful[np.argsort(-(doubt * self._reach)[doubtful], kind="stable")]:
             run, below = (int(self._first[region]), int(self._stop[region])), int(totals[region])
             split = (*run, 0, below), (*run, below + 1, len(self.items))

@@ -9,7 +9,14 @@ import pytest
 import cpp_solver as cpp
 from cpp_solver.core.techniques import switched_off
 from cpp_solver.methods import diameter, p_center, p_median
-from cpp_solver.relaxations.location import coloring, cover, median_swaps, radius, thresholds
+from cpp_solver.relaxations.location import (
+    coloring,
+    cover,
+    median_swaps,
+    median_tree,
+    radius,
+    thresholds,
+)
 from cpp_solver.relaxations.location import diameter as diameter_question
 from tests.runs import new_run, problem_of, random_weights
 
@@ -37,7 +44,9 @@ def check_every_stop(solve, problem, best, seed):
 
 
 @pytest.mark.parametrize("swaps", [True, False])
-def test_the_p_median_tree_finds_the_best_centres(swaps):
+@pytest.mark.parametrize("few", [0, 12])
+def test_the_p_median_tree_finds_the_best_centres(swaps, few, monkeypatch):
+    monkeypatch.setattr(median_tree, "FEW_CENTERS", few)
     for seed in range(80):
         weights, k = random_weights(np.random.default_rng(seed), 24), 2 + seed % 3
         problem = problem_of(weights, "p-median", k)
@@ -46,7 +55,9 @@ def test_the_p_median_tree_finds_the_best_centres(swaps):
             check_every_stop(p_median.solve, problem, best_centers(weights, k, np.sum), seed)
 
 
-def test_the_p_median_tree_branches_and_keeps_to_the_sites():
+@pytest.mark.parametrize("few", [0, 12])
+def test_the_p_median_tree_branches_and_keeps_to_the_sites(few, monkeypatch):
+    monkeypatch.setattr(median_tree, "FEW_CENTERS", few)
     nodes = 0
     for seed in range(40):
         rng, k = np.random.default_rng(seed), 4 + seed % 3
