@@ -3,11 +3,13 @@
 import gzip
 import multiprocessing
 from itertools import count
+from unittest import mock
 
 import numpy as np
 import pytest
 
 import cpp_solver as cpp
+from cpp_solver.core.budget import Budget
 from cpp_solver.core.techniques import switched_off
 from cpp_solver.tree import frontier, sharing, workers
 from tests import brute_force
@@ -34,7 +36,7 @@ def large_trees(monkeypatch):
 
 
 def solve(method="branch-and-cut", **options):
-    upper = np.triu(np.random.default_rng(3).choice([-1.0, 1.0], (19, 19)), 1)
+    upper = np.triu(np.random.default_rng(3).choice([-1.0, 1.0], (17, 17)), 1)
     return cpp.solve(upper + upper.T, method=method, **options)
 
 
@@ -126,7 +128,9 @@ def test_a_search_goes_on_from_its_checkpoint(method, tmp_path, optimum):
 
 
 def test_little_work_is_repeated(tmp_path):
-    whole, polls = solve(workers=1).statistics["nodes"], 2500
+    with mock.patch.object(Budget, "remains", autospec=True, return_value=True) as remains:
+        whole = solve(workers=1).statistics["nodes"]
+    polls = remains.call_count // 2
     with stopping_at_poll(polls):
         first = solve(workers=1, checkpoint=tmp_path / "search").statistics["nodes"]
     second = solve(workers=1, checkpoint=tmp_path / "search").statistics["nodes"]
