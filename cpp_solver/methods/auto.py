@@ -19,6 +19,7 @@ MANY_FOR_A_SAMPLE = 60  # items
 MANY_FOR_THE_WORST = 50  # groups, past which the sum bounds the worst cluster first
 FEW_FOR_A_CONE = 30  # groups, up to which an LP is quicker than the semidefinite bound
 MANY_FOR_A_CONE = 3000  # items, past which the bounds of samples add up to more
+MANY_FOR_A_PROOF, WIDE_GAP = 85, 0.25  # items, and a gap at the root, past which no LP closes it
 LARGE_CLUSTER = 15  # the mean size from which the semidefinite bound beats columns
 FEW_IN_THE_PLANE = 12  # clusters, past which pricing by centres beats it
 
@@ -74,13 +75,22 @@ def _node_limit(run: Run) -> dict[str, Any]:
     return {"max_nodes": 20 + 3 ** max(0, groups - 15)} if groups <= MAX_GROUPS else {}
 
 
+def _suits_edges(run: Run) -> bool:
+    return run.problem.is_clique and not _has_small_clusters(run)
+
+
+def _is_far_from_proof(run: Run) -> bool:
+    is_wide = run.upper - run.lower > WIDE_GAP * max(abs(run.lower), abs(run.upper))
+    return is_wide and run.problem.n > MANY_FOR_A_PROOF and _suits_edges(run)
+
+
 def _edges_first(run: Run) -> dict[str, Any]:
     """The LP on edges is cheap, and often a proof. Where it leaves a gap, columns may close it."""
     rules = run.problem.rules
     is_even = rules.max_size <= rules.min_size + 1
     return {
         "patient": is_even or run.problem.n > MAX_SIGNED_PRICING,
-        "hands_over": _suits_columns,
+        "hands_over": lambda run: _suits_columns(run) or _is_far_from_proof(run),
         **_node_limit(run),
     }
 
@@ -106,23 +116,16 @@ RANKING = (
     Turn("enumeration", _is_best_enumerated),
     Turn("location", lambda run: not run.problem.criterion.additive),
     Turn(
-        "mean_cluster", lambda run: run.problem.worst and run.problem.n_groups > MANY_FOR_THE_WORST
-    ),
-    Turn("samples", lambda run: run.problem.n > MANY_FOR_A_CONE),
-    Turn("semidefinite", _has_large_clusters),
-    Turn(
         "diameter_sample",
         lambda run: run.problem.n > MANY_FOR_A_SAMPLE and not run.problem.criterion.additive,
     ),
     Turn(
         "mean_cluster", lambda run: run.problem.worst and run.problem.n_groups > MANY_FOR_THE_WORST
     ),
+    Turn("samples", lambda run: run.problem.n > MANY_FOR_A_CONE),
     Turn("semidefinite", _has_large_clusters),
-    Turn(
-        "branch_and_cut",
-        lambda run: run.problem.is_clique and not _has_small_clusters(run),
-        _edges_first,
-    ),
+    Turn("branch_and_cut", _suits_edges, _edges_first),
+    Turn("semidefinite_root", _is_far_from_proof),
     Turn("neighbourhoods"),
     Turn("branch_and_price", _suits_columns, _node_limit),
     Turn("neighbourhoods"),

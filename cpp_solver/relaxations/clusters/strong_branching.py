@@ -12,7 +12,7 @@ CANDIDATES = 6
 PIVOTS = 30
 
 
-def fractional_pairs(master: Master, solution: MasterSolution, most: int) -> list[Pair]:
+def _fractional_pairs(master: Master, solution: MasterSolution, most: int) -> list[Pair]:
     fractional = (solution.weight > IN_USE) & (solution.weight < 1 - IN_USE)
     members = unpack(master.columns.clusters[fractional], master.problem.n)
     items = np.flatnonzero(members.any(axis=0))
@@ -32,7 +32,7 @@ def fractional_pairs(master: Master, solution: MasterSolution, most: int) -> lis
 
 
 def best_pair(run: Run, master: Master, solution: MasterSolution) -> Pair | None:
-    pairs = fractional_pairs(master, solution, CANDIDATES)
+    pairs = _fractional_pairs(master, solution, CANDIDATES)
     if len(pairs) < 2 or not is_on("strong branching"):
         return pairs[0] if pairs else None
     tally("strong branching")
