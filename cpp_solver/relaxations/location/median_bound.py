@@ -87,7 +87,7 @@ def lagrangian(
     return bound, merit > 0, reversal_losses(regions, savings, is_open, merit)
 
 
-class Sites(NamedTuple):
+class LiveSites(NamedTuple):
     """The items that may still be centres."""
 
     items: Ints
@@ -105,13 +105,13 @@ class Ascent:
         self, weights: Floats, near: Near, items: Ints, is_open: Flags, prices: Floats
     ) -> None:
         self._weights, self._near = weights, near
-        self.sites = Sites(items, is_open.copy(), *np.zeros((4, len(items))))
+        self.sites = LiveSites(items, is_open.copy(), *np.zeros((4, len(items))))
         climb, self._height = start_climb(prices, PACE)
         self._climb, self.prices = climb._replace(ceiling=near.ceiling), climb.prices
 
     def keep(self, which: Flags) -> None:
         """Go on with only these sites. The value stays a bound, since the choice has narrowed."""
-        self.sites = Sites._make(field[which] for field in self.sites)
+        self.sites = LiveSites._make(field[which] for field in self.sites)
 
     def round(self, run: Run, regions: Regions) -> bool:
         """Take some steps towards `run.upper`. False if the run ended before the first."""
@@ -146,7 +146,7 @@ def _list_near(weights: Floats, sites: Ints, near: Near) -> None:
 @inner_kernel
 def _ascend(
     weights: Floats,
-    sites: Sites,
+    sites: LiveSites,
     regions: Regions,
     near: Near,
     climb: Climb,
@@ -185,7 +185,7 @@ def _save(weights: Floats, near: Near, sites: Ints, prices: Floats, savings: Flo
 
 
 @inner_part
-def _differentiate(weights: Floats, sites: Sites, near: Near, climb: Climb) -> float:
+def _differentiate(weights: Floats, sites: LiveSites, near: Near, climb: Climb) -> float:
     """The trial's bound. Its subgradient is 1 less the number of centres that save on an item."""
     prices, value = climb.trial, 0.0
     for item in range(len(prices)):

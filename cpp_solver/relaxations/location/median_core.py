@@ -8,7 +8,7 @@ from cpp_solver.core.arrays import Flags, Floats, Ints
 from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.model.run import Run
 from cpp_solver.relaxations.location.median_bound import Near, lagrangian, savings_at
-from cpp_solver.relaxations.location.median_proximal import Iterate, reach_of, sweep
+from cpp_solver.relaxations.location.median_proximal import PricesAndUses, reach_of, sweep
 from cpp_solver.relaxations.location.regions import Count, regions_of
 
 # A site's use rises in one sweep by this many times its surplus, as a share of a cluster's prices.
@@ -47,7 +47,7 @@ class Core:
         charged = np.array([charges.get(key, 0.0) for key in keys])
         for first, stop, charge in zip(regions.first, regions.stop, charged, strict=True):
             surplus[first:stop] -= charge
-        iterate = Iterate(prices.copy(), charged, use.copy(), rate * surplus)
+        iterate = PricesAndUses(prices.copy(), charged, use.copy(), rate * surplus)
         sweeps = min(sweeps, 1 + WORK_PER_POLL // (1 + len(self._reach.site)))
         sweep(self._reach, regions, iterate, rate, sweeps)
         charges = dict(zip(keys, charged.tolist(), strict=True))

@@ -55,7 +55,7 @@ def reach_of(weights: Floats, near: Near, sites: Ints) -> Reach:
     return Reach(start, site_of, distances, near.ceiling)
 
 
-class Iterate(NamedTuple):
+class PricesAndUses(NamedTuple):
     prices: Floats
     charges: Floats  # by region, for each centre in it
     use: Floats
@@ -63,7 +63,7 @@ class Iterate(NamedTuple):
 
 
 @inner_kernel
-def sweep(reach: Reach, regions: Regions, iterate: Iterate, rate: float, sweeps: int) -> None:
+def sweep(reach: Reach, regions: Regions, iterate: PricesAndUses, rate: float, sweeps: int) -> None:
     """Adjust each charge and each price in turn, and then the uses.
 
     A site is about to be used for `use + surplus`, as far as that lies from 0 to 1.
@@ -101,7 +101,7 @@ def _responds(level: float) -> bool:
 
 
 @inner_part
-def _reprice(reach: Reach, iterate: Iterate, item: int, rate: float) -> None:
+def _reprice(reach: Reach, iterate: PricesAndUses, item: int, rate: float) -> None:
     """Newton steps from one distance to the next, until the item is served once in all."""
     prices, _, use, surplus = iterate
     first, stop = np.uint64(reach.start[item]), np.uint64(reach.start[item + 1])
