@@ -24,16 +24,16 @@ class Change(NamedTuple):
     joining: int
 
 
-class Lists(NamedTuple):
+class Adjacency(NamedTuple):
     """List i is `entries[start[i]:start[i + 1]]`."""
 
     start: Ints
     entries: Any
 
 
-def lists_of(count: int, owners: Ints, entries: Ints) -> Lists:
+def lists_of(count: int, owners: Ints, entries: Ints) -> Adjacency:
     """`owners` is in ascending order."""
-    return Lists(np.searchsorted(owners, np.arange(count + 1)), entries.astype(np.int32))
+    return Adjacency(np.searchsorted(owners, np.arange(count + 1)), entries.astype(np.int32))
 
 
 def empty_slots(groups: int, slots: int, room: int) -> Slots:

@@ -8,7 +8,7 @@ from cpp_solver.core.arrays import Ints
 from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.core.jit import inner_kernel, inner_part
 from cpp_solver.core.random import advance, below, new_seed
-from cpp_solver.heuristics.slots import NOBODY, Lists
+from cpp_solver.heuristics.slots import NOBODY, Adjacency
 from cpp_solver.model.run import Run
 
 # A move may not be undone for up to so many steps, and this many more for each group in conflict.
@@ -17,13 +17,13 @@ SWEEPS_PER_POLL = 25  # at least: a step reads every group, so a large problem's
 
 
 class Coloring(NamedTuple):
-    apart: Lists
+    apart: Adjacency
     slot_of: Ints
     conflicts: Any  # groups by slots: how many there the group must be apart from
     tabu_until: Any  # groups by slots
 
 
-def recolored(run: Run, apart: Lists, slot_of: Ints, slots: int, sweeps: int) -> Ints:
+def recolored(run: Run, apart: Adjacency, slot_of: Ints, slots: int, sweeps: int) -> Ints:
     """Leave few conflicts or none, and the other groups in their slots. Sizes are ignored."""
     n = len(slot_of)
     coloring = Coloring(apart, np.full(n, NOBODY), *np.zeros((2, n, slots), np.int32))

@@ -11,7 +11,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
 from cpp_solver.core.jit import inner_part
-from cpp_solver.heuristics.slots import NOBODY, Change, Lists, lists_of
+from cpp_solver.heuristics.slots import NOBODY, Adjacency, Change, lists_of
 from cpp_solver.model.rules import SIZE, Rules, Wishes
 
 CONFLICT_URGENCY = 2.0
@@ -34,9 +34,9 @@ class Loads(NamedTuple):
 class Ties(NamedTuple):
     """The rules that bind a group to others."""
 
-    apart: Lists  # for each group, those that it conflicts with
+    apart: Adjacency  # for each group, those that it conflicts with
     wishes: Wishes
-    stakes: Lists  # for each group, the wishes that it makes or may grant
+    stakes: Adjacency  # for each group, the wishes that it makes or may grant
     urgency: Floats  # of each wish
 
 

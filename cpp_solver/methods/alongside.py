@@ -18,7 +18,8 @@ from cpp_solver.model.run import Run
 from cpp_solver.tree.workers import SHORT_RUN, core_count
 
 HELD_BACK = 0.5  # of the time limit
-FIRST_TURN = 0.1  # of the time limit, without a thread
+FIRST_TURN = 0.1  # of the time limit; a thread starts after a second at the latest
+LEAST_DELAY = 0.1  # seconds
 SEED = 0x5EED
 
 
@@ -73,7 +74,8 @@ def searching_alongside(run: Run) -> Iterator[None]:
         on_change(run)
         side.hand_over()
 
-    budget.alarm, run.on_change = (budget.elapsed() + SHORT_RUN, side.start), also_hand_over
+    delay = max(LEAST_DELAY, min(SHORT_RUN, FIRST_TURN * budget.left()))
+    budget.alarm, run.on_change = (budget.elapsed() + delay, side.start), also_hand_over
     try:
         yield
     finally:

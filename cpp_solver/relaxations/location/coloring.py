@@ -28,7 +28,7 @@ class PartialColoring(NamedTuple):
     tried: Flags  # by depth and colour
 
 
-class Room(NamedTuple):
+class ColorSizes(NamedTuple):
     """Limits on the sizes of the colour classes."""
 
     size: Ints  # of each vertex
@@ -36,19 +36,21 @@ class Room(NamedTuple):
     confined: Ints  # by the same sets: scratch for the size that has no other colour left
 
 
-NO_LIMITS = Room(*np.empty((3, 0), np.int64))
+NO_LIMITS = ColorSizes(*np.empty((3, 0), np.int64))
 
 
-def room_for_sizes(size: Ints, k: int, low: int, high: int) -> Room:
+def room_for_sizes(size: Ints, k: int, low: int, high: int) -> ColorSizes:
     colors = np.array([subset.bit_count() for subset in range(2**k)])
     limit = np.minimum(colors * high, size.sum() - (k - colors) * low)
-    return Room(size, limit, np.empty_like(limit))
+    return ColorSizes(size, limit, np.empty_like(limit))
 
 
 class ColoringQuestion:
     """The question for one graph, given as a symmetric matrix with a false diagonal."""
 
-    def __init__(self, run: Run, graph: Flags, k: int, effort: int, room: Room = NO_LIMITS) -> None:
+    def __init__(
+        self, run: Run, graph: Flags, k: int, effort: int, room: ColorSizes = NO_LIMITS
+    ) -> None:
         self._run, self._graph, self._k, self._effort = run, graph, k, effort
         self._room, self.impossible = room, False
 
@@ -122,7 +124,9 @@ class ColoringQuestion:
 
 
 @inner_kernel
-def _backtrack(neighbors: Lists, room: Room, search: PartialColoring, depth: int, work: int) -> int:
+def _backtrack(
+    neighbors: Lists, room: ColorSizes, search: PartialColoring, depth: int, work: int
+) -> int:
     """Search on from this depth. It ends at -1 if there is no colouring, or with all coloured."""
     count = len(search.color)
     while 0 <= depth < count and work > 0:
@@ -147,7 +151,7 @@ def _backtrack(neighbors: Lists, room: Room, search: PartialColoring, depth: int
 
 
 @inner_part
-def _has_room(room: Room, search: PartialColoring) -> bool:
+def _has_room(room: ColorSizes, search: PartialColoring) -> bool:
     """Hall's condition: no set of colours must take more than it can hold."""
     confined, k, fits = room.confined, len(search.uses), True
     for subset in range(len(confined)):

@@ -20,7 +20,7 @@ TIE = 1e-15
 
 
 class Knapsack(NamedTuple):
-    """Room for one problem at a time, whose entries come first in each array."""
+    """ColorSizes for one problem at a time, whose entries come first in each array."""
 
     profit: Floats
     load: Ints
