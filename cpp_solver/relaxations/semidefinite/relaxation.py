@@ -26,7 +26,10 @@ STEPS_PER_ROUND = 30
 FINE_GAP = 1e-4  # which single precision would blur
 SLOW = (3, 0.4)  # rounds, and the share of the gap that they close
 STUCK = (8, 0.05)
-CONVERGED = 2  # the distance from the bound to the estimate's value, in gaps
+# The distance from the bound to the estimate's value, in gaps. Below 1, the estimate says that the
+# node will not close. That is worth waiting for in a large node, whose children start slowly.
+CONVERGED, CONVERGED_IF_LARGE = 2.0, 0.8
+LARGE = 400  # groups
 
 _thread_pools = cache(ThreadpoolController)
 
@@ -48,6 +51,7 @@ class SemidefiniteRelaxation:
         group_of = subproblem.group_of
         cone = cone_of(self.problem, group_of, subproblem.groups)
         slow, stuck = Stall(*SLOW), Stall(*STUCK)
+        near = CONVERGED if len(cone.mass) < LARGE else CONVERGED_IF_LARGE
         # NumPy and SciPy may each bring a pool of threads, and the two would wait for each other.
         with _thread_pools().limit(limits=1, user_api="blas"):
             for iterate, bound in _rounds(cone, subproblem, run):
@@ -56,7 +60,7 @@ class SemidefiniteRelaxation:
                     break
                 is_slow = slow.after(bound, run.cutoff) and not self.patient
                 distance = abs(np.vdot(cone.cost, iterate.together) - bound)
-                has_converged = distance < CONVERGED * (run.cutoff - bound)
+                has_converged = distance < near * (run.cutoff - bound)
                 if stuck.after(bound, run.cutoff) or (is_slow and has_converged):
                     pair = branching_pair(cone, iterate.together)
                     first, second = (int((group_of == group).argmax()) for group in pair)
