@@ -27,7 +27,9 @@ def tolerance(problem: Problem, labels: Ints) -> float:
     if not criterion.additive:
         scale = min(scale, abs(problem.value(labels)))
     if criterion.looks_outside and (problem.worst or criterion.divides or not criterion.additive):
-        scale = max(scale, OUTSIDE_SHARE * abs(problem.value(labels)))
+        level, spread, _ = problem.scales
+        varying = spread / abs(level) if spread < abs(level) else 1.0
+        scale = max(scale, OUTSIDE_SHARE * varying * abs(problem.value(labels)))
     return OPTIMALITY * scale
 
 

@@ -6,6 +6,8 @@ from scipy.spatial.distance import pdist, squareform
 
 import cpp_solver as cpp
 from cpp_solver.core.techniques import switched_off
+from tests.brute_force import optimum
+from tests.claims import check
 
 GRID = [(10 * (i % 4), 10 * (i // 4)) for i in range(16)]
 EVEN = {"n_clusters": 4, "balanced": True}
@@ -73,3 +75,14 @@ def test_what_doubles_cannot_resolve_is_not_called_optimal(method):
     result = cpp.solve(matrix, n_clusters=2, balanced=True, method=method)
     assert result.status == "feasible" and "doubles" in result.message
     assert result.lower_bound < result.objective == pytest.approx(1e18)
+
+
+@pytest.mark.parametrize("criterion", ["cut", "split", "normalized-cut"])
+def test_an_offset_does_not_inflate_the_tolerance_between_clusters(criterion):
+    matrix = (1e14 + np.rint(5 * ordinary(8, 0))) * (1 - np.eye(8)) / 2**30
+    options = {"criterion": criterion, "aggregate": "worst", "n_clusters": 2}
+    with switched_off(["local search"]):
+        result = cpp.solve(matrix, method="branch-and-price", time_limit=0.5, **options)
+    check(
+        result, matrix, 2**-30 * (criterion != "normalized-cut"), options, optimum(matrix, options)
+    )
