@@ -1,6 +1,7 @@
 """`solve`, `solve_best` and `score`."""
 
 from dataclasses import replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,9 @@ from cpp_solver.methods.conflicts import infeasible_result
 from cpp_solver.methods.fitting import fitted
 from cpp_solver.methods.table import METHODS, Method
 from cpp_solver.model.building import build, require_missing
-from cpp_solver.model.checking import all_values
+from cpp_solver.model.checking import all_values, broken_rules
 from cpp_solver.model.forms import whole_number
-from cpp_solver.model.options import Options
+from cpp_solver.model.options import ENTRIES, Options
 from cpp_solver.model.reporting import Watcher, log, make_result, start_from_initial
 from cpp_solver.model.request import Request, make_request
 from cpp_solver.model.result import Result, Status
@@ -39,7 +40,16 @@ def solve(data: Any, **options: Any) -> Result:
     >>> solve([[0, 1, 5, 6], [1, 0, 7, 8], [5, 7, 0, 2], [6, 8, 2, 0]], min_size=2).clusters
     [[0, 1], [2, 3]]
     """
-    return _with_edits(solve_request(make_request(data, Options.from_keywords(options))), data)
+    checked = Options.from_keywords(options)
+    if checked.certificate is not None:  # a checkpoint replaces nothing but a checkpoint
+        from cpp_solver.io.writing import check_output
+
+        sources = (
+            each.path if isinstance(each, Dataset) else each for each in (data, checked.attributes)
+        )
+        paths = [each for each in sources if isinstance(each, str | PathLike)]
+        check_output(checked.certificate, [*paths, checked.checkpoint], suffixes=())
+    return _with_edits(solve_request(make_request(data, checked)), data)
 
 
 @documents_options
@@ -52,18 +62,22 @@ def solve_best(data: Any, count: int, **options: Any) -> list[Result]:
     >>> [result.objective for result in solve_best([1, 5, 6, 7, 8, 2], 2, min_size=2)]
     [3.0, 13.0]
     """
+    request = make_request(data, Options.from_keywords(options))
+    return [_with_edits(result, data) for result in best_of_request(request, count)]
+
+
+def best_of_request(request: Request, count: int) -> list[Result]:
     from cpp_solver.methods.ranking import best_results
 
-    count, checked = whole_number("count", count), Options.from_keywords(options)
-    for name in checked.asked().keys() & OF_ONE_SEARCH:
+    for name in request.options.asked().keys() & OF_ONE_SEARCH:
         raise InputError(f"{name} is for a single search: use solve (leave out --best)")
-    results = best_results(make_request(data, checked), count, METHODS[checked.method])
+    results = best_results(request, whole_number("count", count), METHODS[request.options.method])
     for rank, result in enumerate(results):
         if rank and result.status is Status.OPTIMAL:
             proved = "no partition is better"
             message = result.message.replace(proved, f"{proved}, apart from the {rank} before it")
             results[rank] = replace(result, message=message)
-    return [_with_edits(result, data) for result in results]
+    return results
 
 
 def _with_edits(result: Result, data: Any) -> Result:
@@ -74,10 +88,6 @@ def solve_request(request: Request, method: Method | None = None) -> Result:
     options = request.options
     if options.initial is not None:  # a bad one is an error, even if the rules cannot hold
         request.partition(options.initial, "initial")
-    if options.certificate is not None:
-        from cpp_solver.io.writing import check_output
-
-        check_output(options.certificate, [options.checkpoint], suffixes=())
     triples = request.names.tuples(options.start_triples, 3, "start_triples").tolist()
     if any(len(set(triple)) < 3 for triple in triples):
         raise InputError("each of start_triples must name three different items")
@@ -128,14 +138,19 @@ def score(data: Any, labels: Any, **options: Any) -> dict[str, float]:
     """The value of a partition under each criterion, by name.
 
     `labels` is a label for each item, a mapping from names to labels, lists of names, the title
-    of a column, or a result. The keywords are those of `solve`. A criterion that is not defined
-    (separation with one cluster, or k-means on negative weights) is NaN.
+    of a column, or a result. The keywords are those of `solve`, but for the search's. If they
+    state rules, the partition must keep to them. A criterion that is not defined (separation with
+    one cluster, or k-means on negative weights) is NaN.
 
     >>> score([[0, 1, 5], [1, 0, 7], [5, 7, 0]], [0, 0, 1])["cut"]
     24.0
     """
-    for name in filter(options.get, ("certificate", "separators")):
-        raise InputError(f"{name} does not apply: score makes no search")
     request = make_request(data, Options.from_keywords(options), labels)
+    topics = {name: ENTRIES[name].topic for name, value in options.items() if value is not None}
+    for name in (name for name, topic in topics.items() if topic == "search"):
+        raise InputError(f"{name} does not apply: score makes no search, as assess does")
     require_missing(request)
-    return all_values(request, request.partition(labels, "labels")[0])
+    labels, names = request.partition(labels, "labels")
+    if "rules" in topics.values() and (broken := broken_rules(request, labels, names)):
+        raise InputError(f"the partition breaks a rule: {broken[0]}. assess lists all that it does")
+    return all_values(request, labels)

@@ -249,3 +249,41 @@ def test_large_equal_clusters_end_with_no_gainful_cycle():
     centres = np.array([points[labels == label].mean(axis=0) for label in labels])
     cost = np.square(points[:, None] - centres).sum(axis=2)
     assert cost[linear_sum_assignment(cost)].sum() == pytest.approx(cost.trace())
+
+
+@pytest.mark.parametrize("target", ["weights.csv", "roster.csv"])
+def test_a_certificate_overwrites_no_file_that_was_read(tmp_path, monkeypatch, target):
+    monkeypatch.chdir(tmp_path)
+    named(line(0, 1, 5, 6)).to_csv("weights.csv")
+    (tmp_path / "roster.csv").write_text("name,age\nA,1\nB,2\nC,3\nD,5\n")
+    data, before = cpp.read("weights.csv"), (tmp_path / target).read_text()
+    with pytest.raises(cpp.InputError, match="would overwrite an input"):
+        cpp.solve(data, min_size=2, attributes="roster.csv", certificate=tmp_path / target)
+    assert (tmp_path / target).read_text() == before
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"workers": 2}, "workers does not apply"),
+        ({"checkpoint": "search.gz"}, "checkpoint does not apply"),
+        ({"time_limit": 1}, "time_limit does not apply"),
+        ({"min_size": 3}, "breaks a rule: cluster 0 has size 2"),
+        ({"spread": ["sex"], "attributes": {"sex": list("FFMM")}}, "breaks a rule"),
+    ],
+)
+def test_score_ignores_no_option(options, message):
+    assert cpp.score(line(0, 1, 5, 6), [0, 0, 1, 1], min_size=2)["clique"] == 2
+    with pytest.raises(cpp.InputError, match=message):
+        cpp.score(line(0, 1, 5, 6), [0, 0, 1, 1], **options)
+
+
+@pytest.mark.parametrize("scheduler", [8786, True, ""])
+def test_a_scheduler_is_checked_even_if_no_tree_needs_it(scheduler):
+    with pytest.raises(cpp.InputError, match="scheduler must be"):
+        cpp.solve(line(0, 1), scheduler=scheduler)
+
+
+def test_explain_takes_no_second_core():
+    with pytest.raises(cpp.InputError, match="workers.*does not apply"):
+        cpp.explain(line(0, 1), workers=2)

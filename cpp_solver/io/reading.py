@@ -1,6 +1,7 @@
 """Read a file: recognise its layout, and hand it to the reader of that layout."""
 
 import io
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -95,7 +96,8 @@ def read(
             "the file looks like a matrix of distances: square, symmetric and zero on the "
             "diagonal. Leave the metric out, or add --input points if its rows are points"
         )
-    return replace(dataset, columns=chosen, metric=metric or dataset.metric)
+    source = "-" if path == "-" else os.path.abspath(os.path.expanduser(path))
+    return replace(dataset, columns=chosen, metric=metric or dataset.metric, path=source)
 
 
 def _read_content(content: bytes, hints: Hints) -> Dataset:

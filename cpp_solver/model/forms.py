@@ -118,6 +118,12 @@ def _path(name: str, value: Any) -> Any:
     return value
 
 
+def _scheduler(name: str, value: Any) -> Any:
+    if not (value and isinstance(value, str)) and not hasattr(value, "submit"):
+        raise InputError(f"{name} must be a Dask client or its scheduler's address, not {value!r}")
+    return value
+
+
 def _sizes(name: str, value: Any) -> list[int]:
     if isinstance(value, str) or not isinstance(value, Iterable):
         raise InputError(f"{name} must be a list of whole numbers, not {value!r}")
@@ -145,6 +151,7 @@ FLAG = Form(_flag, bool, words=0)
 FUNCTION = Form(_function)
 FUNCTIONS = Form(_functions, recorded=_their_names)
 PATH = Form(_path, metavar="FILE")
+SCHEDULER = Form(_scheduler, metavar="ADDRESS")
 COLUMNS = Form(_lasting, _split, metavar="A,B", adds_up=True)
 LEVELS = Form(_lasting, _levels, metavar="A[=LOW,HIGH]", adds_up=True)
 SIZES = Form(_sizes, lambda text: [*map(_numeric, _split(text))], metavar="3,4,4", adds_up=True)

@@ -138,9 +138,7 @@ class Parameters:
     )
     initial: Any = _search(forms.side_file("FILE_OR_COLUMN"), "A partition to start from.")
     seed: int = _search(forms.whole(least=0), "A run that finishes repeats with one seed.", 0)
-    scheduler: Any = _search(
-        forms.Form(metavar="ADDRESS"), "Search on Dask: a scheduler's address, or a client."
-    )
+    scheduler: Any = _search(forms.SCHEDULER, "Search on Dask: a scheduler's address, or a client.")
     checkpoint: str | PathLike[str] | None = _search(
         forms.PATH, "Save the search here now and then, and go on from it if it exists."
     )

@@ -119,6 +119,8 @@ def explain(data: Any, *, method: str = "cutting-plane", **options: Any) -> Expl
     refuse_options(options, ["scheduler", "checkpoint"], "explain follows one run in this process")
     refuse_options(options, ["certificate"], "it is for solve")
     items = Items.of(data, options | {"method": method})
+    if (items.options.workers or 1) > 1:
+        refuse_options(options, ["workers"], "explain follows one run on one core")
     if items.options.method not in EXPLAINED:
         raise InputError(f"explain shows the methods {', '.join(EXPLAINED)}, and not {method}")
     try:
