@@ -51,4 +51,5 @@ class Tree(NamedTuple):
     """The bound is the least of the leaves'."""
 
     root: Any
+    inherited: "Bound"  # by the root
     visits: dict[Any, Visit]  # by their decisions

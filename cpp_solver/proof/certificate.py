@@ -12,9 +12,10 @@ from cpp_solver.core.tolerances import RESOLUTION
 from cpp_solver.io.writing import replacing
 from cpp_solver.model.checking import objective
 from cpp_solver.model.evidence import Evident, Restated, Summed, Tree
+from cpp_solver.model.precision import magnitude
 from cpp_solver.model.request import Request
 from cpp_solver.model.roster import rule_columns
-from cpp_solver.model.run import NO_BOUND, Run
+from cpp_solver.model.run import NO_BOUND, Bound, Run
 from cpp_solver.model.wishes import ON_OTHER_WEIGHTS
 from cpp_solver.presolve.as_clique import AS_CLIQUE
 from cpp_solver.presolve.merging import BONDS, LINKS
@@ -32,7 +33,7 @@ def write_certificate(request: Request, run: Run, unit: float) -> None:
     """`unit` is what one unit of the run's objective is to the user."""
     problem, labels = run.problem, run.labels
     offset = float(problem.weights.sum()) if problem.criterion.looks_outside else 0.0
-    margin = RESOLUTION / 10 * (abs(run.lower) + abs(offset))
+    margin = RESOLUTION / 10 * (magnitude(problem, run.lower) + abs(offset))
     margin += RESOLUTION if labels is None else MARGIN * run.pool.tolerance(labels)
     bound = _claimed(run, margin)
     if bound is not None and problem.criterion.looks_outside:  # the claim is on the pairs inside
@@ -77,10 +78,16 @@ def _steps(run: Run, margin: float) -> Iterator[Record]:
     else:
         if problem.is_clique and problem.rules.are_local:
             yield {"step": "loosen"}
+        while isinstance(reason, Tree) and _suffices(run, reason.inherited):
+            reason = reason.inherited.reason
         if isinstance(reason, Tree):
             yield from _tree(run, reason)
         else:
             yield Leaves(run).step(Evident() if run.bound is NO_BOUND else reason)
+
+
+def _suffices(run: Run, bound: Bound) -> bool:
+    return run.pool.rounded_up(bound.value) >= min(run.lower, run.upper)
 
 
 def _restating(run: Run, reason: Restated) -> Iterator[Record]:
@@ -101,7 +108,7 @@ def _tree(run: Run, tree: Tree) -> Iterator[Record]:
     leaves, waiting = Leaves(run), [tree.root]
     while waiting:
         bound, lemmas, used, children = tree.visits[decisions := waiting.pop()]
-        is_leaf = run.pool.rounded_up(bound.value) >= min(run.lower, run.upper) or not children
+        is_leaf = _suffices(run, bound) or not children
         branching: Any = None
         if not is_leaf and isinstance(decisions, PairDecisions):
             branching = {"pair": wholes(children[0].apart[-1])}

@@ -21,7 +21,7 @@ class TreeSearch:
         self.run, self.solver, self._interlude = run, solver, interlude
         self.frontier = Frontier([root._replace(bound=max(root.bound, run.bound.value))])
         self.explored, self._next_interlude = 0, FIRST_INTERLUDE
-        self.record = Tree(root.decisions, {})
+        self.record = Tree(root.decisions, run.bound, {})
         self.on_step: Callable[[], None] = lambda: None
 
     def advance(self, until: float = math.inf) -> None:

@@ -14,7 +14,7 @@ import numpy as np
 from cpp_solver.proof.checker.reading import Array, Fields, require
 from cpp_solver.proof.checker.rules import Rules
 
-BITS = 96
+BITS = 192
 ONE = 1 << BITS
 INFINITE = 1 << 8000  # past any sum of doubles, in any unit
 MAX_DENSE_ITEMS = 10_000

@@ -163,7 +163,7 @@ class Lagrangian:
 def _gram(factor: Array) -> Array:
     """Round the factor to two limbs, and multiply it by its transpose exactly."""
     require(factor.shape[1] <= MAX_RANK, "a factor is too large")
-    exponent = max(0, math.frexp(np.abs(factor).max(initial=0.0))[1])
+    exponent = max(2 * LIMB - BITS // 2, math.frexp(np.abs(factor).max(initial=0.0))[1])
     whole = np.rint(np.ldexp(factor, 2 * LIMB - exponent)).astype(np.int64)
     high, low = whole >> LIMB, whole & ((1 << LIMB) - 1)
     top, mixed, bottom = (

@@ -161,7 +161,6 @@ class Exact:
         problem: Listed | Sites
         if question.criterion == "p-median":
             matrix = rounded if has_demand else self._listed(rounded).dense().weights
-            matrix = np.minimum(matrix, abs(target) * 1024 + 1)  # or it would blur the others
             problem = Sites.of(matrix, question.most, question.is_fixed, question.is_site)
         else:
             problem = self._listed(rounded)

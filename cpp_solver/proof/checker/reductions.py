@@ -123,9 +123,9 @@ def split(goal: Goal, step: Fields) -> list[Goal]:
 
 
 def parts(goal: Goal, step: Fields) -> list[Goal]:
-    """No pair attracts between parts, so under a greatest size alone their bounds add up.
+    """A partition of the whole gives one of each part, within the greatest size.
 
-    A part that states no bound gets the sum of its attractions.
+    It costs at least the bounds that the parts state, plus every attraction outside those parts.
     """
     whole = goal.problem
     if isinstance(whole, Listed) and (whole.missing or 0) < 0:
@@ -136,10 +136,10 @@ def parts(goal: Goal, step: Fields) -> list[Goal]:
     require(not whole.divides, "it holds only for sums of pairs")
     is_apart = np.isin(np.sort(pairs) @ (n, 1), np.sort(whole.apart) @ (n, 1))
     attracts = (whole.weights < 0) & ~is_apart
-    require((part[pairs[attracts, 0]] == part[pairs[attracts, 1]]).all(), "two parts attract")
     numbers = [each.whole("number", 0, n - 1) for each in stated]
     require(len(set(numbers) & set(part.tolist())) == len(numbers), "a part is repeated or empty")
-    others = whole.weights[attracts & ~np.isin(part[pairs[:, 0]], numbers)].sum()
+    is_stated = np.equal(*part[pairs.T]) & np.isin(part[pairs[:, 0]], numbers)
+    others = whole.weights[attracts & ~is_stated].sum()
     targets = [-(-target_in(each) // goal.grain) * goal.grain for each in stated]
     require(others + sum(targets) >= _reachable(goal), "the parts' bounds add up to too little")
     inside = [_by_part(part[ends], numbers) for ends in (np.arange(n)[:, None], pairs, whole.apart)]

@@ -7,9 +7,12 @@ import numpy as np
 from cpp_solver.proof.checker.goals import Goal, fixed
 from cpp_solver.proof.checker.reading import Array, Fields
 
+ROUGH = 1 << 62
+
 
 class Sites(NamedTuple):
-    weights: Array  # sites by items, times 2**shift, rounded down; n + 1 rows add up in 64 bits
+    weights: Array  # sites by items
+    rough: Array  # the same, shifted into 64 bits, to skip the items that a site cannot save on
     shift: int
     most: int
     is_open: Array
@@ -17,8 +20,9 @@ class Sites(NamedTuple):
 
     @classmethod
     def of(cls, weights: Array, most: int, is_open: Array, is_site: Array) -> "Sites":
-        shift = max(0, (4 * len(weights) * int(np.abs(weights).max())).bit_length() - 62)
-        return cls((weights >> shift).astype(np.int64), shift, most, is_open, is_site & ~is_open)
+        shift = max(0, int(np.abs(weights).max()).bit_length() - 60)
+        rough = (weights >> shift).astype(np.int64)
+        return cls(weights, rough, shift, most, is_open, is_site & ~is_open)
 
     def with_none_left(self) -> "Sites":
         return self._replace(most=-1)
@@ -34,7 +38,7 @@ def evident(goal: Goal, _: Fields) -> list[Goal]:
     possible = sites.is_open | (sites.is_free & (sites.left > 0))
     if sites.left < 0 or not possible.any():
         return []
-    return goal.close(int(sites.weights[possible].min(axis=0).sum()) << sites.shift)
+    return goal.close(sites.weights[possible].min(axis=0).sum())
 
 
 def branch(goal: Goal, step: Fields) -> list[Goal]:
@@ -58,22 +62,19 @@ def prices(goal: Goal, step: Fields) -> list[Goal]:
     sites, fixes, n = goal.problem, step.flag("fixes"), len(goal.problem.is_free)
     if sites.left < 0:
         return [goal] if fixes else []
-    ceiling = (1 << 61) // n
-    price = (fixed(step.numbers("items", n)) >> sites.shift).clip(0, ceiling).astype(np.int64)
-    savings, alive = np.zeros(n, object), sites.is_open | sites.is_free
-    savings[alive] = (price - sites.weights[alive]).clip(0).sum(axis=1).tolist()
+    price, savings = fixed(step.numbers("items", n)), np.zeros(n, object)
+    rough = (price >> sites.shift).clip(-ROUGH, ROUGH).astype(np.int64)
+    for site in np.flatnonzero(sites.is_open | sites.is_free):
+        near = np.flatnonzero(sites.rough[site] <= rough)
+        savings[site] = np.maximum(price[near] - sites.weights[site, near], 0).sum()
     free = np.flatnonzero(sites.is_free)
     chosen, others = np.split(free[np.argsort(-savings[free], kind="stable")], [sites.left])
-    bound = int(price.sum()) - savings[sites.is_open].sum() - savings[chosen].sum()
+    bound = price.sum() - savings[sites.is_open].sum() - savings[chosen].sum()
     if not fixes:
-        return goal.close(bound << sites.shift)
-    gap, is_open, is_free = (
-        (goal.cutoff >> sites.shift) - bound,
-        sites.is_open.copy(),
-        np.zeros(n, bool),
-    )
-    if gap < 0:
+        return goal.close(bound)
+    if (gap := goal.cutoff - bound) < 0:
         return [goal.about(sites.with_none_left())]
+    is_open, is_free = sites.is_open.copy(), np.zeros(n, bool)
     is_open[chosen] = savings[chosen] - savings[others].max(initial=0) > gap
     is_free[chosen] = ~is_open[chosen]
     if len(chosen):
