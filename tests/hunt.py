@@ -21,12 +21,13 @@ import numpy as np
 import pandas as pd
 
 import cpp_solver as cpp
-from cpp_solver.core.techniques import counting, switched_off
+from cpp_solver.core.techniques import counting, switched_off, tally
 from cpp_solver.methods.table import NotServed
 from cpp_solver.networkx import modularity_communities
 from cpp_solver.presolve import steps
 from cpp_solver.sklearn import CliquePartition
 from tests import brute_force
+from tests.certificates import check_agreement, solve_and_verify
 from tests.claims import check, check_best, check_bounds
 from tests.problems import (
     CRITERIA,
@@ -44,7 +45,7 @@ FAMILIES = ("2-partition cuts", "odd wheel cuts", "pigeon cuts", "forest cuts", 
 PRICERS = ("depth-first pricer", "signed pricer", "centre pricer")
 # The hunt must use each of these.
 TECHNIQUES = (
-    *steps.NAMES, *FAMILIES, *PRICERS, "triangle cuts", "branching on edges",
+    *steps.NAMES, *FAMILIES, *PRICERS, "triangle cuts", "certificates", "branching on edges",
     "branching on clusters", "column enumeration", "strong branching",
     "depth-first pricer with cut rewards", "cases of the rules", "anchored pricer",
     "caps on the worst cluster", "pricer by counts",
@@ -90,6 +91,22 @@ def solve(data, options, method, rng, seconds):
     return []
 
 
+def certified(seed, data, given, matrix, options, optimum):
+    """One result whose certificate verifies, or none if no certificate covers this problem."""
+    rng, found = np.random.default_rng([seed, 9]), None
+    method = str(rng.choice([*EXACT, "auto", "auto", "semidefinite"]))
+    with hindered(rng, method):
+        found = solve_and_verify(data, method=method, time_limit=0.3, **given)
+    if found is None:
+        return []
+    result, verdict = found
+    tally("certificates")
+    check_agreement(result, verdict, matrix)
+    if optimum is not None:
+        check_bounds(verdict.lower_bound, verdict.upper_bound, matrix, options, optimum)
+    return [result]
+
+
 def as_pair_list(matrix, rng):
     """In random order, and without the pairs of the commonest weight."""
     first, second = np.triu_indices(len(matrix), 1)
@@ -132,6 +149,7 @@ def small(seed):
     start = {"initial": list(map(list, ranking[-1][1]))} if ranking and rng.random() < 0.3 else {}
     rare = str(rng.choice(RARE))
     results = [each for name in (*EXACT, rare) for each in solve(data, given | start, name, rng, 2)]
+    results += certified(seed, data, given | start, matrix, options, optimum)
     with hindered(rng):
         results += other_function(seed % 20, data, given, matrix, options, ranking)
     for result in results:
@@ -205,6 +223,7 @@ def against_the_best(seed, rng, data, form, matrix, step, options):
         for name in (*EXACT, str(rng.choice(RARE)))
         for each in solve(data, given, name, rng, 0.3)
     ]
+    results += certified(seed, data, given, matrix, options, optimum)
     with hindered(rng):
         results += other_function(2 + seed // 2 % 20, data, given, matrix, options, ranking)
     for result in results:
@@ -273,6 +292,7 @@ def medium(seed):
     data, form, matrix, step, options = draw(seed, rng, sizes, criteria, 0.3 * varied)
     methods = ("auto", *EXACT, "enumerate" if seed % 2 else SLOW[seed % 4 // 2])
     results = [each for name in methods for each in solve(data, options | form, name, rng, 0.5)]
+    results += certified(seed, data, options | form, matrix, options, None)
     yield from agree(results, matrix, step, options)
 
 

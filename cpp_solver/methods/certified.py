@@ -29,7 +29,13 @@ from cpp_solver.presolve.splitting import SPLITTING
 CRITERIA = ("clique", "cut", "k-means", "p-median")
 CHECKED_STEPS = {AS_CLIQUE.name, LINKS.name, BONDS.name, SPLITTING.name, components.NAME}
 OFF = {UNCHECKED, "reduced-cost fixing", "sparse networks"} | steps.NAMES - CHECKED_STEPS
-CHECKED_TURNS = ("semidefinite", "branch_and_cut", "branch_and_price")
+CHECKED_TURNS = (
+    "semidefinite",
+    "branch_and_cut",
+    "semidefinite_root",
+    "neighbourhoods",
+    "branch_and_price",
+)
 ON_CLUSTERS = [
     "min_size",
     "max_size",

@@ -12,7 +12,7 @@ from cpp_solver.core.rows import Rows
 from cpp_solver.model.run import Run
 from cpp_solver.proof.arrays import Record, numbers, wholes
 from cpp_solver.relaxations.edges.inequalities import sizes
-from cpp_solver.relaxations.edges.inequalities.family import Form
+from cpp_solver.relaxations.edges.inequalities.family import RowForm
 from cpp_solver.tree.node import Node
 from cpp_solver.tree.pairs import ROOT, subproblem_of
 
@@ -42,10 +42,10 @@ class Leaves:
         step: Record = defaultdict(list, step="multipliers", ray=is_ray)
         for form, which, entries in _alike(rows, forms, duals > 0):
             first, second = np.divmod(rows.edge[entries], n)
-            if form == Form.SIGNED:
+            if form == RowForm.SIGNED:
                 members = _signed_members(first, second, rows.coefficient[entries])
                 step["signed"].append(_block(members, duals[which]))
-            elif form == Form.WHEEL:
+            elif form == RowForm.WHEEL:
                 step["wheels"].append(
                     _block(_star_members(first[:, ::2], second[:, ::2]), duals[which])
                 )
@@ -55,7 +55,7 @@ class Leaves:
                     for edges, price in zip(np.stack((first, second), 2), duals[which], strict=True)
                 )
         by_usage: dict[bytes, Floats] = defaultdict(lambda: np.zeros(n))
-        for row in np.flatnonzero((forms == Form.OTHER) & (duals > 0)):
+        for row in np.flatnonzero((forms == RowForm.OTHER) & (duals > 0)):
             usage, scale, center = self._size_rows[serials[row]]
             if center is None:
                 step["squares"].append(_on_usage(usage, [-scale * duals[row] / 2]))
@@ -136,7 +136,7 @@ class Leaves:
 def _alike(rows: Rows, forms: Ints, used: Any) -> Iterator[tuple[int, Ints, Ints]]:
     """The cuts of each form and length: their numbers, and their entries as a matrix."""
     lengths = np.diff(rows.start)
-    for form in (Form.SIGNED, Form.WHEEL, Form.FOREST):
+    for form in (RowForm.SIGNED, RowForm.WHEEL, RowForm.FOREST):
         of_form = np.flatnonzero(used & (forms == form))
         for length in np.flatnonzero(np.bincount(lengths[of_form])):
             which = of_form[lengths[of_form] == length]

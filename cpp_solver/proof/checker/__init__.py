@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cpp_solver.proof.checker import clusters, matrix, reductions, sites
 from cpp_solver.proof.checker.goals import Goal, Listed, renumbered, target_in
-from cpp_solver.proof.checker.question import Data, Exact, Question
+from cpp_solver.proof.checker.question import Data, Exact, StatedQuestion
 from cpp_solver.proof.checker.reading import Fields, Invalid, require
 from cpp_solver.proof.checker.wording import shown, statement
 
@@ -41,7 +41,10 @@ class Proved(NamedTuple):
 def check(data: Data, certificate: Fields, hint: clusters.Hint) -> Proved:
     """Raises `Invalid`, unless the certificate proves its claim about these data."""
     require(certificate.raw.get("items") == list(data.names), "it was written for other items")
-    question, claim = Question(data, certificate.record("question")), certificate.record("claim")
+    question, claim = (
+        StatedQuestion(data, certificate.record("question")),
+        certificate.record("claim"),
+    )
     exact, objective = Exact(question), None
     if claim.has("labels"):
         labels = renumbered(claim.wholes("labels", 0, question.n - 1, question.n))

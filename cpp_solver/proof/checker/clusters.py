@@ -13,7 +13,7 @@ import numpy as np
 from cpp_solver.proof.checker import searches
 from cpp_solver.proof.checker.goals import Goal, by_groups, fixed
 from cpp_solver.proof.checker.reading import Array, Fields, require
-from cpp_solver.proof.checker.searches import Found, Pricing
+from cpp_solver.proof.checker.searches import Findings, Pricing
 
 # From the gains, weights and apart pairs of the free groups, and what it returned last before: an
 # order of those groups, a triangular factor, and what to hand on. None of it is trusted.
@@ -112,7 +112,7 @@ def prices(goal: Goal, step: Fields, hint: Hint) -> list[Goal]:
     room = min(MAX_COLUMNS, MAX_BYTES // bits.shape[1]) if lists else 0
     # No reduced cost is as large as these limits.
     floor, below = (min(max(each, -(1 << GRID_BITS)), 1 << GRID_BITS) for each in (floor, below))
-    found = Found(
+    found = Findings(
         floor, below, bits, np.zeros((room, bits.shape[1]), np.uint8), np.zeros(2, np.int64)
     )
     _by_count(pricing, found) if step.flag("by_count") else _by_squares(pricing, found, hint)
@@ -124,7 +124,7 @@ def prices(goal: Goal, step: Fields, hint: Hint) -> list[Goal]:
     )
 
 
-def _by_count(pricing: Pricing, found: Found) -> None:
+def _by_count(pricing: Pricing, found: Findings) -> None:
     """Search for each number of groups, and each group as the first. The largest come first."""
     size, n = pricing.usage[:, 0], len(pricing.gain)
     most = int(np.searchsorted(np.sort(size).cumsum(), pricing.high[0], "right"))
@@ -138,7 +138,7 @@ def _by_count(pricing: Pricing, found: Found) -> None:
                 searches.by_count(pricing, lightest, order[place:], count, found)
 
 
-def _by_squares(pricing: Pricing, found: Found, hint: Hint) -> None:
+def _by_squares(pricing: Pricing, found: Findings, hint: Hint) -> None:
     """Branch on groups, until a sum of squares lists all that is left in a few steps."""
     weights, size = pricing.weights, pricing.usage[:, 0]
     attraction, frames = np.minimum(weights, 0), [(np.arange(0), np.arange(len(size)), None)]

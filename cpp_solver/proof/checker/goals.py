@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cpp_solver.proof.checker.reading import Array, Fields, require
-from cpp_solver.proof.checker.rules import Rules
+from cpp_solver.proof.checker.rules import ClusterRules
 
 BITS = 192
 ONE = 1 << BITS
@@ -68,7 +68,7 @@ class Dense:
     weights: Array  # symmetric
     apart: Array
     group: Array  # items of one group share a cluster; numbered by first appearance
-    rules: Rules
+    rules: ClusterRules
     divides: bool = False
     parted: tuple[tuple[int, int], ...] = ()  # more pairs that are apart
 
@@ -108,7 +108,7 @@ class Listed(NamedTuple):
     missing: int | None  # the weight of any other pair; None keeps it apart
     apart: Array  # pairs
     group: Array
-    rules: Rules
+    rules: ClusterRules
     divides: bool = False
 
     def dense(self) -> Dense:

@@ -9,7 +9,7 @@ import numpy as np
 
 from cpp_solver.proof.checker.goals import ONE, Goal, Listed, joined
 from cpp_solver.proof.checker.reading import Array, Fields, require
-from cpp_solver.proof.checker.rules import Rules
+from cpp_solver.proof.checker.rules import ClusterRules
 from cpp_solver.proof.checker.sites import Sites
 
 CRITERIA = ("clique", "cut", "k-means", "p-median")
@@ -25,14 +25,14 @@ class Data(NamedTuple):
     missing: float | None  # the weight of any other pair; None keeps it apart
 
 
-class Limit(NamedTuple):
+class StatedLimit(NamedTuple):
     title: str
     amounts: list[Fraction]
     least: Fraction
     most: Fraction
 
 
-class Question:
+class StatedQuestion:
     def __init__(self, data: Data, fields: Fields) -> None:
         self.data, self.n = data, (n := len(data.names))
         self.criterion, self.maximize = fields.text("criterion"), fields.flag("maximize")
@@ -45,7 +45,7 @@ class Question:
         self.sizes = tuple(sorted(fields.wholes("sizes", 1, MAX_SIZE).tolist()))
         self.together, self.apart = fields.pairs("must_link", n), fields.pairs("cannot_link", n)
         self.limits = [
-            Limit(each.text("title"), each.decimals("amounts", n), *each.decimals("range", 2))
+            StatedLimit(each.text("title"), each.decimals("amounts", n), *each.decimals("range", 2))
             for each in fields.records("limits")
         ]
         self.demand = fields.numbers("demand", n, signed=False) if fields.has("demand") else None
@@ -65,8 +65,8 @@ class Question:
             require(self.maximize == (self.criterion == "cut"), "the sense is wrong")
             require(not self.forbids, "the omitted pairs need a weight")
 
-    def rules(self) -> Rules:
-        rules = Rules.on_size(self.size, self.min_size, self.max_size, self.fewest)
+    def rules(self) -> ClusterRules:
+        rules = ClusterRules.on_size(self.size, self.min_size, self.max_size, self.fewest)
         rows, high = list(rules.usage), list(rules.high)
         for _, amounts, least, most in self.limits:  # in the largest unit that divides them all
             scale = math.lcm(*(amount.denominator for amount in amounts))
@@ -75,7 +75,9 @@ class Question:
             require((beyond := sum(map(abs, usage)) + 1) < MAX_USAGE, "a limit has too many digits")
             rows += [np.array(usage), -np.array(usage)]
             high += [max(-beyond, min(end // unit, beyond)) for end in (most, -least)]
-        return Rules(np.array(rows, np.int64), tuple(high), self.fewest, self.most, self.sizes)
+        return ClusterRules(
+            np.array(rows, np.int64), tuple(high), self.fewest, self.most, self.sizes
+        )
 
     def allows(self, labels: Array) -> bool:
         counts, is_inside = np.bincount(labels), np.equal(*labels[self.data.pairs.T])
@@ -92,7 +94,7 @@ class Question:
 class Exact:
     """The weights as whole numbers over one denominator: less the threshold, and maybe squared."""
 
-    def __init__(self, question: Question) -> None:
+    def __init__(self, question: StatedQuestion) -> None:
         self.question, data = question, question.data
         omitted = data.missing if question.omitted and not question.forbids else None
         given = np.append(data.weights, float(question.threshold) if omitted is None else omitted)

@@ -16,7 +16,7 @@ from cpp_solver.proof.checker.goals import (
     target_in,
 )
 from cpp_solver.proof.checker.reading import Array, Fields, require
-from cpp_solver.proof.checker.rules import Rules
+from cpp_solver.proof.checker.rules import ClusterRules
 
 
 def evident(goal: Goal, _: Fields) -> list[Goal]:
@@ -73,7 +73,7 @@ def links(goal: Goal, _: Fields) -> list[Goal]:
 def loosen(goal: Goal, _: Fields) -> list[Goal]:
     """Drop every rule on clusters but the greatest size."""
     problem = _of_pairs(goal)
-    rules = Rules.capping(problem.rules.size, problem.rules.max_size)
+    rules = ClusterRules.capping(problem.rules.size, problem.rules.max_size)
     return [goal.about(replace(problem, rules=rules))]
 
 
@@ -94,7 +94,7 @@ def bonds(goal: Goal, step: Fields) -> list[Goal]:
         require(is_safe, f"items {i} and {j} need not be together")
         weights[i, left] = weights[left, i] = rows[0] + rows[1]
         weights[i, i], counts[i], left[j] = 0, counts[i] + counts[j], False
-    free = Rules.capping(size, int(size.sum()))
+    free = ClusterRules.capping(size, int(size.sum()))
     bonded = Dense(problem.weights, problem.apart, joined(problem.n, pairs), free)
     return links(goal.about(bonded), step)
 
@@ -118,7 +118,7 @@ def split(goal: Goal, step: Fields) -> list[Goal]:
     require(problem.weights.min() >= 0, "a weight is negative")
     heaviest = int(rules.merged(problem.group).size.max())
     high = min(rules.max_size, max(heaviest, 2 * low + heaviest - 2))
-    rules = Rules.on_size(rules.size, low, high, rules.fewest).tightened()
+    rules = ClusterRules.on_size(rules.size, low, high, rules.fewest).tightened()
     return [goal.about(replace(problem, rules=rules))]
 
 
@@ -151,7 +151,7 @@ def parts(goal: Goal, step: Fields) -> list[Goal]:
             weights=whole.weights[listed],
             apart=place[whole.apart[apart]],
             group=renumbered(whole.group[items]),
-            rules=Rules.capping(rules.size[items], rules.max_size),
+            rules=ClusterRules.capping(rules.size[items], rules.max_size),
         )
         goals.append(goal.about(problem, target))
     return goals

@@ -9,7 +9,7 @@ from cpp_solver.proof.checker.reading import Array
 MAX_ROUNDS = 50  # of tightening
 
 
-class Rules(NamedTuple):
+class ClusterRules(NamedTuple):
     """No cluster's total of a row of `usage` exceeds that row's `high`.
 
     Each even row is followed by its negative, whose `high` is a lower bound. Size comes first.
@@ -24,11 +24,11 @@ class Rules(NamedTuple):
     splittable: bool = False  # the greatest size is the only rule; the others follow from it
 
     @classmethod
-    def on_size(cls, size: Array, low: int, high: int, fewest: int = 1) -> "Rules":
+    def on_size(cls, size: Array, low: int, high: int, fewest: int = 1) -> "ClusterRules":
         return cls(np.stack((size, -size)), (high, -low), fewest, len(size))
 
     @classmethod
-    def capping(cls, size: Array, high: int) -> "Rules":
+    def capping(cls, size: Array, high: int) -> "ClusterRules":
         high = max(high, 1)
         rules = cls.on_size(size, int(size.min()), high, -(-int(size.sum()) // high))
         return rules._replace(splittable=True)
@@ -45,7 +45,7 @@ class Rules(NamedTuple):
     def max_size(self) -> int:
         return self.high[0]
 
-    def merged(self, group: Array) -> "Rules":
+    def merged(self, group: Array) -> "ClusterRules":
         usage = np.zeros((group.max() + 1, len(self.usage)), np.int64)
         np.add.at(usage, group, self.usage.T)
         return self._replace(usage=np.ascontiguousarray(usage.T))
@@ -58,7 +58,7 @@ class Rules(NamedTuple):
             and self.sizes in ((), tuple(sorted(totals[0])))
         )
 
-    def tightened(self) -> "Rules":
+    def tightened(self) -> "ClusterRules":
         """The same partitions. If there is none, `most` may become 0."""
         high, fewest, most = list(self.high), self.fewest, self.most
         for _ in range(MAX_ROUNDS):

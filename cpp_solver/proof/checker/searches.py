@@ -41,7 +41,7 @@ class Pricing(NamedTuple):
     of_cut: Array
 
 
-class Found(NamedTuple):
+class Findings(NamedTuple):
     floor: int  # a reduced cost below this is a fault
     below: int
     bits: Array  # each group's items
@@ -96,7 +96,7 @@ def reduced_costs(pricing: Pricing, columns: Array) -> Array:
 
 
 @compiled
-def consider(pricing: Pricing, members: Array, found: Found) -> None:
+def consider(pricing: Pricing, members: Array, found: Findings) -> None:
     value, row = reduced_cost(pricing, members), found.state[FILLED]
     if value >= found.below:
         return
@@ -111,7 +111,7 @@ def consider(pricing: Pricing, members: Array, found: Found) -> None:
 
 
 @compiled
-def cost_limit(pricing: Pricing, found: Found) -> int:
+def cost_limit(pricing: Pricing, found: Findings) -> int:
     """A cluster can qualify only if its weights and gains add up to less than this."""
     best = pricing.of_size[0] if len(pricing.of_size) else 0
     for reward in pricing.of_size:
@@ -120,7 +120,7 @@ def cost_limit(pricing: Pricing, found: Found) -> int:
 
 
 @compiled
-def by_count(pricing: Pricing, lightest: Array, groups: Array, count: int, found: Found) -> None:
+def by_count(pricing: Pricing, lightest: Array, groups: Array, count: int, found: Findings) -> None:
     """Consider the clusters of `count` of these groups that hold the first.
 
     With r members to add, one adds at least its *score*: its gain, its weight to the chosen ones,
@@ -181,7 +181,13 @@ def by_count(pricing: Pricing, lightest: Array, groups: Array, count: int, found
 
 @compiled
 def by_squares(
-    pricing: Pricing, groups: Array, base: int, value: int, gain: Array, factor: Array, found: Found
+    pricing: Pricing,
+    groups: Array,
+    base: int,
+    value: int,
+    gain: Array,
+    factor: Array,
+    found: Findings,
 ) -> bool:
     """Consider the clusters of the first `base` groups and any others. False if it gives up.
 

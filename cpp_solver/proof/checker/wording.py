@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import compress
 
-from cpp_solver.proof.checker.question import Question
+from cpp_solver.proof.checker.question import StatedQuestion
 
 OBJECTIVES = {
     "clique": "the total weight of the pairs inside clusters",
@@ -14,7 +14,7 @@ OBJECTIVES = {
 }
 
 
-def statement(question: Question, objective: Fraction | None, bound: Fraction | None) -> str:
+def statement(question: StatedQuestion, objective: Fraction | None, bound: Fraction | None) -> str:
     """With no bound, there is no partition."""
     better = "above" if question.maximize else "below"
     if bound is None:
@@ -43,7 +43,7 @@ def shown(value: Fraction | float, digits: int = 15) -> str:
     return f"{float(min(max(value, -1e308), 1e308)):.{digits}g}"
 
 
-def _rules(question: Question) -> Iterator[str]:
+def _rules(question: StatedQuestion) -> Iterator[str]:
     names = question.data.names
 
     def by_item(values: Iterable[Fraction | float], usual: int) -> str:

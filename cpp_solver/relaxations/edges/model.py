@@ -11,7 +11,7 @@ from cpp_solver.core.jit import kernel
 from cpp_solver.core.rows import Rows, no_rows
 from cpp_solver.core.tolerances import ROUNDING
 from cpp_solver.model.problem import Problem
-from cpp_solver.relaxations.edges.inequalities.family import Form
+from cpp_solver.relaxations.edges.inequalities.family import RowForm
 
 INTEGRALITY = 1e-6
 HASHED_STEPS = 1_000_003  # in a coefficient of 1
@@ -77,7 +77,7 @@ class EdgeLP:
         self.duals = np.empty(0)
         self.idle = np.empty(0, np.int64)  # solves since each row last had a dual
 
-    def add(self, rows: Rows, forms: Ints | Form = Form.OTHER) -> None:
+    def add(self, rows: Rows, forms: Ints | RowForm = RowForm.OTHER) -> None:
         count = len(rows.limit)
         self.forms = np.concatenate((self.forms, np.full(count, forms, np.int64)))
         self.keys = np.concatenate((self.keys, _hashes(rows)))

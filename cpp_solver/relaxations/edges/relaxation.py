@@ -120,10 +120,12 @@ class EdgeRelaxation:
             run.raise_lower(point.bound, point.reason.binding() if certifying() else point.reason)
             if is_on("reduced-cost fixing"):
                 self._fix_by_reduced_cost(point, run)
-            stalled = stall.after(point.bound, run.cutoff) and not (family and point.is_integral)
-            if run.finished or stalled or not point.converged:
+            stalled = stall.after(point.bound, run.cutoff)
+            gives_up = stalled and not (family and point.is_integral)
+            if run.finished or gives_up or not point.converged:
                 break
-            self._drop_idle_rows(MAX_IDLE_SOLVES)
+            if not stalled:  # or the same rows could come and go for ever
+                self._drop_idle_rows(MAX_IDLE_SOLVES)
         if run.journal.keeps_steps and point is not None:
             run.journal.trace.append(NodePoint(point.x, point.bound))
         pair = None if point is None else self._branching_pair(point)

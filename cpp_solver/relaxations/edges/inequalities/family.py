@@ -13,7 +13,7 @@ from cpp_solver.core.rows import Rows
 VIOLATION = 1e-3  # a cut that is violated by less moves no bound
 
 
-class Form(IntEnum):
+class RowForm(IntEnum):
     """How a row is laid out, so that a certificate can say which inequality it is."""
 
     SIGNED = 0  # by `signed_rows`
@@ -25,7 +25,7 @@ class Form(IntEnum):
 class Family(NamedTuple):
     name: str
     separate: Callable[[Floats], Rows]  # valid inequalities that the point violates
-    form: Form = Form.SIGNED
+    form: RowForm = RowForm.SIGNED
 
 
 @kernel

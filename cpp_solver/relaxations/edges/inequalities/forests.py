@@ -7,7 +7,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Floats
 from cpp_solver.core.rows import Rows, edge_numbers, no_rows, uniform_rows
-from cpp_solver.relaxations.edges.inequalities.family import VIOLATION, Family, Form
+from cpp_solver.relaxations.edges.inequalities.family import VIOLATION, Family, RowForm
 
 
 def forests(min_clusters: int) -> Family:
@@ -21,4 +21,4 @@ def forests(min_clusters: int) -> Family:
         edges = edge_numbers(first.astype(np.int64), second.astype(np.int64), n)
         return uniform_rows(edges[None], np.ones(1), np.array([n - min_clusters]))
 
-    return Family("forest", separate, Form.FOREST)
+    return Family("forest", separate, RowForm.FOREST)

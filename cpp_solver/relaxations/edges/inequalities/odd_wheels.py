@@ -9,7 +9,7 @@ import numpy as np
 from cpp_solver.core.arrays import Floats
 from cpp_solver.core.jit import kernel
 from cpp_solver.core.rows import Rows
-from cpp_solver.relaxations.edges.inequalities.family import Family, Form
+from cpp_solver.relaxations.edges.inequalities.family import Family, RowForm
 
 MIN_VIOLATION = 0.02
 RIM_PRICE = 1e-3  # prefers short rims
@@ -19,7 +19,7 @@ MAX_LOOKS = 50_000_000
 
 
 def odd_wheels() -> Family:
-    return Family("odd wheel", _separate, Form.WHEEL)
+    return Family("odd wheel", _separate, RowForm.WHEEL)
 
 
 @kernel

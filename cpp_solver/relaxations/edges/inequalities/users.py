@@ -14,7 +14,7 @@ from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.errors import InputError
 from cpp_solver.core.rows import Rows, no_rows
 from cpp_solver.model.run import Run
-from cpp_solver.relaxations.edges.inequalities.family import Family, Form
+from cpp_solver.relaxations.edges.inequalities.family import Family, RowForm
 
 NAME = "user"
 TOLERANCE = 1e-6  # in a row whose largest coefficient is about 1
@@ -34,7 +34,7 @@ class Separators:
 
     def __init__(self, functions: Sequence[Separator], *runs: Run) -> None:
         self.functions, self.runs, self.n = functions, runs, runs[0].problem.n
-        self.family = Family(NAME, self._separate, Form.OTHER)
+        self.family = Family(NAME, self._separate, RowForm.OTHER)
         self._given: list[tuple[str, Rows]] = []
 
     @contextmanager
