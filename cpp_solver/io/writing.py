@@ -14,6 +14,7 @@ from cpp_solver.core.errors import InputError
 from cpp_solver.io.dataset import Dataset
 from cpp_solver.io.formats.numbers import is_number
 from cpp_solver.io.formats.source import FilePath
+from cpp_solver.io.formats.workbook import RANKING_SHEET, RESULT_SHEET, TOTALS_SHEET
 from cpp_solver.io.table import NAMES, Column, Kind
 
 if TYPE_CHECKING:
@@ -77,9 +78,12 @@ def write_ranking(results: Sequence["Result"], path: FilePath, dataset: Dataset)
     def sheets() -> dict[str, Sheet]:
         of_best = _sheets(results[0], dataset)
         more = [[f"cluster {rank}", *each.assignments] for rank, each in enumerate(results[1:], 2)]
-        rows = [[*row, *others] for row, *others in zip(of_best["clusters"], *more, strict=True)]
+        rows = [[*row, *others] for row, *others in zip(of_best[RESULT_SHEET], *more, strict=True)]
         ranks = [[rank, each.objective, each.status] for rank, each in enumerate(results, 1)]
-        return of_best | {"clusters": rows, "ranking": [["rank", "objective", "status"], *ranks]}
+        return of_best | {
+            RESULT_SHEET: rows,
+            RANKING_SHEET: [["rank", "objective", "status"], *ranks],
+        }
 
     _write(path, lambda: [result.to_dict() for result in results], sheets)
 
@@ -115,9 +119,9 @@ def unguarded(cell: str) -> str:
 
 
 def _sheets(result: "Result", dataset: Dataset | None) -> dict[str, Sheet]:
-    sheets = {"clusters": _rows(result, dataset)}
+    sheets = {RESULT_SHEET: _rows(result, dataset)}
     if totals := result.cluster_rows():
-        sheets["by cluster"] = [list(totals[0]), *(list(row.values()) for row in totals)]
+        sheets[TOTALS_SHEET] = [list(totals[0]), *(list(row.values()) for row in totals)]
     return sheets
 
 

@@ -4,11 +4,12 @@ from datetime import date
 from zipfile import ZipFile
 
 import pytest
-from openpyxl import Workbook
+from openpyxl import Workbook, load_workbook
 
 from cpp_solver import InputError, read
 from cpp_solver.io.formats import workbook
 from cpp_solver.io.preparing import prepare
+from tests.conftest import strict_json
 
 SHOPS = [["name", "x", "y"], ["a", 0, 0], ["b", 3, 4], ["c", 9, 4]]
 
@@ -78,3 +79,13 @@ def test_a_merged_cell_fills_its_rows_but_a_title_stays_one(save_book):
 def test_an_error_cell_is_named(save_book):
     with pytest.raises(InputError, match=r"'#DIV/0!' \(row 5, column 'x'"):
         prepare(read(save_book(shops=[*SHOPS, ["d", "#DIV/0!", 1]]), metric="gower"))
+
+
+def test_a_workbook_that_we_wrote_is_read_again(command):
+    with open("pupils.csv", "w") as file:
+        file.write("name,sex,friend\nAda,F,Eli\nBea,F,Fox\nEli,M,Ada\nFox,M,Bea\n")
+    rules = "--wishes friend --spread sex -k 2 --balanced"
+    assert command(f"solve pupils.csv {rules} --best 2 -o classes.xlsx").exit_code == 0
+    assert load_workbook("classes.xlsx").sheetnames == ["clusters", "by cluster", "ranking"]
+    done = command(f"score classes.xlsx cluster {rules} --json")
+    assert strict_json(done.stdout)["objective"] == 4

@@ -11,7 +11,7 @@ from cpp_solver.io.names import listing, unknown
 MAX_SHEET_BYTES = 200_000_000  # unpacked: room for a matrix of 2,000 items
 MAX_SHEET_CELLS = 10_000_000
 LARGE_SHEET_BYTES = 1_000_000  # such a sheet is taken to hold a table, unseen
-RESULT_SHEET = "clusters"
+RESULT_SHEET, TOTALS_SHEET, RANKING_SHEET = "clusters", "by cluster", "ranking"  # that we write
 
 
 def is_workbook(content: bytes) -> bool:
@@ -36,6 +36,8 @@ def read_sheet(
         small = {s: _grid(book, s, 0, decimal) for s in shown if sizes[s] < LARGE_SHEET_BYTES}
         filled = [name for name in shown if name not in small or len(small[name])]
         tables = [s for s in filled if s not in small or _is_table(small[s])] or filled or shown
+        if RESULT_SHEET in tables:
+            tables = [name for name in tables if name not in (TOTALS_SHEET, RANKING_SHEET)]
         if len(tables) > 1 and filled:
             raise InputError(f"the sheets {listing(tables)} all hold data. Choose with --sheet")
         grid = small.get(tables[0]) or _grid(book, tables[0], sizes[tables[0]], decimal)
