@@ -156,9 +156,9 @@ def test_too_little_memory_is_one_line(monkeypatch):
 @pytest.mark.parametrize(
     "line",
     [
-        "solve odd.csv --metric euclidean -k 2 --criterion p-median",
-        "score odd.csv odd.csv --metric euclidean",
-        "classic odd.csv -k 2 --method fuzzy",
+        "solve odd.csv --metric euclidean -k 2 --criterion p-median --columns x",
+        "score odd.csv odd.csv --metric euclidean --columns x",
+        "classic odd.csv -k 2 --method fuzzy --columns x",
     ],
 )
 def test_control_characters_are_shown_escaped(command, line):

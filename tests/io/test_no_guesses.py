@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from cpp_solver import InputError, read
 from cpp_solver.io.preparing import prepare
+from tests.conftest import strict_json
 from tests.io.test_fuzzing import quickly
 from tests.io.weights import by_pair, weights_by_pair
 
@@ -309,3 +310,15 @@ def test_whole_numbers_that_measure_are_no_keys(save, text):
 def test_a_label_and_one_fitting_column_drop_no_row(save):
     with pytest.raises(InputError, match="'Average'.*--no-totals"):
         points_in(save("level,x,y\nLow,1,2\nAverage,5,3\nHigh,9,9\n"))
+
+
+def test_the_labels_of_an_earlier_result_are_not_taken_for_a_coordinate(command):
+    options = "--metric euclidean -k 3 --json"
+    first = strict_json(command(f"solve points.csv {options} -o out.csv").stdout)
+    assert "'cluster' may be a key or a code" in command(f"solve out.csv {options}").stderr
+    for line in (
+        "solve out.csv --initial cluster",
+        "score out.csv cluster",
+        "score out.csv out.csv --known-labels cluster",
+    ):
+        assert strict_json(command(f"{line} {options}").stdout)["objective"] == first["objective"]

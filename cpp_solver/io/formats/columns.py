@@ -25,6 +25,7 @@ NUMERAL = re.compile(
 )
 KEY_TITLE = re.compile(
     r"(?i:(^|[\W_])(id|no|nr|key|zip|plz)\W*|^index|number|nummer|code|#)$|[a-z](N[or]|I[Dd])$"
+    r"|^(?i:cluster)( \d+| \(input\))?$"  # the labels of an earlier result
 )
 # No structure tells salaries from customer numbers. A title's last word may answer that question.
 QUANTITY_TITLE = re.compile(
