@@ -34,6 +34,7 @@ from cpp_solver.relaxations.edges.inequalities.stars import stars
 from cpp_solver.relaxations.edges.inequalities.users import Separators
 from cpp_solver.relaxations.edges.model import EdgeLP
 from cpp_solver.relaxations.edges.relaxation import EdgeRelaxation, all_families
+from cpp_solver.tree.facilities import equipped
 from cpp_solver.tree.pairs import ROOT, subproblem_of
 
 HEURISTICS = ("greedy", "local search")
@@ -115,7 +116,8 @@ def bounds(data: Any, **options: Any) -> Bounds:
 
     The keywords are those of `solve`. `time_limit` covers the whole comparison.
     """
-    refuse_options(options, ["method", "initial", "gap"], "bounds runs every method afresh")
+    afresh = ["method", "initial", "gap", "checkpoint"]
+    refuse_options(options, afresh, "bounds runs every method afresh")
     refuse_options(options, ["certificate"], "solve writes certificates")
     request = Items.of(data, options).request
     budget = Budget(request.options.time_limit)
@@ -144,7 +146,8 @@ def bounds(data: Any, **options: Any) -> Bounds:
                 found[name] = float(value), bool(complete), budget.elapsed() - began
                 began = budget.elapsed()
         if budget.remains():
-            with counting() as counts:
+            facilities = equipped(exact, request.options.workers, request.options.scheduler, None)
+            with counting() as counts, facilities:
                 METHODS["auto"].run(exact)
     if separators is not None:
         separators.require_valid()

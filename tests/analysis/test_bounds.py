@@ -58,3 +58,18 @@ def test_ctrl_c_keeps_the_rows_so_far():
     found = cpp.bounds(cpp.seminar_data(), min_size=2, on_progress=interrupt)
     assert found.result.interrupted
     assert found["greedy"].value == pytest.approx(11)
+
+
+@pytest.mark.parametrize("option", ["checkpoint", "certificate"])
+def test_an_option_of_a_single_search_is_refused(option, tmp_path):
+    with pytest.raises(cpp.InputError, match=option):
+        cpp.bounds([1, 5, 6, 7, 8, 2], min_size=2, **{option: tmp_path / "file"})
+
+
+def test_the_exact_search_gets_the_workers(monkeypatch):
+    seen = []
+    monkeypatch.setattr(
+        "cpp_solver.methods.table.presolve", lambda run, solve: seen.append(run.journal.facilities)
+    )
+    cpp.bounds([1, 5, 6, 7, 8, 2], min_size=2, workers=2)
+    assert seen[-1].workers == 2
