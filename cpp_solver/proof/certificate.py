@@ -123,7 +123,7 @@ def _tree(run: Run, tree: Tree) -> Iterator[Record]:
 
 def _reading(request: Request) -> Record:
     options, asked = request.options, request.options.asked()
-    ruled = rule_columns(options, options.initial, options.demand, options.candidates)
+    ruled = sorted({*rule_columns(options, options.initial, options.demand, options.candidates)})
     return {"options": {k: asked[k] for k in READING if k in asked}, "rule_columns": ruled}
 
 

@@ -62,7 +62,10 @@ def _rules(question: StatedQuestion) -> Iterator[str]:
         if len(pairs):
             yield f"{title}: " + "; ".join(f"{names[a]} and {names[b]}" for a, b in pairs.tolist())
     for title, amounts, least, most in question.limits:
-        yield f"each cluster's total of {title} is {_range(least, most)} ({by_item(amounts, 0)})"
+        beyond, allowed = sum(map(abs, amounts)), _range(least, most)  # no total is further from 0
+        if least < -beyond or most > beyond:
+            allowed = f"at most {shown(most)}" if least < -beyond else f"at least {shown(least)}"
+        yield f"each cluster's total of {title} is {allowed} ({by_item(amounts, 0)})"
     if question.forbids:
         yield "the pairs that the data omit are apart"
     elif question.omitted:
