@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cpp_solver.api import solve_request
+from cpp_solver.api import best_of_request, solve_request
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.dataset import Dataset
@@ -15,7 +15,7 @@ from cpp_solver.io.instance import NullModel, PairList
 from cpp_solver.io.pairs import edge_arrays, from_edges
 from cpp_solver.io.preparing import prepare
 from cpp_solver.model.options import Options
-from cpp_solver.model.request import make_request
+from cpp_solver.model.request import Request, make_request
 from cpp_solver.model.result import Progress, Result
 
 FIXED_OPTIONS = ("criterion", "aggregate", "maximize", "threshold", "metric", "missing", "wishes")
@@ -61,8 +61,6 @@ def modularity_communities(
     G: Any,
     weight: str | None = "weight",
     resolution: float = 1,
-    *,
-    on_progress: Callable[[Progress], object] | None = None,
     **options: Any,
 ) -> Result:
     """Partition the nodes so that `networkx.community.modularity` is as large as possible.
@@ -76,6 +74,22 @@ def modularity_communities(
     >>> round(modularity_communities(nx.karate_club_graph(), weight=None).objective, 7)
     0.4197896
     """
+    request, as_modularity = _as_clique(G, weight, resolution, options)
+    return as_modularity(solve_request(request))
+
+
+def best_communities(
+    G: Any, count: int, weight: str | None = "weight", resolution: float = 1, **options: Any
+) -> list[Result]:
+    """The `count` partitions of greatest modularity, as `cpp_solver.solve_best` lists them."""
+    request, as_modularity = _as_clique(G, weight, resolution, options)
+    return [*map(as_modularity, best_of_request(request, count))]
+
+
+def _as_clique(
+    graph: Any, weight: str | None, resolution: float, options: dict[str, Any]
+) -> tuple[Request, Callable[[Result], Result]]:
+    """The clique problem, and what turns its results into modularities."""
     for option in FIXED_OPTIONS:
         if option in options:
             raise InputError(f"{option} does not apply to modularity, which fixes the objective")
@@ -86,15 +100,18 @@ def modularity_communities(
     own = {"resolution": float(resolution)} if resolution != 1 else {}
     if symmetrize := options.pop("symmetrize", None):
         own["symmetrize"] = symmetrize
-    names, arcs = _network(G, weight, symmetrize)
+    names, arcs = _network(graph, weight, symmetrize)
     pairs, null_model, modularity = _pair_weights(len(names), *arcs, float(resolution))
-    if on_progress is not None:
+    if callable(on_progress := options.get("on_progress")):
         options["on_progress"] = lambda progress: on_progress(modularity.progress(progress))
     edges = replace(from_edges("graph", names, pairs, False), maximize=True)
     request = make_request(edges, Options.from_keywords(options))
     instance = replace(request.instance, missing=0.0, null_model=null_model)
-    result = solve_request(replace(request, instance=instance))
-    return replace(modularity.result(result), options={**result.options, **own})
+
+    def as_modularity(result: Result) -> Result:
+        return replace(modularity.result(result), options={**result.options, **own})
+
+    return replace(request, instance=instance), as_modularity
 
 
 def _network(

@@ -19,11 +19,7 @@ def solved(file: str, given: dict[str, Any]) -> Solved:
     given = dict(given)
     resolution, count = given.pop("resolution"), given.pop("best")
     if given.pop("modularity"):
-        if count or given["certificate"]:
-            raise InputError(
-                f"--{'best' if count else 'certificate'} does not apply to --modularity"
-            )
-        return _communities(file, given, 1 if resolution is None else resolution)
+        return _communities(file, given, count, 1 if resolution is None else resolution)
     if resolution is not None:
         raise InputError("--resolution applies only to --modularity")
     dataset, keywords = load(file, given)
@@ -35,19 +31,21 @@ def solved(file: str, given: dict[str, Any]) -> Solved:
     return Solved(dataset, keywords, results)
 
 
-def _communities(file: str, given: dict[str, Any], resolution: float) -> Solved:
-    from cpp_solver.networkx import modularity_communities
+def _communities(file: str, given: dict[str, Any], count: int | None, resolution: float) -> Solved:
+    from cpp_solver.networkx import best_communities, modularity_communities
 
     dataset, keywords = load(file, given | {"maximize": True, "modularity": True})
     if given["maximize"] is None:
         del keywords["maximize"]  # it served only to state the sense
     with live_progress() as show:
-        result = modularity_communities(
-            dataset, resolution=resolution, on_progress=show, **keywords
-        )
+        options: dict[str, Any] = keywords | {"resolution": resolution, "on_progress": show}
+        if count:
+            results = best_communities(dataset, count, **options)
+        else:
+            results = [modularity_communities(dataset, **options)]
     as_drawn: dict[str, Any] = {"maximize": True} | (
         {} if dataset.pairs is None else {"missing": 0}
     )
     if dataset.directed:
         as_drawn["symmetrize"] = "sum"
-    return Solved(dataset, as_drawn | keywords, [result])
+    return Solved(dataset, as_drawn | keywords, results)

@@ -1,5 +1,7 @@
 """`--modularity` gives a file what networkx gives the same graph."""
 
+from itertools import compress, product
+
 import networkx as nx
 import pytest
 
@@ -37,11 +39,27 @@ def test_a_file_has_the_modularity_of_its_graph(command, kind, file, write):
     assert "modularity at resolution 1.5" in result["question"]
 
 
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph])
+def test_the_several_best_are_those_of_all_partitions(command, kind):
+    nx.write_graphml(graph := network(kind), "a.graphml")
+    line = "solve a.graphml --modularity --resolution 1.5 --best 6 --json -o best.csv"
+    results = strict_json(command(line).stdout)
+    nodes = list(graph)
+    every = {
+        frozenset(frozenset(compress(nodes, [each == c for each in labels])) for c in labels)
+        for labels in product(*(range(item + 1) for item in range(len(nodes))))
+    }
+    values = sorted(nx.community.modularity(graph, each, resolution=1.5) for each in every)
+    assert [result["objective"] for result in results] == pytest.approx(values[:-7:-1])
+    assert {result["status"] for result in results} == {"optimal"}
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
         ("matrix.csv --resolution 2", "only to --modularity"),
         ("matrix.csv --modularity --minimize", "maximize does not apply"),
+        ("matrix.csv --modularity --certificate proof.json", "no certificate covers"),
         ("points.csv --modularity", "needs a networkx graph or a network file"),
     ],
 )
