@@ -55,5 +55,6 @@ def require_dense_limit(n: int) -> None:
     if n > MAX_DENSE_ITEMS:
         raise InputError(
             f"{n:,} items are past the limit of {MAX_DENSE_ITEMS:,} for a dense problem. "
-            "Use a sample, or a pair list with no rule but max_size and links"
+            "Use a sample, or give solve, without --best, a pair list with no rule but "
+            "max_size and links"
         )
