@@ -36,10 +36,8 @@ def attempts(run: Run) -> Iterator[float]:
     problem, rng = run.problem, run.rng
     assert isinstance(problem, SparseProblem)
     network = _contracted(problem.network, problem.group_of)
-    n, typical = (
-        len(network.size),
-        -float(np.median(problem.pairs.weight[problem.pairs.weight < 0])),
-    )
+    n, attractions = len(network.size), -problem.pairs.weight[problem.pairs.weight < 0]
+    typical = float(np.median(attractions)) if len(attractions) else 0.0
 
     def cycle(labels: Ints, other: Ints | None, heat: float, sweeps: int) -> Ints:
         return _cycle(run, network, labels.copy(), other, heat * typical, sweeps)

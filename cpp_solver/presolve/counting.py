@@ -10,6 +10,7 @@ import numpy as np
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.rules import SIZE, Rules
 from cpp_solver.model.run import Run
+from cpp_solver.model.sparse import SparseProblem
 from cpp_solver.presolve.step import PresolveStep
 
 HEAVY = 8  # the least item weight from which a clique problem gains by it
@@ -17,6 +18,8 @@ LARGEST_TABLE = 100_000
 
 
 def _serves(problem: Problem) -> bool:
+    if isinstance(problem, SparseProblem):  # its search follows no resource but size
+        return False
     rules = problem.rules
     is_heavy = problem.is_clique and rules.bind_clusters and rules.size.min() >= HEAVY
     return is_heavy or rules.total_size > max(LARGEST_TABLE, HEAVY * problem.n)

@@ -66,3 +66,17 @@ def test_one_component_may_have_more_items_than_a_matrix():
     graph = nx.ring_of_cliques(3000, 4)
     result = cpp.solve(graph, maximize=True, missing=-1, time_limit=np.inf, gap=0.02)
     assert result.objective == 3000 * 6 and result.gap <= 0.02
+
+
+def test_heavy_items_keep_to_max_size_with_no_matrix(never_dense):
+    graph, weights = nx.ring_of_cliques(5, 4), [10, 10, 30, 30] * 5
+    options = {"maximize": True, "missing": -1, "item_weights": weights, "max_size": 40}
+    result = cpp.solve(graph, time_limit=np.inf, **options)
+    assert result.objective == 10  # each heavy item with a light one
+
+
+@pytest.mark.filterwarnings("error")
+def test_links_alone_may_hold_a_network_together(never_dense):
+    graph = nx.path_graph(6)
+    result = cpp.solve(graph, missing=2, must_link=list(graph.edges))
+    assert result.objective == 5 + 10 * 2
