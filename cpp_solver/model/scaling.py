@@ -20,6 +20,7 @@ ALL_WHOLE = 2.0**53  # past this a double is whole, whatever it measures
 SAMPLE = 500
 NOISE = 1e-15  # a few roundings of a double
 DIVISORS = np.arange(1.0, 1001.0)
+SPARE_BITS = 2.0 ** np.arange(3, 21)  # which leave from 2**50 steps down to MAX_FRACTIONAL_STEPS
 DECADES = 10.0 ** -np.arange(-1, 15)
 
 
@@ -45,8 +46,11 @@ def choose_scale(values: Floats, threshold: float, exact: bool) -> Scale:
         steps = _steps_between(np.unique(sample))
         if step := _first_that_divides(steps[steps >= finest], values, threshold):
             return Scale(step, True)
-        if smallest < ALL_WHOLE and largest <= MAX_STEPS and _are_whole(values, threshold):
-            return Scale(1.0, True)
+        # Without a common offset, such a step is only the last bit of the largest measurement.
+        for step in (1.0, *(_fine_binary_step(sample) if largest < 2 * smallest else ())):
+            fits = smallest < ALL_WHOLE * step and largest <= MAX_STEPS * step
+            if fits and _are_multiples(values, threshold, step):
+                return Scale(step, True)
         unit = max(min(unit, sample[len(sample) // 20]), largest / MAX_STEPS)
     return Scale(2.0 ** math.ceil(math.log2(unit)), False)
 
@@ -57,8 +61,17 @@ def scaled(values: Floats, threshold: float, scale: Scale) -> Floats:
     return np.rint(result, out=result) if scale.integral else result
 
 
-def _are_whole(values: Floats, threshold: float) -> bool:
-    return threshold.is_integer() and all((row == np.rint(row)).all() for row in values)
+def _are_multiples(values: Floats, threshold: float, step: float) -> bool:
+    """Of a power of two, which takes no allowance for rounding."""
+    rows = (row / step for row in values)
+    return (threshold / step).is_integer() and all((row == np.rint(row)).all() for row in rows)
+
+
+def _fine_binary_step(sample: Floats) -> list[float]:
+    """The greatest power of two that divides these, if it is too fine to be found by rounding."""
+    steps = np.spacing(sample[0]) * SPARE_BITS
+    count = int((sample[:, None] % steps == 0).all(axis=0).sum())
+    return [float(steps[count - 1])] if 0 < count < len(steps) else []
 
 
 def _sample(values: Floats, threshold: float, smallest: float) -> Floats:
