@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from benchmarks import (
+    certificates,
     criteria,
     diverse,
     everyday,
@@ -25,7 +26,7 @@ PROOFS = (
     | published.PROOFS
     | {"everyday": everyday.everyday}
 )
-OTHERS = heuristics.SUITES | diverse.SUITES | rosters.SUITES | parallel.SUITES | surface.SUITES
+OTHERS = heuristics.SUITES | diverse.SUITES | rosters.SUITES | parallel.SUITES | certificates.SUITES | surface.SUITES
 SUITES = (*PROOFS, *OTHERS)
 
 

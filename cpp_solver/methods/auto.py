@@ -59,7 +59,8 @@ def _has_large_clusters(run: Run) -> bool:
         return False
     if not problem.criterion.sums_squares:
         is_large = problem.n_groups > 2 * FEW_FOR_A_CONE and problem.n >= LARGE_CLUSTER * k
-        return problem.is_clique and (k == 2 or is_large)
+        is_halved = k == 2 and problem.n_groups > MAX_ITEMS_ANY_SIZE
+        return problem.is_clique and (is_halved or is_large)
     if (
         problem.points is not None
         and problem.points.shape[1] <= 3

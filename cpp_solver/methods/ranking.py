@@ -56,7 +56,7 @@ def best_results(request: Request, count: int, method: Method) -> list[Result]:
     if results[0].status is Status.INFEASIBLE:
         return [infeasible_result(request, budget)]
     # A later search may beat one that was cut short. Every bound holds in the new order too.
-    *better, last = sorted(results, key=lambda result: (result.objective or 0) / unit)
+    *better, last = sorted(results, key=lambda result: result.objective or 0, reverse=unit < 0)
     if len(results) < count and last.labels is not None and not ranking.is_exhausted:
         last = replace(last, message=f"{last.message}. {MAY_BE_MORE}")
     return [*better, last]
