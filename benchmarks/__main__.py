@@ -26,7 +26,14 @@ PROOFS = (
     | published.PROOFS
     | {"everyday": everyday.everyday}
 )
-OTHERS = heuristics.SUITES | diverse.SUITES | rosters.SUITES | parallel.SUITES | certificates.SUITES | surface.SUITES
+OTHERS = (
+    heuristics.SUITES
+    | diverse.SUITES
+    | rosters.SUITES
+    | parallel.SUITES
+    | certificates.SUITES
+    | surface.SUITES
+)
 SUITES = (*PROOFS, *OTHERS)
 
 

@@ -6,6 +6,7 @@ from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.effort import row_blocks
 from cpp_solver.criteria.siting import NO_SITING, Siting
 
+ROWS = 96  # items, in order of cluster, that are set against their clusters at once
 OF_NOTHING: dict[np.ufunc, float] = {np.add: 0.0, np.maximum: -np.inf, np.minimum: np.inf}
 
 
@@ -22,7 +23,17 @@ class Partition:
 
     def to_mates(self, combine: np.ufunc, power: int = 1, by_demand: bool = False) -> Floats:
         """For each item, its distances to the other members of its cluster, combined."""
-        return self._rows(combine, np.equal, power, self.siting.demand if by_demand else None)
+        combined, order = np.empty(self.n), np.argsort(self.labels, kind="stable")
+        ends = self.count.cumsum()
+        for top in range(0, self.n, ROWS):
+            rows = order[top : top + ROWS]
+            own = self.labels[rows]
+            near = order[ends[own[0]] - self.count[own[0]] : ends[own[-1]]]
+            is_mate = (own[:, None] == self.labels[near]) & (rows[:, None] != near)
+            block = (self.distances[rows[:, None], near] - self.threshold) ** power
+            block = block * self.demand[near] if by_demand else block
+            combined[rows] = combine.reduce(np.where(is_mate, block, OF_NOTHING[combine]), axis=1)
+        return combined
 
     def as_center(self, combine: np.ufunc) -> Floats:
         """For each item, its cluster's value about it; infinity if it may not be the centre."""
@@ -34,7 +45,12 @@ class Partition:
         return values
 
     def to_outsiders(self, combine: np.ufunc) -> Floats:
-        return self._rows(combine, np.not_equal, 1)
+        combined = np.empty(self.n)
+        for rows in row_blocks(self.n):
+            is_outside = self.labels[rows, None] != self.labels
+            block = np.where(is_outside, self.distances[rows] - self.threshold, OF_NOTHING[combine])
+            combined[rows] = combine.reduce(block, axis=1)
+        return combined
 
     def by_cluster(self, combine: np.ufunc, of_items: Floats) -> Floats:
         combined = np.full(len(self.count), OF_NOTHING[combine])
@@ -45,17 +61,3 @@ class Partition:
         """Each cluster's first member about which its value is least."""
         order = np.lexsort((self.as_center(combine), self.labels))
         return order[self.count.cumsum() - self.count]
-
-    def _rows(
-        self, combine: np.ufunc, counts: np.ufunc, power: int, factor: Floats | None = None
-    ) -> Floats:
-        combined, nothing = np.empty(self.n), OF_NOTHING[combine]
-        for rows in row_blocks(self.n):
-            block = (
-                self.distances[rows] - self.threshold if self.threshold else self.distances[rows]
-            )
-            block = np.where(counts(self.labels[rows, None], self.labels), block, nothing)
-            np.fill_diagonal(block[:, rows], nothing)
-            block = block if power == 1 else block**power
-            combined[rows] = combine.reduce(block if factor is None else block * factor, axis=1)
-        return combined

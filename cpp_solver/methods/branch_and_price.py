@@ -10,9 +10,10 @@ from cpp_solver.model.run import NO_BOUND, Run
 from cpp_solver.relaxations.clusters.relaxation import MAX_LP_ITEMS, ClusterRelaxation
 from cpp_solver.relaxations.combinatorial import raise_combinatorial_bound
 from cpp_solver.tree.pairs import ROOT, RyanFoster
-from cpp_solver.tree.sharing import explore_shared
+from cpp_solver.tree.sharing import MIN_NODES, explore_shared
 
 ITEMS_PER_ATTEMPT = 120  # the longer the proof will take, the more a good partition is worth
+NODES_TIMES_ITEMS = 5000  # about a second's work, where the rules keep pricing quick
 MAX_ATTEMPTS = 4  # later ones breed whole populations
 
 
@@ -36,7 +37,9 @@ def solve(run: Run, search: LocalSearch, max_nodes: float = math.inf) -> None:
     clusters = ClusterRelaxation(problem, run.labels, complete)
     clusters.warm_up(run)
     if problem.n <= MAX_LP_ITEMS:
-        explore_shared(run, RyanFoster(clusters), ROOT, search.improve, max_nodes)
+        is_quick = problem.rules.bind_clusters
+        a_second = MIN_NODES + NODES_TIMES_ITEMS // problem.n if is_quick else None
+        explore_shared(run, RyanFoster(clusters), ROOT, search.improve, max_nodes, a_second)
 
 
 def _on_caps() -> Any:

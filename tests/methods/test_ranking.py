@@ -29,3 +29,12 @@ def test_a_list_that_is_cut_short_claims_no_more_than_it_knows(polls):
 def test_a_method_that_takes_no_links_is_refused():
     with pytest.raises(cpp.InputError, match="one partition only"):
         cpp.solve_best(planar(6), 2, method="greedy", min_size=2)
+
+
+def test_values_that_differ_in_the_last_bit_come_in_order():
+    line = np.array([0, 0.4, 2.2, 0.2, 1.3, 0, 1.8]) - 1e9 * (np.arange(7) == 0)
+    for points in line * np.linspace(1, 2, 11)[:, None]:
+        matrix = abs(points[:, None] - points)
+        results = cpp.solve_best(matrix, 10, criterion="dispersion", min_size=2)
+        values = [result.objective for result in results]
+        assert values == sorted(values, reverse=True)
