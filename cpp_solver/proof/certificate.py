@@ -27,13 +27,17 @@ from cpp_solver.tree.pairs import PairDecisions
 FORMAT = {"format": "cpp-solver certificate", "version": 1}
 READING = (*ON_OTHER_WEIGHTS, "wishes")  # the options that make the weights from the data
 MARGIN = 0.1  # of the tolerance: by so much a claim on real weights stays below the bound
+GRID, GRID_ITEMS = 2.0**-53, 64
 
 
 def write_certificate(request: Request, run: Run, unit: float) -> None:
     """`unit` is what one unit of the run's objective is to the user."""
     problem, labels = run.problem, run.labels
     offset = float(problem.weights.sum()) if problem.criterion.looks_outside else 0.0
-    margin = RESOLUTION / 10 * (magnitude(problem, run.lower) + abs(offset))
+    # Huge weights make the checker's grid coarse. It rounds each pair down, in each cluster.
+    margin = max(RESOLUTION / 10, min(problem.n, GRID_ITEMS) ** 3 * GRID) * (
+        magnitude(problem, run.lower) + abs(offset)
+    )
     margin += RESOLUTION if labels is None else MARGIN * run.pool.tolerance(labels)
     bound = _claimed(run, margin)
     if bound is not None and problem.criterion.looks_outside:  # the claim is on the pairs inside

@@ -23,6 +23,7 @@ def signed(n, seed=0):
         (signed(9), {"method": "cutting-plane", "min_size": 3}),
         (signed(9), {"method": "enumerate", "sizes": [2, 2, 5]}),
         (signed(20), {"criterion": "cut", "max_clusters": 2}),
+        (planar(27), {"method": "branch-and-price", "sizes": [4, 4, 8, 11]}),
         (planar(43), {"min_size": 5}),
         (planar(40), {"criterion": "p-median", "n_clusters": 6, "fixed_centers": [3]}),
     ],

@@ -126,6 +126,14 @@ def prices(goal: Goal, step: Fields, hint: Hint) -> list[Goal]:
 
 def _by_count(pricing: Pricing, found: Findings) -> None:
     """Search for each number of groups, and each group as the first. The largest come first."""
+    if len(pricing.sizes) > 1:  # each has its own reward, so a search of its own prunes far more
+        for place, exact in enumerate(pricing.sizes):
+            high, own = np.append([exact, -exact], pricing.high[2:]), slice(place, place + 1)
+            one = pricing._replace(
+                high=high, sizes=pricing.sizes[own], of_size=pricing.of_size[own]
+            )
+            _by_count(one, found)
+        return
     size, n = pricing.usage[:, 0], len(pricing.gain)
     most = int(np.searchsorted(np.sort(size).cumsum(), pricing.high[0], "right"))
     require(int(np.abs(pricing.usage).max()) * (most + 1) < NO_LIMIT, "the limits are too large")
