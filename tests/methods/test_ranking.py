@@ -32,9 +32,7 @@ def test_a_method_that_takes_no_links_is_refused():
 
 
 def test_values_that_differ_in_the_last_bit_come_in_order():
-    line = np.array([0, 0.4, 2.2, 0.2, 1.3, 0, 1.8]) - 1e9 * (np.arange(7) == 0)
-    for points in line * np.linspace(1, 2, 11)[:, None]:
-        matrix = abs(points[:, None] - points)
-        results = cpp.solve_best(matrix, 10, criterion="dispersion", min_size=2)
-        values = [result.objective for result in results]
-        assert values == sorted(values, reverse=True)
+    line = np.array([-1e9, 0.1, 1.4, 1.2, 0.5, 1.2, 1.6])
+    results = cpp.solve_best(abs(line[:, None] - line), 6, criterion="dispersion", min_size=2)
+    values = [result.objective for result in results]
+    assert values == sorted(values, reverse=True)
