@@ -25,16 +25,18 @@ def solve(run: Run, search: LocalSearch, max_nodes: float = math.inf) -> None:
     run.journal.methods.append("branch-and-price")
     if run.bound is NO_BOUND:
         raise_combinatorial_bound(run)
+    # A tree that is kept this small finds its partition sooner than a local search is compiled.
+    is_small = max_nodes < math.inf and run.problem.is_clique and run.problem.rules.are_plain
     attempts = min(2 + run.problem.n // ITEMS_PER_ATTEMPT, MAX_ATTEMPTS - search.attempts)
     with run.budget.share(SETUP_SHARE):
-        search.improve(attempts)
+        search.improve(0 if is_small else attempts)
     if not (run.goes_on() and serves(problem := run.problem)):
         return
     if problem.worst:
         solver = _on_caps()(problem)
         explore_shared(run, solver, solver.root, search.improve, max_nodes)
         return
-    clusters = ClusterRelaxation(problem, run.labels, complete)
+    clusters = ClusterRelaxation(problem, run.labels, None if is_small else complete)
     clusters.warm_up(run)
     if problem.n <= MAX_LP_ITEMS:
         is_quick = problem.rules.bind_clusters
