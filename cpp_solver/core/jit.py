@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -51,6 +52,8 @@ inner_kernel = _compiler(**_INNER)
 # The same two, for code that only kernels call. Python cannot, which spares much of the compiling.
 vector_part = _compiler(**_VECTOR, no_cpython_wrapper=True)
 inner_part = _compiler(**_INNER, no_cpython_wrapper=True)
+# A bare number has a type of its own, for which a callee would be compiled once more.
+any_int = cast(Callable[[int], int], np.int64)
 
 
 def compiled_to_call(signature: str, function: Callable[..., Any]) -> Any:

@@ -6,7 +6,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.effort import WORK_PER_POLL
-from cpp_solver.core.jit import vector_kernel
+from cpp_solver.core.jit import vector_kernel, vector_part
 from cpp_solver.core.tolerances import EXACT_VALUE
 from cpp_solver.model.evidence import certifying
 from cpp_solver.model.groups import find_root, merge, penalised
@@ -101,7 +101,7 @@ def _safe_merges(weights: Floats, exact: bool) -> tuple[Ints, Ints]:
     return renumbered(parent), merges[:count]
 
 
-@vector_kernel
+@vector_part
 def _row_sums(row: Floats) -> tuple[float, float]:
     attraction = tension = 0.0
     for k in range(len(row)):
@@ -110,7 +110,7 @@ def _row_sums(row: Floats) -> tuple[float, float]:
     return attraction, tension
 
 
-@vector_kernel
+@vector_part
 def _are_twins(one: Floats, other: Floats, a: float, b: float, bond: float) -> tuple[bool, int]:
     """If the two are apart, move one to the other's cluster, or the other way round.
 

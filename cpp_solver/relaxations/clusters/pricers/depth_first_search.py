@@ -12,7 +12,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
 from cpp_solver.core.effort import WORK_PER_POLL
-from cpp_solver.core.jit import inner_part, vector_kernel
+from cpp_solver.core.jit import inner_part, vector_kernel, vector_part
 from cpp_solver.relaxations.clusters.pricers.allowed import Allowed, admits, is_granted, sifted
 from cpp_solver.relaxations.clusters.pricers.found import Found, record
 
@@ -156,7 +156,7 @@ def _put_granting_first(allowed: Allowed, path: Path, depth: int) -> None:
             path.granting[depth] += 1
 
 
-@vector_kernel
+@vector_part
 def _rank(search: SizeSearch, path: Path, depth: int, best_size_reward: float) -> None:
     """Score the candidates, drop those that cannot beat the threshold, and sort the rest."""
     if len(search.allowed.low):

@@ -11,7 +11,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
 from cpp_solver.core.effort import WORK_PER_POLL
-from cpp_solver.core.jit import inner_part, vector_kernel
+from cpp_solver.core.jit import any_int, inner_part, vector_kernel, vector_part
 from cpp_solver.model.groups import Groups
 from cpp_solver.relaxations.clusters.pricers.allowed import Allowed, admits, is_granted, sifted
 from cpp_solver.relaxations.clusters.pricers.found import Found, record
@@ -73,11 +73,11 @@ def _consider(task: Task, members: Ints, count: int, found: Found) -> None:
         record(found, members, count, value - task.size_reward[size])
 
 
-@vector_kernel
+@vector_part
 def _gather(task: Task, frames: Frames, depth: int, free: Ints) -> int:
     """List the groups that may still join, and count them; -1 if the frame is hopeless."""
     is_free, pull, weights = frames.is_free[depth], frames.pull[depth], task.groups.weights
-    room, count = len(task.size_reward) - 1 - frames.size[depth], 0
+    room, count = len(task.size_reward) - 1 - frames.size[depth], any_int(0)
     for group in range(len(is_free) + depth):
         is_chosen = group >= len(is_free)
         at = frames.chosen[group - len(is_free)] if is_chosen else group
@@ -107,7 +107,7 @@ def _gather(task: Task, frames: Frames, depth: int, free: Ints) -> int:
     return count
 
 
-@vector_kernel
+@vector_part
 def _load(
     task: Task, frames: Frames, depth: int, free: Ints, count: int, space: Workspace
 ) -> float:
@@ -130,7 +130,7 @@ def _load(
     return magnitude
 
 
-@vector_kernel
+@vector_part
 def _store(space: Workspace, free: Ints, count: int, frames: Frames, depth: int) -> None:
     for j in range(count):
         for k in range(count):
@@ -139,7 +139,7 @@ def _store(space: Workspace, free: Ints, count: int, frames: Frames, depth: int)
             frames.vectors[depth, axis, free[j]] = space.vectors[axis, j]
 
 
-@vector_kernel
+@vector_part
 def _list_within(
     task: Task,
     space: Workspace,
@@ -198,7 +198,7 @@ def _list_within(
     return 0
 
 
-@vector_kernel
+@vector_part
 def _sort_by(keys: Floats, count: int, order: Ints) -> None:
     for j in range(count):
         to = j
@@ -208,7 +208,7 @@ def _sort_by(keys: Floats, count: int, order: Ints) -> None:
         order[to] = j
 
 
-@vector_kernel
+@vector_part
 def _most_telling(space: Workspace, count: int) -> int:
     """The group to branch on: undecided in the relaxation, and with heavy weights."""
     pick, best = 0, -np.inf
@@ -236,7 +236,7 @@ def search(task: Task, frames: Frames, space: Workspace, found: Found) -> None:
         magnitude = _load(task, frames, depth, free, count, space) + task.typical
         sweeps = SWEEPS * (1 if depth else 3)
         relax(space, count, sweeps, DISCOUNT_STEP * task.typical)
-        relax(space, count, SETTLING_SWEEPS, 0.0)
+        relax(space, count, any_int(SETTLING_SWEEPS), 0.0)
         _sort_by(space.lengths, count, space.order)  # the surest spins are fixed first
         shift, constant = FIRST_SHIFT * task.typical, -np.inf
         while not constant > -np.inf and shift < np.inf:  # with no factor, the node branches
@@ -261,7 +261,7 @@ def search(task: Task, frames: Frames, space: Workspace, found: Found) -> None:
     frames.depth[0] = depth
 
 
-@vector_kernel
+@vector_part
 def _choose(task: Task, frames: Frames, depth: int, group: int) -> None:
     """The next frame holds the group. This one goes on without it."""
     frames.chosen[depth], frames.is_free[depth, group] = group, False
