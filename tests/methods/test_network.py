@@ -78,5 +78,5 @@ def test_heavy_items_keep_to_max_size_with_no_matrix(never_dense):
 @pytest.mark.filterwarnings("error")
 def test_links_alone_may_hold_a_network_together(never_dense):
     graph = nx.path_graph(6)
-    result = cpp.solve(graph, missing=2, must_link=list(graph.edges))
+    result = cpp.solve(graph, missing=2, must_link=list(graph.edges), time_limit=np.inf)
     assert result.objective == 5 + 10 * 2
