@@ -39,12 +39,12 @@ def decomposed(lower: Matrix, axis: Matrix | None, count: int | None = None) -> 
         upper = routine("syr2", lower)(-1.0, image, axis, a=upper)
         below_all = -2 * (float(np.linalg.norm(upper)) or 1.0)
         upper = routine("syr", lower)(below_all, axis, a=upper, overwrite_a=True)
-    if count is None:
-        values, vectors, _ = lapack.get_lapack_funcs("syevd", (upper,))(upper)
-    else:
+    if count is not None:
         wanted = (max(0, n - count), n - 1)
         values, vectors = eigh(upper, lower=False, subset_by_index=wanted, check_finite=False)
-    rank = n - (axis is not None)
+    if count is None or len(values) < min(count, n):  # LAPACK may miss a repeated eigenvalue
+        values, vectors, _ = lapack.get_lapack_funcs("syevd", (upper,))(upper)
+    rank = min(n - (axis is not None), count or n)
     return Eigenpairs(values[::-1][:rank].astype(float), vectors[:, ::-1][:, :rank])
 
 
