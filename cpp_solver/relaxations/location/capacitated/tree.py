@@ -43,6 +43,7 @@ PACE = Pace(first_step=0.1, growth=1.1, shrinkage=0.95, newest=0.15)
 STEPS = 20  # in a round; between rounds, services are fixed
 HEADROOM = 0.3  # within a round, a price may rise by this share of itself and of the average
 ROOT_STALL, NODE_STALL = (5, 0.02), (1, 0.2)
+STRICT = 100.0  # times the usual price of overload, so that a valid start stays valid
 WORTH_OFFERING = 1.02  # times the best value: other centres may make up the rest
 
 
@@ -118,6 +119,9 @@ class CapacitatedTree:
         if prices is None:
             return [node]
         tally(f"branching on the {NAME}")
+        if is_on(REPAIR):  # the average of the steps is nearer to the LP's point than any one
+            likeliest = np.where(record.use.max(axis=0) > 0, record.use.argmax(axis=0), NOWHERE)
+            self._repair(services.sites, likeliest, STRICT * prices, run)
         live = services.allowed.any(axis=1)
         memory = KnapsackMemory(services.sites[live], np.packbits(services.allowed[live]), prices)
         branches = self._branches(node.decisions, services, record.use / record.total)
