@@ -1,4 +1,4 @@
-"""Print the tables of docs/benchmarks.md."""
+"""Print the tables that docs/benchmarks.md sums up."""
 
 from pathlib import Path
 
