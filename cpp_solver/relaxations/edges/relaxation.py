@@ -35,6 +35,8 @@ TRIANGLES_PER_ROUND = 200_000
 # A loop stops once its last rounds have closed less than this share of the gap.
 SLOW_ASCENT = (5, 0.2)
 STUCK_ASCENT = (12, 0.1)
+LAST_ASCENT = (100, 0.03)  # with so many rows that the simplex method would take minutes
+SLOW_SIMPLEX_ROWS = 5000
 ROOT_STALL = (5, 0.02)
 NODE_STALL = (2, 0.1)
 MAX_IDLE_SOLVES = 4
@@ -86,7 +88,7 @@ class EdgeRelaxation:
         """Bound the root without the simplex method. On structured data this is the proof."""
         lp, every = self.lp, all_families(self.problem, run.rng)
         for families in (every[:1], every):
-            slow, stuck = Stall(*SLOW_ASCENT), Stall(*STUCK_ASCENT)
+            slow, stuck, last = Stall(*SLOW_ASCENT), Stall(*STUCK_ASCENT), Stall(*LAST_ASCENT)
             asked = [*users_cuts(), *families]
             for point, _, _ in tighten(lp, asked, run.budget, run.cutoff, lp.n**2):
                 run.raise_lower(point.bound, point.reason, for_all=True)
@@ -95,7 +97,9 @@ class EdgeRelaxation:
                 self._drop_idle_rows(1)
                 is_near = lp.n > SMALL and gap_is_within(run, NEAR)
                 hopeful = len(families) > 1 and (patient or is_near)
-                if (stuck if hopeful else slow).after(point.bound, run.cutoff):
+                is_last_hope = len(lp.duals) > SLOW_SIMPLEX_ROWS and gap_is_within(run, 3 * NEAR)
+                stall = (last if is_last_hope else stuck) if hopeful else slow
+                if stall.after(point.bound, run.cutoff):
                     run.offer(components(point.x > 0.5))
                     break
             improve()
