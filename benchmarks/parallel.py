@@ -16,7 +16,7 @@ MANY_WORKERS = (16, 256)
 
 
 def long_proofs(folder, seed):
-    yield from cplib(folder, ["ce70-40"], seed)
+    yield from cplib(folder, ["ce70-40", "ce80-50"], seed)
     yield Job("planar 302/4", shuffled(planar(302), seed), {"min_size": 4})
 
 
