@@ -1,6 +1,5 @@
 """The seminar's method: cutting planes on a PuLP model, then CBC's branch-and-bound."""
 
-import math
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 
@@ -79,13 +78,11 @@ def solve(
     cbc.hand_over_to_branch_and_bound()
     # Its answer is optimal only if it meets every triangle, so the loop goes on around it.
     point = loop("branch-and-bound", [transitivity])
-    if cbc.proved_infeasible and run.labels is None:
-        run.raise_lower(math.inf, "CBC")
-    elif point is not None:
+    if point is not None:
         run.offer(components(point.x > 0.5))
         _trust_branch_and_bound(run, _value(problem, point))
-    if run.goes_on() and (point is not None or problem.has_huge_weights):
-        # The weights have more digits than CBC can tell apart.
+    if run.goes_on() and (point is not None or cbc.says_infeasible or problem.has_huge_weights):
+        # The weights have more digits than CBC can tell apart. It may then even find no solution.
         presolve(run, lambda part: branch_and_cut.solve(part, LocalSearch(part)))
 
 

@@ -65,7 +65,7 @@ class Cbc:
         self.model = PulpModel(graph)
         self.edges = np.array([i * self.model.n + j for i, j in self.model.x], np.int64)
         self.branches = False
-        self.proved_infeasible = False
+        self.says_infeasible = False
         self._overhead = 0.0  # seconds that the last model took to write, which nothing can stop
 
     def hand_over_to_branch_and_bound(self) -> None:
@@ -87,7 +87,7 @@ class Cbc:
             if not self._run(solver.path, folder, budget) or not solution.exists():
                 return stopped
             status, values, _, duals, _, found = solver.readsol_MPS(solution, model.problem, *names)
-        self.proved_infeasible = self.branches and status == pulp.LpStatusInfeasible
+        self.says_infeasible = self.branches and status == pulp.LpStatusInfeasible
         # After a time-out `status` is still Optimal: only `found` tells.
         if found != pulp.LpSolutionOptimal:
             return stopped
