@@ -45,6 +45,24 @@ def test_real_weights_are_proved_to_the_tolerance():
     assert "the gap is" in verdict.statement and "metric='euclidean'" in verdict.statement
 
 
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"item_weights": [1, 1, 2, 1, 1], "max_size": 2},
+        {"attributes": {"kg": [1, 1, 2, 1, 1]}, "limits": {"kg": (None, 2)}},
+        {"cannot_link": [(2, 0), (2, 1), (2, 3), (2, 4)]},
+    ],
+)
+def test_a_huge_attraction_that_no_cluster_can_hold_does_not_blur_the_check(rules):
+    upper = np.zeros((5, 5))
+    upper[np.triu_indices(5, 1)] = np.sqrt([2, 1e25, 3, 5, 1e25, 7, 11, 1e25, 1e25, 13])
+    result, verdict = solve_and_verify(
+        upper + upper.T, maximize=True, method="branch-and-price", **rules
+    )
+    assert result.status == "optimal"
+    assert verdict.upper_bound - verdict.lower_bound < 1e-7 * result.objective
+
+
 def test_a_sparse_graph_is_checked_part_by_part():
     graph = nx.disjoint_union_all([nx.cycle_graph(5)] * 20 + [nx.empty_graph(11_000)])
     _, verdict = solve_and_verify(graph, maximize=True, missing=-1)

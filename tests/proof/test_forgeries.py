@@ -23,6 +23,7 @@ from tests.claims import check_bounds
 from tests.problems import random_rules
 
 N = 7
+NO_CUTS = {"sizes": numbers([]), "cuts": numbers([]), "moduli": wholes([]), "sets": wholes([])}
 # For each rule, the certificate's fields without it.
 WITHOUT = {
     "must_link": {"must_link": wholes([])},
@@ -211,6 +212,19 @@ def test_a_damaged_file_never_crashes_it(genuine, verify):
         assert verify(matrix, bytes(damaged)).statement
 
 
+@pytest.mark.parametrize("lists", [False, True])
+@pytest.mark.parametrize("columns", [None, np.array([[1], [2], [3]], np.uint8)])
+def test_an_attraction_that_the_grid_cuts_off_still_counts(columns, lists):
+    weights, rules = (
+        (np.eye(2, dtype=object) - 1) * 10**30 * ONE,
+        ClusterRules.on_size(np.ones(2, np.int64), 1, 2),
+    )
+    goal = Goal(Dense(weights, np.zeros((2, 2), bool), np.arange(2), rules), -ONE, ONE, columns)
+    step = {"items": numbers([0, 0]), "cluster_and_floor": numbers([0, -100]), "lists": lists}
+    with pytest.raises(Invalid, match="too cheap"):
+        clusters.prices(goal, Fields(step | NO_CUTS), sum_of_squares)
+
+
 def wild_hint(gain, weights, apart, free, memory):
     order, factor, pick, memory = sum_of_squares(gain, weights, apart, free, memory)
     rng = np.random.default_rng(len(free))
@@ -239,8 +253,7 @@ def test_the_searches_list_exactly_the_cheap_clusters(search):
         problem = Dense(weights, apart | apart.T, np.arange(n), rules)
         goal = Goal(problem, int(prices.sum() + n * floor + gap + 1) * ONE, ONE)
         step = {"items": numbers(prices), "lists": True, "by_count": search == "by count"}
-        step |= dict.fromkeys(("sizes", "cuts"), numbers([]))
-        step |= dict.fromkeys(("moduli", "sets"), wholes([]))
+        step |= NO_CUTS
         (left,) = clusters.prices(
             goal, Fields(step | {"cluster_and_floor": numbers([0, floor])}), search
         )

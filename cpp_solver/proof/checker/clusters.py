@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from cpp_solver.proof.checker import searches
-from cpp_solver.proof.checker.goals import Goal, by_groups, fixed
+from cpp_solver.proof.checker.goals import ONE, Dense, Goal, by_groups, fixed
 from cpp_solver.proof.checker.reading import Array, Fields, require
 from cpp_solver.proof.checker.searches import Findings, Pricing
 
@@ -35,11 +35,10 @@ class Prices:
         cluster, floor = fixed(step.numbers("cluster_and_floor", 2))
         of_cut = fixed(step.numbers("cuts", signed=False))
         rewards = np.abs(np.concatenate((item, of_size, of_cut, [cluster, floor]))).sum()
-        # A pair that weighs more than this is in no cluster of interest, even at this weight.
-        heavy = rewards * (n + 2) + abs(goal.cutoff) - np.minimum(problem.weights, 0).sum()
-        weights = np.minimum(problem.weights, heavy)
+        weights, deep = _clipped(problem, rewards * (n + 2) + abs(goal.cutoff) + ONE)
         reach = 4 * (int(np.abs(weights).sum()) + rewards) + abs(goal.cutoff)
         self.shift = shift = max(0, reach.bit_length() - GRID_BITS)
+        self.lowest = deep >> (shift + 1)
         self.weights, self.item = (np.array(each >> shift, np.int64) for each in (weights, item))
         self.cluster, self.floor, self.rules = cluster >> shift, min(floor >> shift, 0), rules
         self.sizes, self.of_size = sizes, np.array(of_size >> shift, np.int64)
@@ -55,13 +54,15 @@ class Prices:
 
     def gap(self, floor: int) -> int:
         """If no reduced cost is below the floor, none within the cutoff is above this."""
+        require(floor >= self.lowest, "a cluster is too cheap")
         counts = self.rules.fewest, self.rules.most
         return int(self.room - min(count * (self.cluster + floor) for count in counts))
 
     def closing_floor(self) -> int:
         """The lowest floor under which the gap is negative."""
         counts = self.rules.fewest, self.rules.most
-        return int(max(self.room // count + 1 for count in counts) - self.cluster)
+        floor = max(self.room // count + 1 for count in counts) - self.cluster
+        return int(max(floor, self.lowest))
 
     def by_group(self, group: Array, apart: Array) -> Pricing:
         weights, rules = by_groups(np.add, self.weights, group).copy(), self.rules.merged(group)
@@ -83,6 +84,19 @@ class Prices:
             *rewards,
             *cuts,
         )
+
+
+def _clipped(problem: Dense, stake: int) -> tuple[Array, int]:
+    """Cut off the weights that would make the grid coarse for nothing; and the lower cut-off.
+
+    A cluster with an attraction that is cut off has a reduced cost below half of it. No floor may
+    be that low, so the step fails if the rules allow such a cluster. A repulsion is only lowered,
+    to where it still keeps its pair out of every cluster of interest.
+    """
+    weights = np.where(problem.apart, 0, problem.weights)
+    deep = -2 * (stake + np.maximum(weights, 0).sum())
+    weights = np.maximum(weights, deep)
+    return np.minimum(weights, stake - np.minimum(weights, 0).sum()), deep
 
 
 def prices(goal: Goal, step: Fields, hint: Hint) -> list[Goal]:
