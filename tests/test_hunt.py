@@ -3,12 +3,13 @@
 from collections import Counter
 
 from tests import hunt
+from tests.hunt.handicaps import SHARING, TECHNIQUES
 
 
 def test_the_hunt_reaches_every_technique_and_finds_no_fault():
     reached = Counter()
-    assert not list(hunt.hunt(hunt.small, range(400), reached))
     for kind, count in (
+        (hunt.small, 400),
         (hunt.rostered, 100),
         (hunt.sited, 40),
         (hunt.classic, 20),
@@ -18,4 +19,10 @@ def test_the_hunt_reaches_every_technique_and_finds_no_fault():
         (hunt.large, 2),
     ):
         assert not list(hunt.hunt(kind, range(count), reached))
-    assert not [technique for technique in hunt.TECHNIQUES if not reached[technique]]
+    assert not [technique for technique in TECHNIQUES if not reached[technique]]
+
+
+def test_two_workers_share_even_small_trees():
+    reached = Counter()
+    assert not list(hunt.hunt(hunt.small, range(150), reached, workers=2))
+    assert reached[SHARING] > 10

@@ -1,0 +1,80 @@
+"""Make a small problem take the paths that only a hard one would."""
+
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from unittest import mock
+
+import loky
+
+from cpp_solver.core.techniques import switched_off, tally
+from cpp_solver.methods import branch_and_price, capacitated, p_median
+from cpp_solver.methods.table import NotServed
+from cpp_solver.presolve import steps
+from cpp_solver.tree import sharing
+from cpp_solver.tree.workers import Crew
+from tests.problems import (
+    stopping_at_poll,
+)
+
+FAMILIES = ("2-partition cuts", "odd wheel cuts", "pigeon cuts", "forest cuts", "Gomory cuts")
+PRICERS = ("depth-first pricer", "signed pricer", "centre pricer")
+# The hunt must use each of these.
+TECHNIQUES = (
+    *steps.NAMES, *FAMILIES, *PRICERS, "triangle cuts", "certificates", "branching on edges",
+    "branching on clusters", "column enumeration", "strong branching",
+    "depth-first pricer with cut rewards", "cases of the rules", "anchored pricer",
+    "caps on the worst cluster", "pricer by counts",
+    "branching on centres", "branching on the knapsack bound",
+    "semidefinite rounds", "branching on the semidefinite bound",
+    "branching on clusters under a cap", "colouring with sizes",
+)  # fmt: skip
+# And it switches each of these off, at these odds.
+HANDICAPS = {
+    **dict.fromkeys(sorted(steps.NAMES), 0.2),
+    **dict.fromkeys(FAMILIES, 0.5),
+    "depth-first pricer": 0.2,
+    "signed pricer": 0.2,
+    "column enumeration": 0.6,
+    "dual ascent": 0.7,
+    "enumeration of a few items": 0.8,
+    "strong branching": 0.3,
+    "branching on centres": 0.3,
+    "colouring with sizes": 0.3,
+    **dict.fromkeys(("dual box", "entropic master", "reduced-cost fixing", "smoothing"), 0.3),
+}
+SHARING = "subtrees sent to workers"
+HEURISTICS = ["local search", "repair of knapsacks", "swaps of centres"]
+SLOW = ("heuristic", "semidefinite")  # on small problems, so they are always stopped at some poll
+
+
+@contextmanager
+def hindered(rng, method="auto"):
+    off = [name for name, odds in HANDICAPS.items() if rng.random() < odds] * (rng.random() < 0.6)
+    off += HEURISTICS * (rng.random() < 0.6 and method != "heuristic")
+    polls = 2 ** rng.uniform(0, 9) if rng.random() < 0.25 else 300 * (method in SLOW)
+    stops = stopping_at_poll(polls) if polls else nullcontext()
+    with switched_off(off), stops, suppress(NotServed):
+        yield
+
+
+@contextmanager
+def on_workers(count):
+    """As on a machine with so many cores, where every tree is shared from its third node on.
+
+    All trees use the same processes, since starting one takes far longer than a small tree.
+    """
+
+    def submit(crew, function, *arguments):
+        tally(SHARING)
+        return processes.submit(function, crew._briefing, *arguments)
+
+    changes = [(loky, "cpu_count", lambda: count)]
+    with ExitStack() as stack:
+        if count > 1:
+            processes = stack.enter_context(loky.ProcessPoolExecutor(count))
+            changes += [(Crew, "submit", submit), (sharing, "SECONDS_WORK", 0)]
+            changes += [(module, "MIN_NODES", 2) for module in (sharing, branch_and_price)]
+            for module in (branch_and_price, capacitated, p_median):
+                changes.append((module, "NODES_TIMES_ITEMS", 0))
+        for change in changes:
+            stack.enter_context(mock.patch.object(*change))
+        yield
