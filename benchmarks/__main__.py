@@ -12,6 +12,7 @@ from benchmarks import (
     heuristics,
     jobs,
     location,
+    mixed,
     parallel,
     proofs,
     published,
@@ -29,6 +30,7 @@ PROOFS = (
 OTHERS = (
     heuristics.SUITES
     | diverse.SUITES
+    | mixed.SUITES
     | rosters.SUITES
     | parallel.SUITES
     | certificates.SUITES
