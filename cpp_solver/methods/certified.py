@@ -15,7 +15,7 @@ from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.io.instance import MAX_DENSE_ITEMS
 from cpp_solver.methods import auto
 from cpp_solver.methods.table import METHODS, Method
-from cpp_solver.model.evidence import UNCHECKED, Evident
+from cpp_solver.model.evidence import UNCHECKED, Evident, needs_clusters
 from cpp_solver.model.options import TREE_METHODS
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.request import Request
@@ -36,17 +36,6 @@ CHECKED_TURNS = (
     "neighbourhoods",
     "branch_and_price",
 )
-ON_CLUSTERS = [
-    "min_size",
-    "max_size",
-    "balanced",
-    "sizes",
-    "must_link",
-    "cannot_link",
-    "apart",
-    "spread",
-    "limits",
-]
 
 
 @dataclass(frozen=True)
@@ -64,7 +53,15 @@ class Certified(Method):
                     f"no certificate covers a component of more than {MAX_DENSE_ITEMS:,} items, "
                     f"and one has {largest:,}"
                 )
-        if self.name == "branch-and-price" and not (problem.is_clique or AS_CLIQUE.serves(problem)):
+        if needs_clusters(problem):
+            if not _module("branch_and_price").serves(problem):
+                raise InputError(
+                    "no certificate covers p-median under rules on clusters or links with so many "
+                    "items, or such large item weights"
+                )
+        elif self.name == "branch-and-price" and not (
+            problem.is_clique or AS_CLIQUE.serves(problem)
+        ):
             raise InputError(
                 f"no certificate covers branch-and-price for {problem.criterion.name}: use auto"
             )
@@ -104,7 +101,6 @@ def _not_covered(request: Request) -> Iterator[str]:
     if options.wishes is not None and options.attributes is not None:
         yield "wishes with attributes"
     if criterion.center is not None:
-        yield from (f"{criterion.name} with {name}" for name in ON_CLUSTERS if name in asked)
         if options.missing == "forbid":
             yield f"{criterion.name} with forbidden pairs"
     elif options.demand is not None:
@@ -115,9 +111,11 @@ def solve(run: Run, search: LocalSearch, wanted: str) -> None:
     """As the method in the module `wanted` would, but a tree never hands over to enumeration."""
     problem = run.problem
     _raise_evident_bound(run)
-    if problem.criterion.center is not None:
+    if needs_clusters(problem):
+        wanted = "branch_and_price"
+    elif problem.criterion.center is not None:
         run.journal.methods.append(problem.criterion.name)
-        import_module(f"{__package__}.p_median").solve(run)
+        _module("p_median").solve(run)
         return
     if wanted != "auto":
         turns = [auto.Turn(wanted)]
@@ -128,10 +126,15 @@ def solve(run: Run, search: LocalSearch, wanted: str) -> None:
         turns = [auto.Turn("semidefinite")]
     for turn in turns:
         if not run.finished and (run.labels is None or run.budget.remains()) and turn.suits(run):
-            method, settings = import_module(f"{__package__}.{turn.module}"), turn.settings(run)
+            method, settings = _module(turn.module), turn.settings(run)
             settings.pop("max_nodes", None)
             if method.serves(problem):
                 method.solve(run, search, **settings)
+
+
+def _module(name: str) -> Any:
+    """Imported on demand, since setting up kernels takes time."""
+    return import_module(f"{__package__}.{name}")
 
 
 def _raise_evident_bound(run: Run) -> None:

@@ -6,6 +6,7 @@ from cpp_solver.core.arrays import Ints
 from cpp_solver.core.techniques import is_on
 
 if TYPE_CHECKING:
+    from cpp_solver.model.problem import Problem
     from cpp_solver.model.run import Bound, Run
 
 UNCHECKED = "unchecked bounds"  # the technique that is off in a run for a certificate
@@ -13,6 +14,12 @@ UNCHECKED = "unchecked bounds"  # the technique that is off in a run for a certi
 
 def certifying() -> bool:
     return not is_on(UNCHECKED)
+
+
+def needs_clusters(problem: "Problem") -> bool:
+    """A p-median whose rules or links a choice of sites alone does not show."""
+    has_centers = problem.criterion.center is not None
+    return has_centers and (problem.own_rules.bind_clusters or problem.has_links)
 
 
 class Evident(str):

@@ -11,7 +11,7 @@ import numpy as np
 from cpp_solver.core.tolerances import RESOLUTION
 from cpp_solver.io.writing import replacing
 from cpp_solver.model.checking import objective
-from cpp_solver.model.evidence import Evident, Restated, Summed, Tree
+from cpp_solver.model.evidence import Evident, Restated, Summed, Tree, needs_clusters
 from cpp_solver.model.precision import magnitude
 from cpp_solver.model.request import Request
 from cpp_solver.model.roster import rule_columns
@@ -43,6 +43,8 @@ def write_certificate(request: Request, run: Run, unit: float) -> None:
     if bound is not None and problem.criterion.looks_outside:  # the claim is on the pairs inside
         bound = (bound + offset) / 2
     claim: Record = {"unit": abs(unit), "whole": problem.integral, "bound": bound}
+    if needs_clusters(problem):
+        claim["on_clusters"] = True
     if labels is not None:
         value = objective(request, labels)
         size = abs(value) + abs(unit) * problem.n * problem.largest_weight

@@ -9,6 +9,8 @@ from cpp_solver.core.techniques import switched_off
 from tests.certificates import check_agreement, solve_and_verify
 from tests.problems import planar, stopping_at_poll
 
+CHAIN = [(item, item + 1) for item in range(20)]
+
 
 def signed(n, seed=0):
     upper = np.triu(np.random.default_rng(seed).integers(-9, 10, (n, n)), 1)
@@ -26,6 +28,9 @@ def signed(n, seed=0):
         (planar(27), {"method": "branch-and-price", "sizes": [4, 4, 8, 11]}),
         (planar(43), {"min_size": 5}),
         (planar(40), {"criterion": "p-median", "n_clusters": 6, "fixed_centers": [3]}),
+        (planar(40), {"criterion": "p-median", "n_clusters": 4, "balanced": True}),
+        (planar(20), {"criterion": "p-median", "sizes": [3, 5, 12], "candidates": range(9)}),
+        (planar(30), {"criterion": "p-median", "n_clusters": 3, "cannot_link": CHAIN}),
     ],
 )
 def test_whole_weights_are_proved_exactly(matrix, options):
@@ -104,7 +109,7 @@ def test_the_statement_gives_every_rule():
         {"aggregate": "worst"},
         {"method": "heuristic"},
         {"grant_one": True},
-        {"criterion": "p-median", "max_size": 4},
+        {"criterion": "p-median", "item_weights": [10**6] * 6, "max_size": 4 * 10**6},
         {"criterion": "k-means", "method": "branch-and-price"},
         {"separators": [lambda x: []]},
     ],

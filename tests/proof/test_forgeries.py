@@ -5,6 +5,7 @@ import copy
 import json
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -23,6 +24,7 @@ from tests.claims import check_bounds
 from tests.problems import random_rules
 
 N = 7
+AIDS = ["local search", "2-partition cuts", "Gomory cuts"]
 NO_CUTS = {"sizes": numbers([]), "cuts": numbers([]), "moduli": wholes([]), "sets": wholes([])}
 # For each rule, the certificate's fields without it.
 WITHOUT = {
@@ -36,6 +38,13 @@ WITHOUT = {
     "candidates": {"candidates": wholes(np.ones(N))},
     "fixed_centers": {"fixed": wholes(np.zeros(N))},
 }
+MEDIAN_RULES = [
+    {},
+    {"min_size": 2},
+    {"max_size": 3, "fixed_centers": [0, 5]},
+    {"must_link": [(0, 1), (2, 6)], "cannot_link": [(2, 3), (3, 4), (4, 5), (5, 6), (3, 6)]},
+    {"attributes": {"kg": [3, -1, 2, 0, 4, 1, 2]}, "limits": {"kg": (3, 4)}},
+]
 
 
 def problem(seed):
@@ -51,7 +60,8 @@ def problem(seed):
     if seed % 4 == 2 or seed % 12 == 7:
         options = [{"min_size": 2}, {"max_size": 3}, {"max_clusters": 2}][seed // 12 % 3]
     if criterion == "p-median":
-        options = {"n_clusters": 3, "candidates": [0, 1, 2, 3, 4], "fixed_centers": [0]}
+        siting = {"n_clusters": 3, "candidates": [0, 1, 2, 3, 4], "fixed_centers": [0]}
+        options = siting | MEDIAN_RULES[seed // 6 % len(MEDIAN_RULES)]
     method = rng.choice(["branch-and-cut", "branch-and-price", "semidefinite"])
     return 1.0 * (upper + upper.T), options | {"criterion": criterion}, method
 
@@ -64,7 +74,7 @@ def genuine(tmp_path_factory):
         matrix, options, method = problem(seed)
         method = method if options["criterion"] in ("clique", "cut") else "auto"
         path.unlink(missing_ok=True)
-        with switched_off(["local search", "2-partition cuts", "Gomory cuts"] * (seed % 5 < 3)):
+        with switched_off(AIDS * (seed % 7 < 4)):
             result = cpp.solve(matrix, certificate=path, method=method, time_limit=0.5, **options)
         if result.labels is not None:
             found.append((matrix, options, json.loads(path.read_text())))
@@ -157,6 +167,27 @@ def test_a_proof_does_not_carry_over_to_other_rules_or_data(genuine, verify):
                 not proved.lower_bound - 1e-6 < optimum < proved.upper_bound + 1e-6
             )
     assert all(false_claims[what] for what in (*WITHOUT, "data")), false_claims
+
+
+def test_the_p_median_on_clusters_proves_its_optimum_and_no_more(genuine, verify):
+    """Branch on every pair until one partition is left, so that `evident` alone decides."""
+
+    def steps(group, apart):
+        for i, j in combinations(range(N), 2):
+            if group[i] != group[j] and {group[i], group[j]} not in [{*group[p]} for p in apart]:
+                yield {"step": "branch", "pair": wholes([i, j])}
+                yield from steps(group, [*apart, [i, j]])
+                yield from steps(np.where(group == group[i], group[j], group), apart)
+                return
+        yield {"step": "evident"}
+
+    every_partition = list(steps(np.arange(N), []))
+    medians = [each for each in genuine if "on_clusters" in each[2]["claim"]]
+    for matrix, options, certificate in medians[:4]:
+        forged = bound_alone(certificate) | {"steps": every_partition}
+        assert verify(matrix, forged).lower_bound == brute_force.optimum(matrix, options)
+        forged["claim"]["bound"] += 1
+        assert not verify(matrix, forged).valid
 
 
 def test_a_dropped_leaf_is_named(genuine, verify):
@@ -263,3 +294,29 @@ def test_the_searches_list_exactly_the_cheap_clusters(search):
             too_high = {"cluster_and_floor": numbers([0, floor + 0.001])}
             clusters.prices(goal, Fields(step | too_high), search)
             assert floor == 0
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_search_about_centres_lists_exactly_the_cheap_clusters(seed):
+    rng, n = np.random.default_rng(seed), 9
+    costs, serves = (
+        rng.integers(0, 20, (n, n)) * (1 - np.eye(n, dtype=int)),
+        rng.random((n, n)) < 0.9,
+    )
+    size, prices, apart = rng.integers(1, 3, n), rng.integers(12, size=n), np.zeros((n, n), bool)
+    apart[2, 3] = apart[3, 2] = True
+    rules, reduced = ClusterRules.on_size(size, 1 + seed % 4, 5 + seed % 7), {}
+    for cluster in (each for count in range(n) for each in combinations(range(n), count + 1)):
+        members = list(cluster)
+        rows = [costs[site, members].sum() for site in cluster if serves[site, members].all()]
+        is_linked = (0 in cluster) == (1 in cluster) and not {2, 3} <= set(cluster)
+        if rows and is_linked and rules.min_size <= size[members].sum() <= rules.max_size:
+            reduced[cluster] = min(rows) - prices[members].sum()
+    group, floor = np.arange(-1, n - 1).clip(0), min(0, *reduced.values())
+    goal = Goal(Dense(costs.astype(object) * ONE, apart, group, rules, serves=serves), 0, ONE)
+    step = {"items": numbers(prices), "cluster_and_floor": numbers([0, floor]), "lists": True}
+    for gap in (25, 10):  # first by a search, and then from its list
+        goal = replace(goal, target=int(prices.sum() + n * floor + gap + 1) * ONE)
+        (goal,) = clusters.prices(goal, Fields(step | NO_CUTS), None)
+        listed = {tuple(np.flatnonzero(row)) for row in np.unpackbits(goal.columns, 1, n, "little")}
+        assert listed == {each for each in reduced if reduced[each] <= gap}

@@ -5,10 +5,11 @@ from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
-from cpp_solver.proof.checker import clusters, matrix, reductions, sites
-from cpp_solver.proof.checker.goals import Goal, Listed, renumbered, target_in
+from cpp_solver.proof.checker import centers, clusters, matrix, reductions, sites
+from cpp_solver.proof.checker.goals import Dense, Goal, Listed, renumbered
 from cpp_solver.proof.checker.question import Data, Exact, StatedQuestion
 from cpp_solver.proof.checker.reading import Fields, Invalid, require
+from cpp_solver.proof.checker.sites import Sites
 from cpp_solver.proof.checker.wording import shown, statement
 
 Step = Callable[[Goal, Fields], list[Goal]]
@@ -18,6 +19,7 @@ ON_SITES: dict[str, Step] = {
     "branch": sites.branch,
     "prices": sites.prices,
 }
+ON_CENTERS: dict[str, Step] = {"evident": centers.evident, "branch": reductions.branch}
 ON_PAIRS: dict[str, Step] = {
     "evident": reductions.evident,
     "branch": reductions.branch,
@@ -52,11 +54,10 @@ def check(data: Data, certificate: Fields, hint: clusters.Hint) -> Proved:
         objective, stated = exact.objective(labels), claim.number("objective")
         is_near = abs(objective - stated) <= abs(claim.number("rounding"))
         require(is_near, f"the partition's value is {shown(objective)}, not {shown(stated)}")
-    goal, bound = exact.goal(claim.number("unit"), claim.flag("whole"), target_in(claim))
-    on_pairs = ON_PAIRS | {"prices": partial(clusters.prices, hint=hint)}
-    _follow(
-        certificate.records("steps"), goal, on_pairs if type(goal.problem) is Listed else ON_SITES
-    )
+    goal, bound = exact.goal(claim)
+    kinds = {Listed: ON_PAIRS, Dense: ON_CENTERS, Sites: ON_SITES}[type(goal.problem)]
+    on_clusters: Step = partial(clusters.prices, hint=hint)
+    _follow(certificate.records("steps"), goal, {"prices": on_clusters} | kinds)
     proved = bound if claim.has("bound") else None
     return Proved(question.maximize, objective, proved, statement(question, objective, proved))
 

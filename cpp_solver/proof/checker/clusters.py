@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from cpp_solver.proof.checker import searches
+from cpp_solver.proof.checker import centers, searches
 from cpp_solver.proof.checker.goals import ONE, Dense, Goal, by_groups, fixed
 from cpp_solver.proof.checker.reading import Array, Fields, require
 from cpp_solver.proof.checker.searches import Findings, Pricing
@@ -40,6 +40,9 @@ class Prices:
         self.shift = shift = max(0, reach.bit_length() - GRID_BITS)
         self.lowest = deep >> (shift + 1)
         self.weights, self.item = (np.array(each >> shift, np.int64) for each in (weights, item))
+        self.service = None  # sites by items
+        if problem.serves is not None:
+            self.service, self.weights = self.weights, np.zeros_like(self.weights)
         self.cluster, self.floor, self.rules = cluster >> shift, min(floor >> shift, 0), rules
         self.sizes, self.of_size = sizes, np.array(of_size >> shift, np.int64)
         self.moduli = step.wholes("moduli", 2, MAX_MODULUS, len(of_cut))
@@ -63,6 +66,17 @@ class Prices:
         counts = self.rules.fewest, self.rules.most
         floor = max(self.room // count + 1 for count in counts) - self.cluster
         return int(max(floor, self.lowest))
+
+    def of_columns(self, columns: Array, apart: Array) -> Array:
+        """Their reduced costs."""
+        pricing = self.by_group(items := np.arange(len(apart)), apart)
+        if self.service is None:
+            return np.asarray(searches.reduced_costs(pricing, columns))
+        least = np.full(len(columns), searches.BARRED)
+        for site, own in centers.about_each(pricing, self.service, items):
+            held = np.flatnonzero(columns[:, site // 8] >> site % 8 & 1)
+            least[held] = np.minimum(least[held], searches.reduced_costs(own, columns[held]))
+        return least
 
     def by_group(self, group: Array, apart: Array) -> Pricing:
         weights, rules = by_groups(np.add, self.weights, group).copy(), self.rules.merged(group)
@@ -96,7 +110,10 @@ def _clipped(problem: Dense, stake: int) -> tuple[Array, int]:
     weights = np.where(problem.apart, 0, problem.weights)
     deep = -2 * (stake + np.maximum(weights, 0).sum())
     weights = np.maximum(weights, deep)
-    return np.minimum(weights, stake - np.minimum(weights, 0).sum()), deep
+    heavy = stake - np.minimum(weights, 0).sum()
+    if problem.serves is not None:
+        weights[~problem.serves] = heavy
+    return np.minimum(weights, heavy), deep
 
 
 def prices(goal: Goal, step: Fields, hint: Hint) -> list[Goal]:
@@ -107,8 +124,7 @@ def prices(goal: Goal, step: Fields, hint: Hint) -> list[Goal]:
         return [goal] if lists else []
     on_grid = Prices(goal, step)
     if goal.columns is not None:
-        pricing = on_grid.by_group(np.arange(problem.n), problem.apart)
-        reduced = searches.reduced_costs(pricing, goal.columns)
+        reduced = on_grid.of_columns(goal.columns, problem.apart)
         gap = on_grid.gap(min(0, int(reduced.min())))
         require(lists or gap < 0, "its bound falls short of the claim")
         kept = reduced <= min(gap, searches.BARRED - 1) if gap >= 0 else slice(0)
@@ -129,7 +145,13 @@ def prices(goal: Goal, step: Fields, hint: Hint) -> list[Goal]:
     found = Findings(
         floor, below, bits, np.zeros((room, bits.shape[1]), np.uint8), np.zeros(2, np.int64)
     )
-    _by_count(pricing, found) if step.flag("by_count") else _by_squares(pricing, found, hint)
+    if on_grid.service is not None:
+        for first, own in centers.about_each(pricing, on_grid.service, problem.group):
+            _by_count(own, found, first)
+    elif step.flag("by_count"):
+        _by_count(pricing, found)
+    else:
+        _by_squares(pricing, found, hint)
     require(not found.state[searches.FAULT], "a cluster is too cheap, or too many are listed")
     return (
         [replace(goal, columns=found.columns[: found.state[searches.FILLED]].copy())]
@@ -138,24 +160,26 @@ def prices(goal: Goal, step: Fields, hint: Hint) -> list[Goal]:
     )
 
 
-def _by_count(pricing: Pricing, found: Findings) -> None:
-    """Search for each number of groups, and each group as the first. The largest come first."""
+def _by_count(pricing: Pricing, found: Findings, first: int | None = None) -> None:
+    """Search for each number of groups, and this or else each group as the first."""
     if len(pricing.sizes) > 1:  # each has its own reward, so a search of its own prunes far more
         for place, exact in enumerate(pricing.sizes):
             high, own = np.append([exact, -exact], pricing.high[2:]), slice(place, place + 1)
             one = pricing._replace(
                 high=high, sizes=pricing.sizes[own], of_size=pricing.of_size[own]
             )
-            _by_count(one, found)
+            _by_count(one, found, first)
         return
     size, n = pricing.usage[:, 0], len(pricing.gain)
     most = int(np.searchsorted(np.sort(size).cumsum(), pricing.high[0], "right"))
     require(int(np.abs(pricing.usage).max()) * (most + 1) < NO_LIMIT, "the limits are too large")
     others = pricing.weights[~np.eye(n, dtype=bool)].reshape(n, n - 1)
     lightest = np.pad(np.sort(others)[:, :most].cumsum(axis=1), ((0, 0), (1, 0))) >> 1
-    order = np.argsort(-size, kind="stable")
+    order = np.argsort(-size, kind="stable")  # the largest leave the least room
+    if first is not None:
+        order = np.lexsort((pricing.gain, np.arange(n) != first))
     for count in range(1, most + 1):
-        for place in range(n - count + 1):
+        for place in range(n - count + 1 if first is None else 1):
             if not found.state[searches.FAULT]:
                 searches.by_count(pricing, lightest, order[place:], count, found)
 

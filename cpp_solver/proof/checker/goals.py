@@ -63,14 +63,18 @@ def by_groups(combine: np.ufunc, matrix: Array, group: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Dense:
-    """A cluster costs half the sum of its block of `weights`, over its count if it `divides`."""
+    """A cluster costs half the sum of its block of `weights`, over its count if it `divides`.
 
-    weights: Array  # symmetric
+    With `serves`, it costs the least row of that block whose member may serve all the members.
+    """
+
+    weights: Array  # symmetric, unless they are sites by items
     apart: Array
     group: Array  # items of one group share a cluster; numbered by first appearance
     rules: ClusterRules
     divides: bool = False
     parted: tuple[tuple[int, int], ...] = ()  # more pairs that are apart
+    serves: Array | None = None  # sites by items
 
     @property
     def n(self) -> int:
@@ -134,7 +138,8 @@ class Goal:
         """It is enough to show that every partition costs more than this."""
         if self.target > INFINITE // 2:
             require(isinstance(self.problem, Dense), "the claim has no bound")
-            return int(np.abs(self.problem.weights).sum()) // 2  # no partition costs more
+            total = int(np.abs(self.problem.weights).sum())
+            return total // 2 if self.problem.serves is None else total  # no partition costs more
         return (self.target - 1) // self.grain * self.grain
 
     def about(self, problem: Any, target: int | None = None) -> "Goal":

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
-from cpp_solver.proof.checker.goals import ONE, Goal, Listed, joined
+from cpp_solver.proof.checker.goals import ONE, Dense, Goal, Listed, joined, target_in
 from cpp_solver.proof.checker.reading import Array, Fields, require
 from cpp_solver.proof.checker.rules import ClusterRules
 from cpp_solver.proof.checker.sites import Sites
@@ -111,6 +112,17 @@ class Exact:
         rules, divides = question.rules().tightened(), question.criterion == "k-means"
         return Listed(question.data.pairs, weights[:-1], missing, *links, rules, divides)
 
+    def _centered(self, matrix: Array) -> Dense:
+        """Each cluster has a site, and a fixed centre is served by none but itself."""
+        question, rules = self.question, self.question.rules()
+        is_fixed, is_site = question.is_fixed, question.is_site | question.is_fixed
+        serves = is_site[:, None] & (~is_fixed | np.eye(question.n, dtype=bool))
+        fewest, most = max(rules.fewest, int(is_fixed.sum())), min(rules.most, int(is_site.sum()))
+        rules = rules._replace(fewest=fewest, most=most).tightened()
+        return replace(
+            self._listed(self._distinct).dense(), weights=matrix, rules=rules, serves=serves
+        )
+
     def _total(self) -> int:
         weights = self._distinct[self._which]
         return int(weights[:-1].sum() + weights[-1] * self.question.omitted)
@@ -142,13 +154,14 @@ class Exact:
             )
             yield Fraction((matrix[centers][:, members] @ demand[members]).min(), denominator)
 
-    def goal(self, unit: Fraction, whole: bool, target: int) -> tuple[Goal, Fraction]:
+    def goal(self, claim: Fields) -> tuple[Goal, Fraction]:
         """The claim as a goal, and the bound on the user's objective that follows from it.
 
-        The goal is to minimise, in this unit. Its weights are rounded down or, if they are nearly
+        The goal is to minimise, in its `unit`. Its weights are rounded down or, if they are nearly
         `whole`, to the nearest. The bound allows for what that may have added.
         """
         question, values, denominator = self.question, self._distinct, self.denominator
+        unit, whole, target = claim.number("unit"), claim.flag("whole"), target_in(claim)
         sign = -1 if question.maximize and question.criterion != "cut" else 1
         require(unit > 0 and not (whole and question.criterion == "k-means"), "the unit is wrong")
         if has_demand := question.demand is not None:
@@ -160,10 +173,13 @@ class Exact:
         over, under = values * (sign * ONE * unit.denominator), denominator * unit.numerator
         rounded = (over + under * ONE // 2) // (under * ONE) * ONE if whole else over // under
         added = Fraction(max(0, (rounded * under - over).max()), under) if whole else 0
-        problem: Listed | Sites
+        problem: Listed | Dense | Sites
         if question.criterion == "p-median":
             matrix = rounded if has_demand else self._listed(rounded).dense().weights
-            problem = Sites.of(matrix, question.most, question.is_fixed, question.is_site)
+            if claim.flag("on_clusters"):
+                problem = self._centered(matrix)
+            else:
+                problem = Sites.of(matrix, question.most, question.is_fixed, question.is_site)
         else:
             problem = self._listed(rounded)
         goal = Goal(problem, target, ONE if whole else 1)
