@@ -61,6 +61,25 @@ def scaled(values: Floats, threshold: float, scale: Scale) -> Floats:
     return np.rint(result, out=result) if scale.integral else result
 
 
+def scales_exactly(values: Floats, threshold: float, scale: Scale) -> bool:
+    """Whether `scaled` rounds nothing, or only the noise around a whole number of steps."""
+    step = abs(scale.unit)
+    if scale.integral:
+        if max(values.max(), -values.min(), abs(threshold)) <= MAX_WHOLE_STEPS * step:
+            return True
+        if math.frexp(step)[0] != 0.5 or not _are_multiples(values, threshold, step):
+            return False
+    return subtracts_exactly(values, threshold)
+
+
+def subtracts_exactly(values: Floats, amount: float) -> bool:
+    """A rounded difference fails to give back at least one of its terms."""
+    return amount == 0 or all(
+        ((rest := row - amount) + amount == row).all() and (row - rest == amount).all()
+        for row in values
+    )
+
+
 def _are_multiples(values: Floats, threshold: float, step: float) -> bool:
     """Of a power of two, which takes no allowance for rounding."""
     rows = (row / step for row in values)
