@@ -36,6 +36,10 @@ class Budget:
         self.alarm: tuple[float, Callable[[], None]] | None = (
             None  # a call for the first poll after
         )
+        self.restart()
+
+    def restart(self) -> None:
+        """Each thread has a clock of its own, since it has its own time in the compiler."""
         self._began = _now()
 
     def elapsed(self) -> float:

@@ -22,6 +22,7 @@ class LocalSearch:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.attempts = 0
+        self.made_before = 0  # by a run whose checkpoint this one goes on from
         self._search = _attempts(run)
         self._best = math.inf
         self._agreements = self._failures = 0
@@ -31,8 +32,10 @@ class LocalSearch:
         for _ in range(attempts if is_on(NAME) else 0):
             if self.attempts and not self.run.goes_on():
                 return
-            value = next(self._search)
             self.attempts += 1
+            if self.attempts <= self.made_before and self.run.labels is not None:
+                continue
+            value = next(self._search)
             if math.isfinite(value) and math.isclose(value, self._best, rel_tol=1e-7):
                 self._agreements += 1
             elif value < self._best:

@@ -6,6 +6,7 @@ finds is held back for half of the time limit, so that a run that finishes by th
 
 import math
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import copy_context
@@ -15,7 +16,8 @@ import numpy as np
 from cpp_solver.core.budget import Budget
 from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.model.run import Run
-from cpp_solver.tree.workers import SHORT_RUN, core_count
+from cpp_solver.tree.dispatch import POLL_SECONDS
+from cpp_solver.tree.workers import SHORT_RUN, crew
 
 HELD_BACK = 0.5  # of the time limit
 FIRST_TURN = 0.1  # of the time limit; a thread starts after a second at the latest
@@ -33,8 +35,8 @@ class SideSearch:
         run = self.run
         self._own = Run(run.problem, Budget(self._left()), np.random.default_rng(SEED))
         self._search = LocalSearch(self._own)
-        if core_count(run.journal.facilities) > 1:
-            self._thread = threading.Thread(target=copy_context().run, args=(self._search.settle,))
+        if crew().cores > 1:
+            self._thread = threading.Thread(target=copy_context().run, args=(self._in_thread,))
             self._thread.start()
         else:
             run.budget.alarm = self._began + FIRST_TURN * self._seconds, self._take_turn
@@ -54,6 +56,19 @@ class SideSearch:
 
     def _left(self) -> float:
         return self._began + self._seconds - self.run.budget.elapsed()
+
+    def _in_thread(self) -> None:
+        budget = self._search.run.budget
+
+        def give_way() -> None:
+            """Until it would have its first turn, it takes no core from the proof's workers."""
+            while (is_early := budget.elapsed() < FIRST_TURN * self._seconds) and crew().is_busy:
+                time.sleep(POLL_SECONDS)
+            budget.alarm = (0.0, give_way) if is_early else None
+
+        budget.restart()
+        budget.alarm = 0.0, give_way
+        self._search.settle()
 
     def _take_turn(self) -> None:
         budget, began = self.run.budget, self.run.budget.elapsed()

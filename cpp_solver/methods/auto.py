@@ -1,5 +1,6 @@
 """Choose among the methods: each that serves and suits the problem gets a turn, in this order."""
 
+from cpp_solver.tree.keeping import keeping
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -22,6 +23,7 @@ MANY_FOR_A_CONE = 3000  # items, past which the bounds of samples add up to more
 MANY_FOR_A_PROOF, WIDE_GAP = 85, 0.25  # items, and a gap at the root, past which no LP closes it
 LARGE_CLUSTER = 15  # the mean size from which the semidefinite bound beats columns
 FEW_IN_THE_PLANE = 12  # clusters, past which pricing by centres beats it
+TREES = ("semidefinite", "branch_and_cut", "branch_and_price")  # a resumed run starts at one
 
 
 class Turn(NamedTuple):
@@ -31,13 +33,16 @@ class Turn(NamedTuple):
 
 
 def solve(run: Run, search: LocalSearch) -> None:
-    for turn in RANKING:
-        if run.finished or (run.labels is not None and not run.budget.remains()):
-            return
-        if turn.suits(run):
-            method = import_module(f"{__package__}.{turn.module}")
-            if method.serves(run.problem):
-                method.solve(run, search, **turn.settings(run))
+    last_tree: int | None = None
+    with keeping(run, "turn", lambda: last_tree) as resumed:
+        for place, turn in enumerate(RANKING[resumed:], resumed or 0):
+            if run.finished or (run.labels is not None and not run.budget.remains()):
+                return
+            if place == resumed or turn.suits(run):
+                method = import_module(f"{__package__}.{turn.module}")
+                if method.serves(run.problem):
+                    last_tree = place if turn.module in TREES else last_tree
+                    method.solve(run, search, **turn.settings(run))
 
 
 def _is_best_enumerated(run: Run) -> bool:

@@ -9,6 +9,7 @@ from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.model.run import Run
 from cpp_solver.relaxations.combinatorial import raise_combinatorial_bound
 from cpp_solver.relaxations.edges.relaxation import EdgeRelaxation, gap_is_within
+from cpp_solver.tree.keeping import keeping
 from cpp_solver.tree.pairs import ROOT, RyanFoster
 from cpp_solver.tree.sharing import explore_shared
 
@@ -31,13 +32,17 @@ def solve(
     if not (run.goes_on() and serves(run.problem)):
         return
     edges = EdgeRelaxation(run.problem, run.labels)
-    if is_on("dual ascent"):
-        with run.budget.share(ROOT_SHARE):
-            edges.ascend(run, search.improve, patient)
-    if not run.goes_on() or hands_over(run) or not edges.fits_simplex:
-        return
-    with run.budget.share(MAIN_SHARE):
-        if run.problem.n > LARGE and not gap_is_within(run, WIDE):
-            search.settle()  # no proof is in sight, so the partition matters most
-        search.improve(2)
-    explore_shared(run, RyanFoster(edges), ROOT, search.improve, max_nodes)
+    with keeping(run, edges.name, edges.state) as saved:
+        if saved is not None:
+            edges.restore(*saved)
+        if edges.is_ascending:
+            if is_on("dual ascent"):
+                with run.budget.share(ROOT_SHARE):
+                    edges.ascend(run, search.improve, patient)
+            if not run.goes_on() or hands_over(run) or not edges.fits_simplex:
+                return
+        with run.budget.share(MAIN_SHARE):
+            if run.problem.n > LARGE and not gap_is_within(run, WIDE):
+                search.settle()  # no proof is in sight, so the partition matters most
+            search.improve(2)
+        explore_shared(run, RyanFoster(edges), ROOT, search.improve, max_nodes)

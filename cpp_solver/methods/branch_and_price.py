@@ -9,11 +9,12 @@ from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import NO_BOUND, Run
 from cpp_solver.relaxations.clusters.relaxation import MAX_LP_ITEMS, ClusterRelaxation
 from cpp_solver.relaxations.combinatorial import raise_combinatorial_bound
+from cpp_solver.tree.keeping import keeping
 from cpp_solver.tree.pairs import ROOT, RyanFoster
-from cpp_solver.tree.sharing import MIN_NODES, explore_shared
+from cpp_solver.tree.sharing import explore_shared
 
 ITEMS_PER_ATTEMPT = 120  # the longer the proof will take, the more a good partition is worth
-NODES_TIMES_ITEMS = 5000  # about a second's work, where the rules keep pricing quick
+PACE = 5000  # nodes times items in a second, where the rules keep pricing quick
 MAX_ATTEMPTS = 4  # later ones breed whole populations
 
 
@@ -37,11 +38,14 @@ def solve(run: Run, search: LocalSearch, max_nodes: float = math.inf) -> None:
         explore_shared(run, solver, solver.root, search.improve, max_nodes)
         return
     clusters = ClusterRelaxation(problem, run.labels, None if is_small else complete)
-    clusters.warm_up(run)
-    if problem.n <= MAX_LP_ITEMS:
-        is_quick = problem.rules.bind_clusters
-        a_second = MIN_NODES + NODES_TIMES_ITEMS // problem.n if is_quick else None
-        explore_shared(run, RyanFoster(clusters), ROOT, search.improve, max_nodes, a_second)
+    with keeping(run, clusters.name, clusters.state) as saved:
+        if saved is None:
+            clusters.warm_up(run)
+        else:
+            clusters.restore(saved)
+        if problem.n <= MAX_LP_ITEMS:
+            pace = PACE if problem.rules.bind_clusters else None
+            explore_shared(run, RyanFoster(clusters), ROOT, search.improve, max_nodes, pace)
 
 
 def _on_caps() -> Any:

@@ -21,7 +21,7 @@ from cpp_solver.tree.sharing import explore_shared
 MAX_CELLS = 10_000_000  # sites times items
 # Under rules that the knapsacks do not follow, the tree gets so many nodes before pricing does.
 TRIAL_NODES = 300
-NODES_TIMES_ITEMS = 50_000  # about a second's work
+PACE = 50_000  # nodes times items in a second
 QUICK_ROOT = 500  # items; with more, a partition should not wait for the root's
 
 
@@ -52,5 +52,4 @@ def solve(run: Run, search: LocalSearch) -> None:
     with run.budget.share(1.0 if follows_all else SETUP_SHARE):
         if run.goes_on():
             tree, nodes = CapacitatedTree(problem), math.inf if follows_all else TRIAL_NODES
-            a_second = 1 + NODES_TIMES_ITEMS // problem.n
-            explore_shared(run, tree, tree.root(centers), interlude, nodes, a_second)
+            explore_shared(run, tree, tree.root(centers), interlude, nodes, PACE)

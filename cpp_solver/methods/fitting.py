@@ -12,9 +12,10 @@ from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.methods.table import METHODS, Method
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.request import Request
-from cpp_solver.model.run import Facilities, Run
+from cpp_solver.model.run import Run
 from cpp_solver.presolve import steps
 from cpp_solver.presolve.as_clique import AS_CLIQUE
+from cpp_solver.tree.facilities import equipped
 
 ON_EDGES = ("auto", "branch-and-cut", "cutting-plane")
 
@@ -69,11 +70,11 @@ class Separating(Method):
     def run(self, run: Run, **settings: Any) -> None:
         from cpp_solver.relaxations.edges.inequalities.users import Separators
 
-        run.journal.facilities = Facilities()
         renumbering = steps.NAMES - {AS_CLIQUE.name}
         # Good partitions expose a wrong cut, which might itself keep the method from finding them.
         witness = Run(run.problem, run.budget, np.random.default_rng(0))
         with run.budget.share(SETUP_SHARE):
             LocalSearch(witness).improve()
-        with switched_off(renumbering), Separators(self.functions, run, witness).active():
+        alone, separators = equipped(run, 1, None, None), Separators(self.functions, run, witness)
+        with alone, switched_off(renumbering), separators.active():
             self.plain.run(run, **settings)

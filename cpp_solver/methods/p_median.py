@@ -11,7 +11,7 @@ from cpp_solver.relaxations.location.relaxation import relax
 from cpp_solver.tree.node import Node
 from cpp_solver.tree.sharing import explore_shared
 
-NODES_TIMES_ITEMS = 200_000  # about a second's work
+PACE = 200_000  # nodes times items in a second
 
 
 def serves(problem: Problem) -> bool:
@@ -30,5 +30,4 @@ def solve(run: Run) -> None:
         return
     centers = swap_centers(run, centers, sites_of(problem)[0])
     if run.goes_on():
-        a_second = 1 + NODES_TIMES_ITEMS // problem.n
-        explore_shared(run, MedianTree(problem), Node(Counts(), centers), a_second=a_second)
+        explore_shared(run, MedianTree(problem), Node(Counts(), centers), pace=PACE)

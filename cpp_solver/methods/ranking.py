@@ -27,7 +27,7 @@ from cpp_solver.model.problem import Problem
 from cpp_solver.model.reporting import Watcher, make_result, start_from_initial
 from cpp_solver.model.request import Request
 from cpp_solver.model.result import Result, Status
-from cpp_solver.model.run import Journal, Run
+from cpp_solver.model.run import Run
 from cpp_solver.tree.alternatives import Alternative, settle
 from cpp_solver.tree.facilities import equipped
 from cpp_solver.tree.node import Node
@@ -78,7 +78,7 @@ def _one_by_one(
             return
         ranking.take(run.labels)
         share, budget.satisfied = share * run.finished, False
-        run = Run(run.problem, budget, run.rng, Journal(facilities=run.journal.facilities))
+        run = Run(run.problem, budget, run.rng)
         run.on_change = watcher = Watcher(request, unit)
 
 

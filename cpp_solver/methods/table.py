@@ -19,6 +19,7 @@ from cpp_solver.model.run import Run
 from cpp_solver.model.sparse import SparseProblem
 from cpp_solver.presolve.as_clique import AS_CLIQUE
 from cpp_solver.presolve.steps import presolve
+from cpp_solver.tree.keeping import keeping, keeping_standing
 
 # Says what in a problem the method cannot serve, or nothing.
 Objection = Callable[[Problem], str]
@@ -88,8 +89,15 @@ class Method:
         module = import_module(f"{__package__}.{self.module}")
 
         def solve(part: Run) -> None:
-            with searching_alongside(part) if self.persists else nullcontext():
-                search = LocalSearch(part)
+            search = LocalSearch(part)
+            with (
+                keeping_standing(part),
+                keeping(part, "attempts", lambda: search.attempts) as attempts,
+                searching_alongside(part) if self.persists else nullcontext(),
+            ):
+                search.made_before = attempts or 0
+                if part.finished:
+                    return
                 if isinstance(part.problem, SparseProblem):
                     network = import_module(f"{__package__}.network")
                     network.solve(part, search, self.persists, partial(presolve, solve=solve))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,9 +14,6 @@ from cpp_solver.model.evidence import Restated, Visit, certifying, counts_for_no
 from cpp_solver.model.pool import Pool
 from cpp_solver.model.problem import Problem
 
-if TYPE_CHECKING:
-    from cpp_solver.tree.checkpoint import Checkpoint
-
 
 class Bound(NamedTuple):
     value: float  # with its rounding error already taken off
@@ -26,14 +23,6 @@ class Bound(NamedTuple):
 NO_BOUND = Bound(-math.inf, "nothing is known")
 
 
-class Facilities(NamedTuple):
-    """What a search may use beyond its own thread."""
-
-    workers: int | None = 1  # None for every core
-    client: Any = None  # of Dask
-    checkpoint: "Checkpoint | None" = None
-
-
 @dataclass(eq=False)
 class Journal:
     """What a run shares with the runs inside it."""
@@ -41,7 +30,6 @@ class Journal:
     methods: list[str] = field(default_factory=list)  # those that ran; the last has the credit
     trace: list[object] = field(default_factory=list)  # events of `model/trace.py`
     keeps_steps: bool = False  # the trace has every node and every round of pricing too
-    facilities: Facilities = Facilities()
 
 
 class Run:
@@ -58,6 +46,7 @@ class Run:
         self.problem, self.budget, self.rng = problem, budget, rng
         self.journal, self.pool = journal or Journal(), pool or Pool(problem)
         self.on_change: Callable[[Run], None] = lambda run: None
+        self.memory: Callable[[], Any] = lambda: None  # what a node has learnt so far
         self.bound = NO_BOUND
         self.root_bound = -math.inf  # as it stood when the search first branched
         self._is_over = self._proved_inside = False

@@ -32,7 +32,7 @@ class NodeSolver(Protocol):
         """Raise the bound of this run, which is the node's own, and offer it partitions.
 
         Unless that finishes the run, return children that cover what is left of the node. A node
-        that time cuts short is not lost: it has children too.
+        that time cuts short is not lost: it has children, or is its own child.
         """
 
 

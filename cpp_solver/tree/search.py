@@ -8,6 +8,7 @@ from cpp_solver.model.evidence import Tree, certifying
 from cpp_solver.model.run import Run
 from cpp_solver.model.trace import NodeVisit
 from cpp_solver.tree.frontier import Frontier, OpenNode
+from cpp_solver.tree.keeping import save_if_due
 from cpp_solver.tree.node import Cutoff, Node, NodeResult, NodeSolver, process
 
 FIRST_INTERLUDE = 16  # nodes
@@ -22,7 +23,16 @@ class TreeSearch:
         self.frontier = Frontier([root._replace(bound=max(root.bound, run.bound.value))])
         self.explored, self._next_interlude = 0, FIRST_INTERLUDE
         self.record = Tree(root.decisions, run.bound, {})
-        self.on_step: Callable[[], None] = lambda: None
+        self._in_hand: tuple[Node, Run] | None = None
+
+    def open_nodes(self) -> list[Node]:
+        """The one in hand comes with what it has learnt so far."""
+        nodes = self.frontier.nodes
+        if self._in_hand is None:
+            return nodes
+        node, inner = self._in_hand
+        latest = Node(node.decisions, inner.memory() or node.memory, inner.bound.value)
+        return [latest if each is node else each for each in nodes]
 
     def advance(self, until: float = math.inf) -> None:
         """Process nodes here, one by one, until so many are explored."""
@@ -32,7 +42,7 @@ class TreeSearch:
             self.absorb(entry, self._processed(entry), nodes=1)
 
     def absorb(self, entry: OpenNode, result: NodeResult, nodes: int) -> None:
-        run = self.run
+        run, self._in_hand = self.run, None
         for labels in result.partitions:
             run.offer(labels)
         self.frontier.replace(entry, result.children)
@@ -46,7 +56,7 @@ class TreeSearch:
         if self.explored >= self._next_interlude:
             self._interlude()
             self._next_interlude *= 4
-        self.on_step()
+        save_if_due()
 
     def _processed(self, entry: OpenNode) -> NodeResult:
         run, elsewhere = self.run, self.frontier.bound(without=entry)
@@ -58,6 +68,8 @@ class TreeSearch:
                 self.record.visits[entry.node.decisions] = inner.as_visit([])
             run.raise_lower(min(inner.bound.value, elsewhere), self.record)
             inner.pool.cap(run.cutoff)
+            self._in_hand = entry.node, inner
+            save_if_due()
 
         steps = run.journal.keeps_steps
         return process(self.solver, entry.node, Cutoff.of(run), run.budget, run.rng, steps, follow)

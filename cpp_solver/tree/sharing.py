@@ -7,28 +7,27 @@ results are taken in the order of their handing out. So a run repeats, whoever d
 import io
 import math
 import pickle
-from collections import Counter, deque
 from collections.abc import Callable
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from cpp_solver.core.budget import Budget
 from cpp_solver.core.random import new_seed
-from cpp_solver.core.techniques import counting, switched_off, switches, tally
+from cpp_solver.core.techniques import tally
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
+from cpp_solver.tree.dispatch import BACKLOG, Job, work_through
 from cpp_solver.tree.frontier import OpenNode
 from cpp_solver.tree.node import Cutoff, Node, NodeResult, NodeSolver, process
+from cpp_solver.tree.resuming import resuming
 from cpp_solver.tree.search import TreeSearch
-from cpp_solver.tree.workers import Crew, worker_count
+from cpp_solver.tree.workers import crew
 
-# Nodes times pairs of items: about a second's work. The sharing begins after that much, and a
-# subtree takes up to that much.
-SECONDS_WORK = 100_000
-MIN_NODES = 4
-BACKLOG = 3  # subtrees handed out for each worker, so that a slow one holds up no other
+NODES_TIMES_PAIRS = 100_000  # about a second's work, for a relaxation on all pairs
+# Seconds' worth of nodes: before the sharing begins, and in a subtree at least and at most.
+HEAD_START, LEAST_SUBTREE, MOST_SUBTREE = 0.5, 0.15, 1.0
+NAME = "shared subtrees"
 
 
 class Assignment(NamedTuple):
@@ -36,7 +35,6 @@ class Assignment(NamedTuple):
     cutoff: Cutoff
     max_nodes: int
     seed: int
-    off: frozenset[str]
 
 
 class Subtree:
@@ -46,10 +44,9 @@ class Subtree:
         self.solver, self.problem, self.max_nodes = solver, solver.problem, max_nodes
 
     def solve(self, node: Node, run: Run) -> list[Node]:
-        search = TreeSearch(run, self.solver, node)
-        search.advance(self.max_nodes)
-        self.visits = search.record.visits
-        return search.frontier.nodes
+        self.search = TreeSearch(run, self.solver, node)
+        self.search.advance(self.max_nodes)
+        return self.search.frontier.nodes
 
 
 def explore_shared(
@@ -58,54 +55,53 @@ def explore_shared(
     root: Node,
     interlude: Callable[[], None] = lambda: None,
     max_nodes: float = math.inf,
-    a_second: int | None = None,
+    pace: int | None = None,
 ) -> None:
     """Search a tree with the run's workers and checkpoint. The solver must survive pickling.
 
-    About `a_second` nodes take a second.
+    The `pace` is the nodes times items that take about a second.
     """
-    search, facilities = TreeSearch(run, solver, root, interlude), run.journal.facilities
-    if facilities.checkpoint is not None:
-        facilities.checkpoint.follow(search, root)
-    a_second = a_second or max(MIN_NODES, SECONDS_WORK // run.problem.n**2)
-    search.advance(min(a_second, max_nodes))
-    if search.explored < max_nodes and search.frontier and run.goes_on():
-        if worker_count(facilities) > 1 and max_nodes == math.inf and not run.journal.keeps_steps:
+    search, a_second = TreeSearch(run, solver, root, interlude), _nodes_a_second(run.problem, pace)
+    with resuming(search, root):
+        search.advance(min(math.ceil(HEAD_START * a_second), max_nodes))
+        is_shared = max_nodes == math.inf and not run.journal.keeps_steps
+        if is_shared and search.frontier and run.goes_on() and crew().size > 1:
             _share(search, a_second)
         search.advance(max_nodes)
 
 
-def _share(search: TreeSearch, a_second: int) -> None:
-    run, frontier, briefing = search.run, search.frontier, _briefing(search.solver)
-    pending: deque[tuple[OpenNode, Assignment, Any]] = deque()
-    with Crew(run.journal.facilities, briefing, run.budget) as crew:
-        while (frontier or pending) and run.goes_on():
-            while frontier and len(pending) < BACKLOG * crew.size:
-                # Short subtrees, while there are too few nodes to go round.
-                nodes = min(
-                    a_second, max(MIN_NODES, a_second * len(frontier) // (BACKLOG * crew.size))
-                )
-                entry = frontier.hand_out()
-                task = Assignment(entry.node, Cutoff.of(run), nodes, new_seed(run.rng), switches())
-                pending.append((entry, task, crew.submit(_work_apart, task, run.budget.left())))
-            entry, task, future = pending.popleft()
-            result, counts = crew.result(future) or _work(briefing, task, run.budget)
-            for technique, times in counts.items() if future else ():
-                tally(technique, times)
-            search.absorb(entry, result, counts["nodes"])
+def _nodes_a_second(problem: Problem, pace: int | None) -> float:
+    return (pace or NODES_TIMES_PAIRS / problem.n) / problem.n
 
 
-def _work(briefing: bytes, task: Assignment, budget: Budget) -> tuple[NodeResult, Counter[str]]:
-    solver, rng = Subtree(_fresh_solver(briefing), task.max_nodes), np.random.default_rng(task.seed)
-    with switched_off(task.off), counting() as counts:
-        result = process(solver, task.node, task.cutoff, budget, rng)
-    return result._replace(visits=solver.visits), counts
+def _share(search: TreeSearch, a_second: float) -> None:
+    run, frontier, out = search.run, search.frontier, dict[int, OpenNode]()
+
+    def hand_out() -> Assignment | None:
+        if not frontier:
+            return None
+        # Short subtrees, while there are too few nodes to go round.
+        seconds = min(max(len(frontier) / (BACKLOG * crew().size), LEAST_SUBTREE), MOST_SUBTREE)
+        entry, nodes = frontier.hand_out(), math.ceil(seconds * a_second)
+        task = Assignment(entry.node, Cutoff.of(run), nodes, new_seed(run.rng))
+        out[id(task)] = entry
+        return task
+
+    def take(task: Assignment, outcome: tuple[NodeResult, int]) -> bool:
+        tally(NAME)
+        search.absorb(out.pop(id(task)), *outcome)
+        return not run.finished
+
+    work_through(Job(_work, (run.problem, _frozen(search.solver))), hand_out, take, run.budget)
 
 
-def _work_apart(
-    briefing: bytes, task: Assignment, seconds: float
-) -> tuple[NodeResult, Counter[str]]:
-    return _work(briefing, task, Budget(seconds))
+def _work(
+    briefing: tuple[Problem, bytes], task: Assignment, budget: Budget
+) -> tuple[NodeResult, int]:
+    """The result, and the number of nodes behind it."""
+    subtree, rng = Subtree(_thawed(*briefing), task.max_nodes), np.random.default_rng(task.seed)
+    result = process(subtree, task.node, task.cutoff, budget, rng)
+    return result._replace(visits=subtree.search.record.visits), subtree.search.explored
 
 
 def _constants(problem: Problem) -> tuple[object, ...]:
@@ -113,7 +109,7 @@ def _constants(problem: Problem) -> tuple[object, ...]:
     return problem, problem.weights, problem.apart, problem.criterion.cost
 
 
-def _briefing(solver: NodeSolver) -> bytes:
+def _frozen(solver: NodeSolver) -> bytes:
     place = {id(constant): index for index, constant in enumerate(_constants(solver.problem))}
 
     class Pickler(pickle.Pickler):
@@ -121,17 +117,10 @@ def _briefing(solver: NodeSolver) -> bytes:
             return place.get(id(value))
 
     Pickler(state := io.BytesIO()).dump(solver)
-    return pickle.dumps((solver.problem, state.getvalue()))
+    return state.getvalue()
 
 
-@lru_cache(maxsize=1)
-def _opened(briefing: bytes) -> tuple[Problem, bytes]:
-    return pickle.loads(briefing)
-
-
-def _fresh_solver(briefing: bytes) -> NodeSolver:
-    problem, state = _opened(briefing)
-
+def _thawed(problem: Problem, state: bytes) -> NodeSolver:
     class Unpickler(pickle.Unpickler):
         def persistent_load(self, index: int) -> object:
             return _constants(problem)[index]

@@ -1,3 +1,4 @@
+from cpp_solver.tree.workers import crew
 import signal
 
 import networkx as nx
@@ -69,7 +70,7 @@ def test_an_option_of_a_single_search_is_refused(option, tmp_path):
 def test_the_exact_search_gets_the_workers(monkeypatch):
     seen = []
     monkeypatch.setattr(
-        "cpp_solver.methods.table.presolve", lambda run, solve: seen.append(run.journal.facilities)
+        "cpp_solver.methods.table.presolve", lambda run, solve: seen.append(crew().size)
     )
     cpp.bounds([1, 5, 6, 7, 8, 2], min_size=2, workers=2)
-    assert seen[-1].workers == 2
+    assert seen[-1] == 2

@@ -54,6 +54,9 @@ class EntropicMaster:
         self._moves = np.zeros(problem.n + 1)
         self.duals = Duals(shares, 0.0, np.zeros(len(problem.rules.low)), *no_cuts)
 
+    def state(self) -> tuple[Columns, Duals, float]:
+        return self.columns, self.duals, self.temperature
+
     def cool(self, source: Generated, run: Run) -> None:
         """Raise the run's bound at ever lower temperatures."""
         tally(NAME)

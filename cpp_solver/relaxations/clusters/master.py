@@ -6,7 +6,7 @@ until no row is missed.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -97,6 +97,17 @@ class Master:
         self.cuts = no_cuts(n, rules.max_size)
         self.idle = np.empty(0, np.int64)  # solves since each cut last had a dual
         self.simplex = DUAL_SIMPLEX
+        self._last: MasterSolution | None = None
+        self._is_resumed = False
+
+    def state(self) -> tuple[Any, ...]:
+        rest = self.price, self.widening, self.columns, self.allowed, self.cuts, self.idle
+        return self.highs.__getstate__(), self._last, *rest
+
+    def restore(self, state: tuple[Any, ...]) -> None:
+        self.highs.__setstate__(state[0])
+        self.price, self.widening, self.columns, self.allowed, self.cuts, self.idle = state[2:]
+        self.known, self._last, self._is_resumed = set(_keys(self.columns)), state[1], True
 
     def unseen(self, columns: Columns) -> Columns:
         """These columns, without repeats and without those that the LP has."""
@@ -174,7 +185,7 @@ class Master:
         self.idle = (self.idle + 1) * ~active
         cuts, prices = self.cuts.select(active), duals[self.first_cut :][active]
         multipliers = np.ascontiguousarray((cuts.inside * rules.size).T)
-        return MasterSolution(
+        solution = MasterSolution(
             self.highs.objective(),
             values[len(self.price) :],
             Duals(
@@ -184,6 +195,13 @@ class Master:
             outcome is Outcome.OPTIMAL,
             PricedCuts(cuts, prices),
         )
+        # A pricer can go on with its search only at the very same duals.
+        if self._is_resumed and self._last and np.allclose(self._last.duals.item, duals[:n], 1e-9):
+            solution = solution._replace(
+                value=self._last.value, duals=self._last.duals, cuts=self._last.cuts
+            )
+        self._last, self._is_resumed = solution, False
+        return solution
 
     def bound(self, solution: MasterSolution, floor: float) -> Bound:
         return priced_bound(self.problem, solution.duals, floor, solution.cuts)

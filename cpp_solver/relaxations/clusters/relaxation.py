@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from cpp_solver.relaxations.clusters.sources import Enumerated, Generated
 from cpp_solver.relaxations.clusters.stabilisation import dual_box, needs_smoothing
 from cpp_solver.relaxations.clusters.strong_branching import best_pair
 from cpp_solver.relaxations.stall import Stall
+from cpp_solver.tree.keeping import keeping
 from cpp_solver.tree.pairs import ROOT, Branching, Subproblem, subproblem_of
 
 MAX_LP_ITEMS = 3000  # with more, the entropic master gives the bound alone
@@ -68,6 +70,13 @@ class ClusterRelaxation:
             clusters = pack(np.arange(labels.max() + 1)[:, None] == labels)
             self.master.add_columns(make_columns(self.problem, clusters))
 
+    def state(self) -> tuple[Any, ...]:
+        return (self.master.state(), self.hopeless_gap)
+
+    def restore(self, state: tuple[Any, ...]) -> None:
+        self.master.restore(state[0])
+        self.hopeless_gap = state[1]
+
     def warm_up(self, run: Run) -> None:
         """On many items, bound the root with the entropic master, and start the LP from there."""
         problem, root = self.problem, subproblem_of(self.problem, ROOT)
@@ -76,11 +85,13 @@ class ClusterRelaxation:
             return  # a few outliers have all the prices, which suits the simplex method
         if run.labels is None or root is None or problem.n < many or not is_on("entropic master"):
             return
-        from cpp_solver.relaxations.clusters.entropic import EntropicMaster
+        from cpp_solver.relaxations.clusters.entropic import NAME, EntropicMaster
 
         source, entropic = self.enter(root), EntropicMaster(problem, run.labels)
         assert isinstance(source, Generated)
-        entropic.cool(source, run)
+        with keeping(run, NAME, entropic.state) as saved:
+            entropic.columns, entropic.duals, entropic.temperature = saved or entropic.state()
+            entropic.cool(source, run)
         cheapest = entropic.cheapest(2 * problem.n)
         if run.goes_on():
             self._round(cheapest, run, completes=True)
@@ -92,6 +103,7 @@ class ClusterRelaxation:
     def bound(self, subproblem: Subproblem, run: Run) -> Branching:
         """Generate columns, add violated cuts, and repeat while the bound rises."""
         source, is_root = self.enter(subproblem), subproblem.is_root
+        run.memory = lambda: source.memory
         stall = Stall(*(ROOT_STALL if is_root else NODE_STALL))
         while (step := self.converge(source, run)) is not None:
             solution = step.solution

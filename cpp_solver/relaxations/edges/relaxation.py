@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from cpp_solver.core.arrays import Ints
+from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.techniques import is_on
 from cpp_solver.model.evidence import certifying
 from cpp_solver.model.groups import components
@@ -43,6 +44,7 @@ MAX_IDLE_SOLVES = 4
 # Gaps within which the ascent is worth waiting for, and past which it is not worth going on.
 NEAR, FAR = 0.01, 0.2
 SMALL = 60  # items, for which columns are quick in any case
+OF_ROWS = ("rows", "keys", "serials", "forms", "added", "duals", "idle")  # in the LP
 
 
 def all_families(problem: Problem, rng: np.random.Generator) -> list[Family]:
@@ -83,6 +85,22 @@ class EdgeRelaxation:
             self.lp.add(size_rows(problem))
         self.kept_rows = self.lp.added
         self.root = self.lp.lower, self.lp.upper
+
+    def state(self) -> tuple[dict[str, Any], Floats | None]:
+        """The rows, and the ascent's point unless the simplex method has taken over."""
+        rows = {name: getattr(self.lp, name) for name in OF_ROWS}
+        return rows, getattr(self.lp.engine, "anchor", None)
+
+    def restore(self, rows: dict[str, Any], anchor: Floats | None) -> None:
+        vars(self.lp).update(rows)
+        if anchor is None:
+            self.lp.engine = Simplex(self.lp.n, self.problem.largest_weight)
+        else:
+            vars(self.lp.engine).update(anchor=anchor)
+
+    @property
+    def is_ascending(self) -> bool:
+        return isinstance(self.lp.engine, DualAscent)
 
     def ascend(self, run: Run, improve: Callable[[], None], patient: bool) -> None:
         """Bound the root without the simplex method. On structured data this is the proof."""
@@ -137,7 +155,7 @@ class EdgeRelaxation:
 
     def _enter(self, subproblem: Subproblem) -> None:
         lp, group_of, (lower, upper) = self.lp, subproblem.group_of, self.root
-        if not isinstance(lp.engine, Simplex):
+        if self.is_ascending:
             lp.engine = Simplex(lp.n, self.problem.largest_weight)
         if subproblem.memory is not None:
             lower, upper = np.unpackbits(subproblem.memory, axis=1, count=len(lower)).view(bool)

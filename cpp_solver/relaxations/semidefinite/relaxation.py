@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
@@ -55,6 +55,7 @@ class SemidefiniteRelaxation:
         # NumPy and SciPy may each bring a pool of threads, and the two would wait for each other.
         with _thread_pools().limit(limits=1, user_api="blas"):
             for iterate, bound in _rounds(cone, subproblem, run):
+                run.memory = partial(WarmStart.of, group_of, iterate)
                 run.offer(rounded(cone, iterate.together)[group_of])
                 if not run.goes_on():
                     break
@@ -64,8 +65,8 @@ class SemidefiniteRelaxation:
                 if stuck.after(bound, run.cutoff) or (is_slow and has_converged):
                     pair = branching_pair(cone, iterate.together)
                     first, second = (int((group_of == group).argmax()) for group in pair)
-                    return Branching((first, second), WarmStart.of(group_of, iterate))
-        return Branching(memory=subproblem.memory)
+                    return Branching((first, second), run.memory())
+        return Branching(memory=None if run.finished else run.memory() or subproblem.memory)
 
 
 def _rounds(cone: Cone, subproblem: Subproblem, run: Run) -> Iterator[tuple[Iterate, float]]:

@@ -25,6 +25,15 @@ class Found(NamedTuple):
     def least(self, otherwise: float) -> float:
         return float(self.reduced[: self.filled[0]].min(initial=otherwise))
 
+    def extend(self, clusters: Bits, reduced: Floats) -> None:
+        """As far as there is room."""
+        start = self.filled[0]
+        self.filled[0] = end = min(start + len(reduced), len(self.reduced))
+        self.rows[start:end], self.reduced[start:end] = (
+            clusters[: end - start],
+            reduced[: end - start],
+        )
+
 
 def room_for(clusters: int, n: int) -> Found:
     rows = np.empty((clusters, -(-n // 64)), np.uint64)  # only the rows in use take memory

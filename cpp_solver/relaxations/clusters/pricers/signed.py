@@ -13,8 +13,9 @@ from cpp_solver.model.problem import Problem
 from cpp_solver.relaxations.clusters.pricers.allowed import Allowed, allowances
 from cpp_solver.relaxations.clusters.pricers.found import Found, room_for
 from cpp_solver.relaxations.clusters.pricers.protocol import Duals, Priced
-from cpp_solver.relaxations.clusters.pricers.signed_search import Frames, Task, search
-from cpp_solver.relaxations.clusters.pricers.sum_of_squares import RANK, workspace
+from cpp_solver.relaxations.clusters.pricers.signed_pieces import search_to_the_end
+from cpp_solver.relaxations.clusters.pricers.signed_search import Task, new_frames
+from cpp_solver.relaxations.clusters.pricers.sum_of_squares import RANK
 from cpp_solver.relaxations.clusters.pricers.tabu import tabu_search
 
 MAX_GROUPS = 300
@@ -96,24 +97,8 @@ class SignedPricer:
             groups, allowed, gain, rewards, rewards.max(), threshold, needed_pull, typical,
             LISTING_EFFORT,
         )  # fmt: skip
-        frames = Frames(
-            np.empty(n + 1, np.int64),
-            np.zeros(n + 1),
-            np.zeros(n + 1, np.int64),
-            np.ones((n + 1, n), np.bool_),
-            np.zeros((n + 1, n)),
-            np.empty((n + 1, RANK, n), np.float32),
-            np.empty((n + 1, n, n), np.float32),  # only the frames in use take memory
-            np.zeros(1, np.int64),
-        )
+        frames = new_frames(n)
         frames.vectors[0], frames.discount[0] = self.rng.normal(0, 0.1, (RANK, n)), 0.0
-        space = workspace(n)
         # A cluster this cheap will move the duals, so the floor is not worth waiting for.
         enough = 2 * threshold - 1e-3 * typical if threshold < 0 else -np.inf
-        while frames.depth[0] >= 0:
-            if not budget.remains():
-                return False
-            search(task, frames, space, found)
-            if found.is_full or (frames.depth[0] >= 0 and found.least(0.0) < enough):
-                return False
-        return True
+        return budget.remains() and search_to_the_end(task, frames, found, enough, budget)

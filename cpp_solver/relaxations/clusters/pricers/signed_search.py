@@ -52,7 +52,20 @@ class Frames(NamedTuple):
     pull: Floats  # each group's weight to the chosen ones
     vectors: Any
     discount: Any
-    depth: Ints  # one number; -1 at the end
+    depth: Ints  # of the top frame, and of the lowest one that is to be searched
+
+
+def new_frames(n: int) -> Frames:
+    return Frames(
+        np.empty(n + 1, np.int64),
+        np.zeros(n + 1),
+        np.zeros(n + 1, np.int64),
+        np.ones((n + 1, n), np.bool_),
+        np.zeros((n + 1, n)),
+        np.empty((n + 1, RANK, n), np.float32),
+        np.empty((n + 1, n, n), np.float32),  # only the frames in use take memory
+        np.zeros(2, np.int64),
+    )
 
 
 @inner_part
@@ -228,7 +241,7 @@ def search(task: Task, frames: Frames, space: Workspace, found: Found) -> None:
     n = len(task.gain)
     free, members = np.empty(n + 1, np.int64), np.empty(n, np.int64)
     depth, work = frames.depth[0], 0
-    while depth >= 0 and work < 10 * WORK_PER_POLL:  # its loops are vectorised
+    while depth >= frames.depth[1] and work < 10 * WORK_PER_POLL:  # its loops are vectorised
         count = _gather(task, frames, depth, free)
         if count < 0:
             depth -= 1

@@ -1,0 +1,176 @@
+"""Deal out tasks to the crew, and take their results in order.
+
+A result depends on its task alone. So it does not matter who works it out: a worker, or a thread
+here while the workers are starting or if one was lost.
+"""
+
+import logging
+import pickle
+from collections import Counter, deque
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cpp_solver.core.budget import Budget
+from cpp_solver.core.techniques import counting, switched_off, switches, tally
+from cpp_solver.tree.workers import SHORT_RUN, crew
+
+BACKLOG = 4  # tasks that are out for each worker, so that a slow one holds up no other
+POLL_SECONDS = 0.05
+REHEARSAL_SECONDS = 0.05  # of a first task, in which a worker loads its kernels
+
+
+class Job(NamedTuple):
+    work: Callable[[Any, Any, Budget], Any]  # of the briefing, a task and the time
+    briefing: Any  # what all tasks share
+    is_compiled: bool = False  # it holds no lock of Python's, so threads are as good as processes
+
+
+@dataclass(eq=False)
+class Call:
+    task: Any
+    future: Future[tuple[Any, Counter[str]]] | None = None
+    is_here: bool = False  # it runs here, or must since a worker failed
+
+    @property
+    def is_running(self) -> bool:
+        return self.future is not None and not self.future.done()
+
+
+def work_through(
+    job: Job, hand_out: Callable[[], Any], take: Callable[[Any, Any], bool], budget: Budget
+) -> None:
+    """`hand_out` gives a task or None. `take` gets each with its result, and says to go on."""
+    if crew().size == 1:
+        while budget.remains() and (task := hand_out()) is not None:
+            if not take(task, job.work(job.briefing, task, budget)):
+                return
+        return
+    with Dispatcher(job, budget) as dispatcher:
+        calls = dispatcher.calls
+        while budget.remains():
+            while len(calls) < BACKLOG * crew().size and (task := hand_out()) is not None:
+                calls.append(Call(task))
+            if not calls or (dispatcher.finish_first() and not _deliver(calls.popleft(), take)):
+                return
+        for call in dispatcher.wind_up():
+            _deliver(call, take)
+
+
+def _deliver(call: Call, take: Callable[[Any, Any], bool]) -> bool:
+    assert call.future is not None
+    result, counts = call.future.result()
+    for technique, times in counts.items():
+        tally(technique, times)
+    return take(call.task, result)
+
+
+class Dispatcher(ExitStack):
+    def __init__(self, job: Job, budget: Budget) -> None:
+        super().__init__()
+        self.job, self.budget, self.crew, self.off = job, budget, crew(), switches()
+        self.calls: deque[Call] = deque()
+        is_local = self.crew.client is None
+        self._seats_here = self.crew.size if job.is_compiled and is_local else 1
+        self._seats_apart = self.crew.size - self._seats_here * is_local
+        self._threads = self.enter_context(ThreadPoolExecutor(self._seats_here))
+        self._budgets: list[Budget] = []  # of the threads
+        self._is_over = False
+        self._message: Any = None
+        self._rehearsal: Future[Any] | None = None
+        self.crew.is_busy = True
+        self.callback(self._stop)
+
+    def finish_first(self) -> bool:
+        """Keep everyone at work for a moment, and tell whether the first call has its result."""
+        self._take_back_failures()
+        self._seat()
+        if (first := self.calls[0]).future is not None and not first.is_running:
+            return first.is_here or not _has_failed(first.future)
+        wait(self._running(), POLL_SECONDS, FIRST_COMPLETED)
+        return False
+
+    def wind_up(self) -> list[Call]:
+        """The calls that have something to show, once the time is over."""
+        self._stop()
+        wait(self._running(), POLL_SECONDS)
+        self._threads.shutdown()
+        ended = (call for call in self.calls if call.future and call.future.done())
+        return [call for call in ended if call.future and not _has_failed(call.future)]
+
+    def _running(self) -> list[Future[Any]]:
+        return [call.future for call in self.calls if call.future and call.is_running]
+
+    def _seat(self) -> None:
+        are_ready = self._workers_are_ready()
+        taken = Counter(call.is_here for call in self.calls if call.is_running)
+        for call in (call for call in self.calls if call.future is None):
+            if are_ready and not call.is_here and taken[False] < self._seats_apart:
+                call.future = self._send(call.task, self.budget.left())
+                taken[False] += 1
+            elif taken[True] < self._seats_here and (
+                call.is_here or not (are_ready and self.crew.client)
+            ):
+                call.future = self._threads.submit(self._work_here, call.task, self.budget.left())
+                call.is_here = True
+                taken[True] += 1
+
+    def _workers_are_ready(self) -> bool:
+        is_due = self.crew.client or self.budget.elapsed() > SHORT_RUN
+        if self._rehearsal is None and self._seats_apart and is_due:
+            message = pickle.dumps((self.job, self.off))
+            self._message = self._message or self.enter_context(self.crew.posted(message))
+            for _ in range(self._seats_apart):
+                self._rehearsal = self._send(self.calls[0].task, REHEARSAL_SECONDS)
+        rehearsal = self._rehearsal
+        return rehearsal is not None and rehearsal.done() and not _has_failed(rehearsal)
+
+    def _send(self, task: Any, seconds: float) -> Future[Any] | None:
+        try:
+            return self.crew.executor.submit(_work_apart, self._message, task, seconds)
+        except RuntimeError:  # a process was lost, or the cluster
+            self.crew.replace_processes()
+            self._rehearsal = None
+            return None
+
+    def _take_back_failures(self) -> None:
+        for call in self.calls:
+            if call.future and call.future.done() and not call.is_here and _has_failed(call.future):
+                logging.getLogger("cpp_solver").info("A worker failed: %r", call.future)
+                call.future, call.is_here = None, True
+
+    def _work_here(self, task: Any, seconds: float) -> tuple[Any, Counter[str]]:
+        self._budgets.append(budget := Budget(seconds))
+        budget.interrupted |= self._is_over
+        try:
+            return _work(self.job, self.off, task, budget)
+        finally:
+            self._budgets.remove(budget)
+
+    def _stop(self) -> None:
+        self._is_over, self.crew.is_busy = True, False
+        for budget in self._budgets.copy():
+            budget.interrupted = True
+
+
+def _has_failed(future: Future[Any]) -> bool:
+    return future.cancelled() or future.exception() is not None
+
+
+def _work(job: Job, off: frozenset[str], task: Any, budget: Budget) -> tuple[Any, Counter[str]]:
+    with switched_off(off), counting() as counts:
+        return job.work(job.briefing, task, budget), counts
+
+
+def _work_apart(message: bytes | Path, task: Any, seconds: float) -> tuple[Any, Counter[str]]:
+    job, off = _opened(message)
+    return _work(job, off, task, Budget(seconds))
+
+
+@lru_cache(maxsize=1)
+def _opened(message: bytes | Path) -> tuple[Job, frozenset[str]]:
+    return pickle.loads(message.read_bytes() if isinstance(message, Path) else message)
