@@ -1,6 +1,5 @@
 """Choose among the methods: each that serves and suits the problem gets a turn, in this order."""
 
-from cpp_solver.tree.keeping import keeping
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -9,6 +8,7 @@ from cpp_solver.core.techniques import is_on
 from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.methods.enumeration import MAX_GROUPS
 from cpp_solver.model.run import Run
+from cpp_solver.tree.keeping import keeping
 
 TINY = 10  # groups that enumeration settles before any LP is set up
 QUICK_TO_ENUMERATE = 16  # groups, for the criteria whose pricers are slower

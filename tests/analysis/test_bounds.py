@@ -1,4 +1,3 @@
-from cpp_solver.tree.workers import crew
 import signal
 
 import networkx as nx
@@ -6,6 +5,7 @@ import numpy as np
 import pytest
 
 import cpp_solver as cpp
+from cpp_solver.tree.workers import crew
 from tests.conftest import STAR
 
 
