@@ -3,7 +3,8 @@
 from collections import Counter
 
 from tests import hunt
-from tests.hunt.handicaps import SHARING, TECHNIQUES
+from tests.hunt.handicaps import TECHNIQUES
+from tests.long_runs import SENT
 
 
 def test_the_hunt_reaches_every_technique_and_finds_no_fault():
@@ -25,4 +26,4 @@ def test_the_hunt_reaches_every_technique_and_finds_no_fault():
 def test_two_workers_share_even_small_trees():
     reached = Counter()
     assert not list(hunt.hunt(hunt.small, range(150), reached, workers=2))
-    assert reached[SHARING] > 10
+    assert reached[SENT] > 10

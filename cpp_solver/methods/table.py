@@ -86,32 +86,30 @@ class Method:
             raise NotServed(f"the method {self.name} cannot serve {objection}")
 
     def run(self, run: Run, **settings: Any) -> None:
-        module = import_module(f"{__package__}.{self.module}")
-
-        def solve(part: Run) -> None:
-            search = LocalSearch(part)
-            with (
-                keeping_standing(part),
-                keeping(part, "attempts", lambda: search.attempts) as attempts,
-                searching_alongside(part) if self.persists else nullcontext(),
-            ):
-                search.made_before = attempts or 0
-                if part.finished:
-                    return
-                if isinstance(part.problem, SparseProblem):
-                    network = import_module(f"{__package__}.network")
-                    network.solve(part, search, self.persists, partial(presolve, solve=solve))
-                else:
-                    module.solve(part, search, **settings)
-                if self.persists and not part.finished:
-                    search.persist()
-
+        solve = partial(_solve_part, self.module, self.persists, settings)
         run.journal.methods.append("reductions" if self.name == "auto" else self.name)
         if self.presolves:
             first_partition(run)
             presolve(run, solve)
         else:
             solve(run)
+
+
+def _solve_part(module: str, persists: bool, settings: dict[str, Any], part: Run) -> None:
+    search = LocalSearch(part)
+    with (
+        keeping_standing(part),
+        keeping(part, "attempts", lambda: search.attempts) as attempts,
+        searching_alongside(part) if persists else nullcontext(),
+    ):
+        search.made_before = attempts or 0
+        if isinstance(part.problem, SparseProblem):
+            solve = partial(presolve, solve=partial(_solve_part, module, persists, settings))
+            import_module(f"{__package__}.network").solve(part, search, persists, solve)
+        else:
+            import_module(f"{__package__}.{module}").solve(part, search, **settings)
+        if persists and not part.finished:
+            search.persist()
 
 
 METHODS = {

@@ -1,6 +1,5 @@
-"""Solve the components of a clique problem one by one, and add up what they show."""
+"""The components of a clique problem, each a problem of its own."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
@@ -8,26 +7,16 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
-from cpp_solver.core.techniques import is_on, tally
-from cpp_solver.core.tolerances import ROUNDING
+from cpp_solver.core.techniques import is_on
 from cpp_solver.criteria.costs import members_by_cluster
 from cpp_solver.io.instance import MAX_DENSE_ITEMS, PairList
-from cpp_solver.model.evidence import Summed, certifying
 from cpp_solver.model.groups import components
-from cpp_solver.model.pool import Pool
-from cpp_solver.model.precision import tolerance
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.rules import Rules
-from cpp_solver.model.run import Run
 from cpp_solver.model.sparse import SparseProblem
 from cpp_solver.presolve.step import LARGE
 
-MIN_SECONDS = 0.05  # for a component's first turn
-REPORT_SECONDS = 0.1
 SMALL_NETWORK = 300  # items, up to which a component of a pair list gets a matrix at once
-# The share of its own tolerance that a component may use: at first, and if those add up to more
-# than the whole may.
-TOLERANCE_SHARES = (1 / 8, 1e-4)
 NAME = "components"
 
 Piece = TypeVar("Piece", bound=Problem)
@@ -107,118 +96,12 @@ def sparse_parts(problem: SparseProblem) -> Parts:
     return Parts(component_of, floor, complete & (repelling == 0), piece)
 
 
-def solve_parts(run: Run, parts: Parts, solve: Callable[[Run], None]) -> None:
-    """Smallest first, each with its share of the time. Those that ran out get another turn."""
-    tally(NAME)
-    ledger = Ledger(run, parts)
-    try:
-        ledger.report()
-        for tolerance_share in TOLERANCE_SHARES:
-            waiting = sorted(ledger.open_parts(), key=ledger.counts.__getitem__)
-            while waiting and run.goes_on():
-                waiting = _take_turns(ledger, waiting, tolerance_share, solve)
-    finally:
-        ledger.report()
-    if ledger.finished.all():
-        run.conclude(ledger.bound, ledger.reason, ledger.is_proved)
-
-
-class Ledger:
-    """What is known of each component, and so of the whole."""
-
-    def __init__(self, run: Run, parts: Parts) -> None:
-        problem, component_of = run.problem, parts.component_of
-        self.run, self.parts, self._reported = run, parts, -math.inf
-        self._start, self._members = members_by_cluster(component_of)
-        self.counts, self._seed = np.diff(self._start), int(run.rng.integers(2**62))
-        fits = np.bincount(component_of, problem.rules.size) <= problem.rules.max_size
-        self.finished = parts.whole & fits
-        self.reason = Summed(component_of, {})
-        self._lower, self._upper = parts.floor.copy(), np.where(self.finished, parts.floor, np.inf)
-        self._slack = np.where(self.finished, 0.0, np.inf)  # by how much each may be beaten
-        self._fallback = problem.group_of if run.labels is None else run.labels
-        labels = np.where(self.finished[component_of], 0, self._fallback + 1)
-        # A solved component numbers its clusters from the place of its first member.
-        self._labels = np.unique(labels + component_of * (problem.n + 1), return_inverse=True)[1]
-        self._labels += problem.n
-
-    @property
-    def bound(self) -> float:
-        size, total = float(np.abs(self._lower).sum()), float(self._lower.sum())
-        return (
-            total if total == math.inf or self.run.pool.is_exact(size) else total - ROUNDING * size
-        )
-
-    @property
-    def is_proved(self) -> bool:
-        labels, slack = self.run.labels, self._slack.sum()
-        return labels is not None and (slack == 0 or slack <= self.run.pool.tolerance(labels))
-
-    def open_parts(self) -> list[int]:
-        if self.finished.all() and self.is_proved:
-            return []
-        return np.flatnonzero(self._slack > 0).tolist()
-
-    def report(self) -> None:
-        self.run.offer(self._labels, wins_ties=bool(self.finished.all()))
-        self.run.raise_lower(self.bound, self.reason, for_all=True)
-        self._reported = self.run.budget.elapsed()
-
-    def run_on(self, component: int, tolerance_share: float) -> Run:
-        """A run on one component, whose findings are entered here."""
-        whole, first = self.run, self._start[component]
-        own = self._members[first : self._start[component + 1]]
-        piece = self.parts.piece(component, own)
-        pool = Pool(
-            piece, 1, lambda labels: tolerance_share * tolerance(piece, labels), whole.pool.hidden
-        )
-        rng = np.random.default_rng(self._seed + component)
-        part = Run(piece, whole.budget, rng, whole.journal, pool)
-
-        def enter(_: Run) -> None:
-            # A turn that ends in a proof decides ties too, so that a finished run repeats.
-            if part.labels is not None and (part.upper < self._upper[component] or part.finished):
-                self._labels[own], self._upper[component] = first + part.labels, part.upper
-            if part.lower > self._lower[component] and certifying():
-                self.reason.runs[component] = part
-            self._lower[component] = max(self._lower[component], part.lower)
-            self.finished[component] = part.finished
-            if part.labels is not None and part.proved:
-                self._slack[component] = 0.0 if piece.integral else pool.tolerance(part.labels)
-            if whole.budget.elapsed() > self._reported + REPORT_SECONDS:
-                self.report()
-
-        part.offer(_restricted(self._fallback, own))
-        part.on_change = enter
-        enter(part)
-        return part
-
-
-def _take_turns(
-    ledger: Ledger, waiting: list[int], tolerance_share: float, solve: Callable[[Run], None]
-) -> list[int]:
-    """Give each component one turn, and return those that ran out of time."""
-    run, counts = ledger.run, ledger.counts
-    items_left, again = int(counts[waiting].sum()), []
-    for component in waiting:
-        if not run.goes_on():
-            break
-        share = max(counts[component] / items_left, MIN_SECONDS / (run.budget.left() + 1e-9))
-        items_left -= counts[component]
-        with run.budget.share(share):
-            solve(part := ledger.run_on(component, tolerance_share))
-            if not part.finished and not run.budget.remains():
-                again.append(component)
-    ledger.report()
-    return again
-
-
 def _on(problem: Piece, members: Ints, **fields: Any) -> Piece:
-    size, group_of = problem.rules.size[members], _restricted(problem.group_of, members)
+    size, group_of = problem.rules.size[members], restricted(problem.group_of, members)
     rules = Rules.on_size(size, 1, min(problem.rules.max_size, int(size.sum())), 1, len(members))
     return replace(problem, group_of=group_of, rules=rules, points=None, **fields)
 
 
-def _restricted(labels: Ints, members: Ints) -> Ints:
+def restricted(labels: Ints, members: Ints) -> Ints:
     number: dict[int, int] = {}
     return np.array([number.setdefault(label, len(number)) for label in labels[members].tolist()])

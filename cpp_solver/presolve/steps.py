@@ -17,6 +17,7 @@ from cpp_solver.presolve.common_part import COMMON_PART
 from cpp_solver.presolve.counting import COUNTING
 from cpp_solver.presolve.embedding import EMBEDDING
 from cpp_solver.presolve.huge_weights import HUGE_WEIGHTS
+from cpp_solver.presolve.ledger import solve_parts
 from cpp_solver.presolve.merging import BONDS, LINKS
 from cpp_solver.presolve.splitting import SPLITTING
 from cpp_solver.presolve.step import PresolveStep
@@ -48,7 +49,7 @@ def presolve(run: Run, solve: Callable[[Run], None]) -> None:
         run.offer(np.zeros(1, np.int64))
         run.raise_lower(math.inf, Evident("one item is left"))
     elif (parts := components.parts_of(run.problem)) is not None:
-        components.solve_parts(run, parts, partial(presolve, solve=solve))
+        solve_parts(run, parts, partial(presolve, solve=solve))
     elif not run.finished:
         solve(_through(ON_EACH_COMPONENT, run))
 

@@ -33,6 +33,10 @@ def keeping_in(checkpoint: "Checkpoint | None") -> Iterator[None]:
         _checkpoint.reset(token)
 
 
+def has_checkpoint() -> bool:
+    return _checkpoint.get() is not None
+
+
 def keep(key: str, state: State | None) -> Any:
     """From now on save this state, or none. Return what was kept under the key before."""
     if (checkpoint := _checkpoint.get()) is None:
@@ -51,7 +55,7 @@ def save_if_due() -> None:
 @contextmanager
 def keeping(run: Run, name: str, state: State) -> Iterator[Any]:
     """Yield the state in which this stage was cut short before, if it was."""
-    if _checkpoint.get() is None:
+    if not has_checkpoint():
         yield None
         return
     yield keep(key := f"{name} {_fingerprint_of(run.problem)}", state)
@@ -62,7 +66,7 @@ def keeping(run: Run, name: str, state: State) -> Iterator[Any]:
 @contextmanager
 def keeping_standing(run: Run) -> Iterator[None]:
     """Keep the run's best partition and bound, even once it has finished."""
-    if _checkpoint.get() is None:
+    if not has_checkpoint():
         yield
         return
     key = f"{STANDING} {_fingerprint_of(run.problem)}"

@@ -3,7 +3,8 @@
 Small problems are checked against the brute force, through every function that reports a bound
 or a status. On medium ones, the exact methods are checked against one another. On large ones, the
 better of a pair together and apart must be the free optimum. Most runs have techniques switched
-off, so that the others must do the work, and some are stopped at a random poll.
+off, so that the others must do the work, and some are stopped at a random poll, or killed and
+resumed.
 """
 
 from cpp_solver.core.techniques import counting

@@ -5,12 +5,11 @@ from unittest import mock
 
 import loky
 
-from cpp_solver.core.techniques import switched_off, tally
-from cpp_solver.methods import branch_and_price, capacitated, p_median
+from cpp_solver.core.techniques import switched_off
 from cpp_solver.methods.table import NotServed
 from cpp_solver.presolve import steps
-from cpp_solver.tree import sharing
 from cpp_solver.tree.workers import Crew
+from tests.long_runs import in_small_pieces, sharing_everything, waiting_for_workers
 from tests.problems import (
     stopping_at_poll,
 )
@@ -26,6 +25,7 @@ TECHNIQUES = (
     "branching on centres", "branching on the knapsack bound",
     "semidefinite rounds", "branching on the semidefinite bound",
     "branching on clusters under a cap", "colouring with sizes",
+    "pieces of a signed search", "resumed runs",
 )  # fmt: skip
 # And it switches each of these off, at these odds.
 HANDICAPS = {
@@ -41,7 +41,6 @@ HANDICAPS = {
     "colouring with sizes": 0.3,
     **dict.fromkeys(("dual box", "entropic master", "reduced-cost fixing", "smoothing"), 0.3),
 }
-SHARING = "subtrees sent to workers"
 HEURISTICS = ["local search", "repair of knapsacks", "swaps of centres"]
 SLOW = ("heuristic", "semidefinite")  # on small problems, so they are always stopped at some poll
 
@@ -52,29 +51,22 @@ def hindered(rng, method="auto"):
     off += HEURISTICS * (rng.random() < 0.6 and method != "heuristic")
     polls = 2 ** rng.uniform(0, 9) if rng.random() < 0.25 else 300 * (method in SLOW)
     stops = stopping_at_poll(polls) if polls else nullcontext()
-    with switched_off(off), stops, suppress(NotServed):
+    pieces = in_small_pieces() if rng.random() < 0.3 else nullcontext()
+    with switched_off(off), stops, pieces, suppress(NotServed):
         yield
 
 
 @contextmanager
 def on_workers(count):
-    """As on a machine with so many cores, where every tree is shared from its third node on.
+    """As on a machine with so many cores, where even the smallest searches are shared.
 
-    All trees use the same processes, since starting one takes far longer than a small tree.
+    All use the same processes, since starting one takes far longer than a small tree.
     """
-
-    def submit(crew, function, *arguments):
-        tally(SHARING)
-        return processes.submit(function, crew._briefing, *arguments)
-
-    changes = [(loky, "cpu_count", lambda: count)]
     with ExitStack() as stack:
+        stack.enter_context(mock.patch.object(loky, "cpu_count", lambda: count))
         if count > 1:
-            processes = stack.enter_context(loky.ProcessPoolExecutor(count))
-            changes += [(Crew, "submit", submit), (sharing, "SECONDS_WORK", 0)]
-            changes += [(module, "MIN_NODES", 2) for module in (sharing, branch_and_price)]
-            for module in (branch_and_price, capacitated, p_median):
-                changes.append((module, "NODES_TIMES_ITEMS", 0))
-        for change in changes:
-            stack.enter_context(mock.patch.object(*change))
+            processes = stack.enter_context(loky.ProcessPoolExecutor(count - 1))
+            stack.enter_context(mock.patch.object(Crew, "executor", processes))
+            stack.enter_context(sharing_everything())
+            stack.enter_context(waiting_for_workers())
         yield

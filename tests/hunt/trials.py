@@ -4,6 +4,8 @@ import warnings
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import networkx as nx
 import numpy as np
@@ -18,6 +20,7 @@ from tests.certificates import check_agreement, solve_and_verify
 from tests.claims import check, check_best, check_bounds
 from tests.hunt import inputs
 from tests.hunt.handicaps import SLOW, hindered
+from tests.long_runs import killed_at_save
 from tests.problems import (
     CRITERIA,
     distances,
@@ -35,8 +38,19 @@ def solve(data, options, method, rng, seconds):
     """One result, or none if the method does not serve this problem."""
     with hindered(rng, method):
         seed = int(rng.integers(99))
-        return [cpp.solve(data, method=method, time_limit=seconds, seed=seed, **options)]
+        options = options | {"method": method, "time_limit": seconds, "seed": seed}
+        return [resumed(data, options, rng) if rng.random() < 0.15 else cpp.solve(data, **options)]
     return []
+
+
+def resumed(data, options, rng):
+    with TemporaryDirectory() as folder:
+        options = options | {"checkpoint": Path(folder, "search")}
+        for _ in range(2):
+            with killed_at_save(int(2 ** rng.uniform(0, 7))):
+                cpp.solve(data, **options)
+        tally("resumed runs", options["checkpoint"].exists())
+        return cpp.solve(data, **options)
 
 
 def certified(seed, data, given, matrix, options, optimum):

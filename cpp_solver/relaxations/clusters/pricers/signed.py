@@ -5,6 +5,7 @@ import numpy as np
 from cpp_solver.core.arrays import Bits, Floats, Ints
 from cpp_solver.core.bits import pack
 from cpp_solver.core.budget import Budget
+from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.core.random import new_seed
 from cpp_solver.core.tolerances import RESOLUTION
 from cpp_solver.model.evidence import certifying
@@ -22,6 +23,7 @@ MAX_GROUPS = 300
 TABU_MOVES = (20, 300)  # a longer search runs only if the shorter ones find nothing
 ENOUGH_COLUMNS = 200
 LISTING_EFFORT = 12.0  # listing then takes about as long as the node's bound did
+WORK_PER_CALL = 10 * WORK_PER_POLL  # its loops are vectorised
 
 
 class SignedPricer:
@@ -95,7 +97,7 @@ class SignedPricer:
         gain = groups.inner - duals.item
         task = Task(
             groups, allowed, gain, rewards, rewards.max(), threshold, needed_pull, typical,
-            LISTING_EFFORT,
+            LISTING_EFFORT, WORK_PER_CALL,
         )  # fmt: skip
         frames = new_frames(n)
         frames.vectors[0], frames.discount[0] = self.rng.normal(0, 0.1, (RANK, n)), 0.0

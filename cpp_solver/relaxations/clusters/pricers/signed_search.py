@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
-from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.core.jit import any_int, inner_part, vector_kernel, vector_part
 from cpp_solver.model.groups import Groups
 from cpp_solver.relaxations.clusters.pricers.allowed import Allowed, admits, is_granted, sifted
@@ -40,6 +39,7 @@ class Task(NamedTuple):
     needed_pull: Floats  # list only clusters whose every member has a lower pull to the rest
     typical: float  # weight
     listing_effort: float  # steps for each pair of free groups, before a node branches
+    work: int  # for one call
 
 
 class Frames(NamedTuple):
@@ -241,7 +241,7 @@ def search(task: Task, frames: Frames, space: Workspace, found: Found) -> None:
     n = len(task.gain)
     free, members = np.empty(n + 1, np.int64), np.empty(n, np.int64)
     depth, work = frames.depth[0], 0
-    while depth >= frames.depth[1] and work < 10 * WORK_PER_POLL:  # its loops are vectorised
+    while depth >= frames.depth[1] and work < task.work:
         count = _gather(task, frames, depth, free)
         if count < 0:
             depth -= 1

@@ -1,0 +1,217 @@
+"""Give each component its turn, and add up what they show."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from itertools import takewhile
+from typing import NamedTuple
+
+import numpy as np
+
+from cpp_solver.core.arrays import Ints
+from cpp_solver.core.budget import Budget
+from cpp_solver.core.techniques import tally
+from cpp_solver.core.tolerances import ROUNDING
+from cpp_solver.criteria.costs import members_by_cluster
+from cpp_solver.model.evidence import Summed, certifying
+from cpp_solver.model.pool import Pool
+from cpp_solver.model.precision import tolerance
+from cpp_solver.model.problem import Problem
+from cpp_solver.model.run import Journal, Run
+from cpp_solver.presolve.components import NAME, Parts, restricted
+from cpp_solver.tree.dispatch import Job, work_through
+from cpp_solver.tree.keeping import has_checkpoint
+from cpp_solver.tree.workers import crew
+
+MIN_SECONDS = 0.05  # for a component's first turn
+REPORT_SECONDS = 0.1
+# The share of its own tolerance that a component may use: at first, and if those add up to more
+# than the whole may.
+TOLERANCE_SHARES = (1 / 8, 1e-4)
+WORTH_A_WORKER = 30  # items
+SHARED = "shared components"
+
+Solve = Callable[[Run], None]
+
+
+def solve_parts(run: Run, parts: Parts, solve: Solve) -> None:
+    """Smallest first, each with its share of the time. Those that ran out get another turn."""
+    tally(NAME)
+    ledger = Ledger(run, parts)
+    try:
+        ledger.report()
+        for tolerance_share in TOLERANCE_SHARES:
+            waiting = sorted(ledger.open_parts(), key=ledger.counts.__getitem__)
+            while waiting and run.goes_on():
+                waiting = _take_turns(ledger, waiting, tolerance_share, solve)
+    finally:
+        ledger.report()
+    if ledger.finished.all():
+        run.conclude(ledger.bound, ledger.reason, ledger.is_proved)
+
+
+class Start(NamedTuple):
+    """All that a component's turn begins with."""
+
+    piece: Problem
+    labels: Ints
+    tolerance_share: float
+    hidden: float
+    seed: int
+
+    def run(self, budget: Budget, journal: Journal) -> Run:
+        piece, share = self.piece, self.tolerance_share
+        pool = Pool(piece, 1, lambda labels: share * tolerance(piece, labels), self.hidden)
+        part = Run(piece, budget, np.random.default_rng(self.seed), journal, pool)
+        part.offer(self.labels)
+        return part
+
+
+class Outcome(NamedTuple):
+    labels: Ints | None
+    bound: float
+    finished: bool
+    proved: bool
+    ran_out: bool  # of time
+    methods: list[str]
+
+
+class Ledger:
+    """What is known of each component, and so of the whole."""
+
+    def __init__(self, run: Run, parts: Parts) -> None:
+        problem, component_of = run.problem, parts.component_of
+        self.run, self.parts, self._reported = run, parts, -math.inf
+        self._start, self._members = members_by_cluster(component_of)
+        self.counts, self._seed = np.diff(self._start), int(run.rng.integers(2**62))
+        fits = np.bincount(component_of, problem.rules.size) <= problem.rules.max_size
+        self.finished = parts.whole & fits
+        self.reason = Summed(component_of, {})
+        self._lower, self._upper = parts.floor.copy(), np.where(self.finished, parts.floor, np.inf)
+        self._slack = np.where(self.finished, 0.0, np.inf)  # by how much each may be beaten
+        self._fallback = problem.group_of if run.labels is None else run.labels
+        labels = np.where(self.finished[component_of], 0, self._fallback + 1)
+        # A solved component numbers its clusters from the place of its first member.
+        self._labels = np.unique(labels + component_of * (problem.n + 1), return_inverse=True)[1]
+        self._labels += problem.n
+
+    @property
+    def bound(self) -> float:
+        size, total = float(np.abs(self._lower).sum()), float(self._lower.sum())
+        return (
+            total if total == math.inf or self.run.pool.is_exact(size) else total - ROUNDING * size
+        )
+
+    @property
+    def is_proved(self) -> bool:
+        labels, slack = self.run.labels, self._slack.sum()
+        return labels is not None and (slack == 0 or slack <= self.run.pool.tolerance(labels))
+
+    def open_parts(self) -> list[int]:
+        if self.finished.all() and self.is_proved:
+            return []
+        return np.flatnonzero(self._slack > 0).tolist()
+
+    def report(self) -> None:
+        self.run.offer(self._labels, wins_ties=bool(self.finished.all()))
+        self.run.raise_lower(self.bound, self.reason, for_all=True)
+        self._reported = self.run.budget.elapsed()
+
+    def run_on(self, component: int, tolerance_share: float) -> tuple[Start, Run]:
+        """A run on one component, whose findings are entered here."""
+        whole, first = self.run, self._start[component]
+        own = self._members[first : self._start[component + 1]]
+        piece, seed = self.parts.piece(component, own), self._seed + component
+        start = Start(
+            piece, restricted(self._fallback, own), tolerance_share, whole.pool.hidden, seed
+        )
+        part = start.run(whole.budget, whole.journal)
+
+        def enter(_: Run) -> None:
+            # A turn that ends in a proof decides ties too, so that a finished run repeats.
+            if part.labels is not None and (part.upper < self._upper[component] or part.finished):
+                self._labels[own], self._upper[component] = first + part.labels, part.upper
+            if part.lower > self._lower[component] and certifying():
+                self.reason.runs[component] = part
+            self._lower[component] = max(self._lower[component], part.lower)
+            self.finished[component] = part.finished
+            if part.labels is not None and part.proved:
+                self._slack[component] = 0.0 if piece.integral else part.pool.tolerance(part.labels)
+            if whole.budget.elapsed() > self._reported + REPORT_SECONDS:
+                self.report()
+
+        part.on_change = enter
+        enter(part)
+        return start, part
+
+
+def _take_turns(
+    ledger: Ledger, waiting: list[int], tolerance_share: float, solve: Solve
+) -> list[int]:
+    """Give each component one turn, and return those that ran out of time."""
+    run, counts, again = ledger.run, ledger.counts, list[int]()
+    items_left, out = int(counts[waiting].sum()), dict[int, tuple[int, Run]]()
+
+    def share_of(component: int) -> float:
+        nonlocal items_left
+        share, items_left = counts[component] / items_left, items_left - counts[component]
+        return max(share, MIN_SECONDS / (run.budget.left() + 1e-9))
+
+    def one_by_one(components: list[int]) -> None:
+        for component in takewhile(lambda _: run.goes_on(), components):
+            part = ledger.run_on(component, tolerance_share)[1]
+            if _turn(solve, part, share_of(component)).ran_out:
+                again.append(component)
+
+    def hand_out() -> tuple[Start, float] | None:
+        if not shared:
+            return None
+        start, part = ledger.run_on(component := shared.popleft(), tolerance_share)
+        out[start.seed] = component, part
+        return start, crew().size * share_of(component)
+
+    def take(task: tuple[Start, float], outcome: Outcome) -> bool:
+        component, part = out.pop(task[0].seed)
+        _adopt(part, outcome)
+        again.extend([component] * outcome.ran_out)
+        return not run.finished
+
+    # The largest goes last and alone, so that its own tree can have the workers.
+    large = [component for component in waiting[:-1] if counts[component] >= WORTH_A_WORKER]
+    shared = deque(large if _are_worth_sharing(large, run) else [])
+    one_by_one(waiting[: len(waiting) - 1 - len(shared)])
+    if shared and run.goes_on():
+        work_through(Job(_turn_apart, solve), hand_out, take, run.budget)
+    one_by_one(waiting[-1:])
+    ledger.report()
+    return again
+
+
+def _are_worth_sharing(components: list[int], run: Run) -> bool:
+    """What a worker does inside a component is not on record."""
+    is_recorded = certifying() or has_checkpoint() or run.journal.keeps_steps
+    return len(components) > 2 and not is_recorded and len(components) > crew().size > 1
+
+
+def _turn(solve: Solve, part: Run, share: float) -> Outcome:
+    with part.budget.share(share):
+        solve(part)
+        ran_out = not part.finished and not part.budget.remains()
+    return Outcome(
+        part.labels, part.lower, part.finished, part.proved, ran_out, part.journal.methods
+    )
+
+
+def _turn_apart(solve: Solve, task: tuple[Start, float], budget: Budget) -> Outcome:
+    return _turn(solve, task[0].run(budget, Journal()), task[1])
+
+
+def _adopt(part: Run, outcome: Outcome) -> None:
+    tally(SHARED)
+    part.journal.methods += outcome.methods
+    if outcome.labels is not None:
+        part.offer(outcome.labels, wins_ties=True)
+    if outcome.finished:
+        part.conclude(outcome.bound, "a worker's search", outcome.proved)
+    else:
+        part.raise_lower(outcome.bound, "a worker's search", for_all=True)
