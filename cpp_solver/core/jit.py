@@ -13,6 +13,9 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.types.misc import unliteral
+
+from cpp_solver.core.compiler import LeanCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -34,24 +37,40 @@ def _cached(compiled: Any) -> Any:
     return compiled
 
 
-def _compiler(**flags: Any) -> Callable[[Function], Function]:
+def _part(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    """The function as other kernels call it. It is compiled, and cached, as a part of each."""
+    part = numba.njit(**options, no_cpython_wrapper=True)(function)
+    template = part.get_call_template
+    # A bare number has a type of its own, for which the function would be compiled once more.
+    part.get_call_template = lambda types, named: template(tuple(map(unliteral, types)), named)
+    return part
+
+
+def _compiler(flags: dict[str, Any], for_python: bool = True) -> Callable[[Function], Function]:
+    options = {"nogil": True, "error_model": "numpy", "_nrt": True, "no_cfunc_wrapper": True}
+    options |= {"pipeline_class": LeanCompiler, **flags}
+
     def compile_lazily(function: Function) -> Function:
-        options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **flags}
-        return cast(Function, _cached(numba.njit(**options)(function)))
+        part = _part(function, options)
+        if not for_python:
+            return cast(Function, part)
+        entry = _cached(numba.njit(**options)(function))
+        entry.get_call_template, entry.get_overload = part.get_call_template, part.get_overload
+        return cast(Function, entry)
 
     return compile_lazily
 
 
-kernel = _compiler()
+kernel = _compiler({})
 # Sums may be reordered, and so vectorised. Infinities keep their meaning.
 _VECTOR = {"fastmath": {"reassoc", "contract", "nsz", "arcp"}}
-vector_kernel = _compiler(**_VECTOR)
+vector_kernel = _compiler(_VECTOR)
 # For a hot helper that allocates nothing: it skips the reference counts of its arrays.
 _INNER = {"fastmath": {"reassoc", "contract", "nsz"}, "_nrt": False, "forceinline": True}
-inner_kernel = _compiler(**_INNER)
-# The same two, for code that only kernels call. Python cannot, which spares much of the compiling.
-vector_part = _compiler(**_VECTOR, no_cpython_wrapper=True)
-inner_part = _compiler(**_INNER, no_cpython_wrapper=True)
+inner_kernel = _compiler(_INNER)
+# The same two, for code that only kernels call. Python cannot, so they need no cache.
+vector_part = _compiler(_VECTOR, for_python=False)
+inner_part = _compiler(_INNER, for_python=False)
 # A bare number has a type of its own, for which a callee would be compiled once more.
 any_int = cast(Callable[[int], int], np.int64)
 

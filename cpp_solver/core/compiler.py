@@ -1,0 +1,79 @@
+"""Numba's compiler, without the work that it would do twice.
+
+Left alone, Numba optimises every function and turns it into machine code, its own `min` and
+`np.empty` among them, and then does both again inside each caller. Here only a kernel that Python
+calls becomes machine code, in one piece with all that it calls.
+
+Little of this is Numba's public interface, which is why its version has an upper limit.
+"""
+
+import gc
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
+from typing import Any
+
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler, Flags
+from numba.core.targetconfig import ConfigStack
+
+
+class _Library(JITCodeLibrary):
+    """One function's code. It stays as raw LLVM IR, unless it gets a wrapper for Python to call."""
+
+    is_entry = False
+
+    @property
+    def codegen(self) -> Any:
+        """Numba writes an address into the machine code through this, and raw IR has none."""
+        return self._codegen if self.is_entry else SimpleNamespace(set_env=lambda *_: None)
+
+    def add_ir_module(self, module: Any) -> None:
+        if module.name == "wrapper":
+            self.is_entry = True
+            for function in module.functions:
+                if not function.is_declaration:  # it is long, and only unpacks the arguments
+                    function.attributes.add("noinline")
+                    function.attributes.add("optnone")
+        super().add_ir_module(module)
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        if not self.is_entry:
+            return
+        for function in self._final_module.functions:
+            if function.linkage.name == "linkonce_odr":  # a callee, whose idle arguments may now go
+                function.linkage = "internal"
+        passes = self._codegen._module_pass_manager()
+        manager, *builder = passes if isinstance(passes, tuple) else (passes,)  # by Numba's version
+        manager.run(self._final_module, *builder)
+
+    def _finalize_final_module(self) -> None:
+        if self.is_entry:
+            super()._finalize_final_module()
+        self._finalized = True
+
+
+@contextmanager
+def _lean(state: Any) -> Iterator[None]:
+    """Numba's lock is held meanwhile, so nobody else's function is compiled in this way."""
+    codegen, shared = state.targetctx.codegen(), Flags()
+    shared.nrt, shared.error_model = state.flags.nrt, state.flags.error_model
+    with ExitStack() as stack:
+        stack.callback(setattr, codegen, "_library_class", codegen._library_class)
+        codegen._library_class = _Library
+        # A callee inherits these flags, and Numba's own are compiled anew for each set of them.
+        stack.enter_context(ConfigStack().enter(shared))
+        if gc.isenabled():  # it would look through the same growing IR again and again
+            stack.callback(gc.enable)
+            gc.disable()
+        yield
+
+
+class LeanCompiler(Compiler):
+    def define_pipelines(self) -> Any:
+        (pipeline,) = super().define_pipelines()
+        pipeline.run = _lean(self.state)(pipeline.run)
+        return [pipeline]
