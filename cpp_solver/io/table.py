@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,10 @@ class Column:
     doubt: str | None = None  # why it cannot be used until the user chooses it
     lookalikes: str | None = None  # the question, if two categories may be one
     is_date: bool = False  # then the values count days
+
+    @cached_property
+    def magnitude(self) -> float:
+        return float(np.abs(self.values).max())
 
 
 def category_codes(cells: Sequence[Any], empty: Sequence[bool]) -> Floats:

@@ -1,5 +1,9 @@
 """Pair lists and tables of points, as people save them."""
 
+import time
+
+import numpy as np
+import pandas as pd
 import pytest
 
 from cpp_solver import InputError, read
@@ -156,3 +160,14 @@ def test_points_need_a_metric(save):
 
 def test_a_lone_item_at_the_end_is_no_total(save):
     assert read(save("A,B,1\nA,C,1\nB,C,1\nA,D,3\nE,E,0\n")).names == list("ABCDE")
+
+
+def test_the_time_to_read_a_table_grows_with_its_width(save):
+    def seconds(width):
+        counts = np.random.default_rng(0).poisson(30, (20, width))
+        path = save(pd.DataFrame(counts).add_prefix("gene").to_csv(index=False))
+        began = time.process_time()
+        assert len(read(path, metric="euclidean").table.columns) == width
+        return time.process_time() - began
+
+    assert seconds(3000) < 30 * seconds(300)

@@ -1,7 +1,7 @@
 """What each column of a table holds: quantities, categories, or something that is in doubt."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import product
@@ -119,31 +119,49 @@ def is_code(column: Column) -> bool:
     )
 
 
-def doubt_about(column: Column, columns: Sequence[Column], stands_first: bool) -> str | None:
-    """Why a column may be no attribute. `stands_first` says that it is where names would be."""
-    if is_code(column):
-        return "a code"
-    if len(columns) == 1:
-        return None
-    if column.kind is Kind.NOMINAL:
-        filled = column.values[~np.isnan(column.values)]
-        share = 0.8 if stands_first else 1  # names may have namesakes
-        return "a key" if len(set(filled)) >= share * len(filled) >= share * MANY_ROWS else None
-    numeric = [other for other in columns if other.kind is Kind.QUANTITATIVE and not other.is_date]
-    if _is_key(column, [other for other in numeric if other is not column], stands_first):
-        return "a key or a code"
-    position = numeric.index(column) if column in numeric else 0
-    if len(numeric) > 2 and not column.is_date and (position < SAMPLE or column is numeric[-1]):
-        # A total follows its terms, which may follow another column, or it leads them.
-        for terms in (numeric[:position], numeric[1:position], numeric[position + 1 :]):
-            others = np.array([other.values[:SAMPLE] for other in terms])
-            if len(terms) > 1 and summarises(column.values, others):
-                return "the sum or mean of other columns"
-    return None
+def doubts_about(columns: Sequence[Column], first: Column | None) -> dict[Column, str]:
+    """What each doubtful column may be, other than an attribute. `first` stands where names do."""
+    numeric = [each for each in columns if each.kind is Kind.QUANTITATIVE and not each.is_date]
+    doubts = {}
+    for column in columns:
+        if is_code(column):
+            doubts[column] = "a code"
+        elif len(columns) == 1:
+            break
+        elif column.kind is Kind.NOMINAL:
+            if _is_text_key(column, column is first):
+                doubts[column] = "a key"
+        elif _is_key(column, numeric, column is first):
+            doubts[column] = "a key or a code"
+        elif _is_total(column, numeric):
+            doubts[column] = "the sum or mean of other columns"
+    return doubts
 
 
-def _is_key(column: Column, others: Sequence[Column], stands_first: bool) -> bool:
+def _is_text_key(column: Column, stands_first: bool) -> bool:
+    filled = column.values[~np.isnan(column.values)]
+    share = 0.8 if stands_first else 1  # names may have namesakes
+    return len(set(filled)) >= share * len(filled) >= share * MANY_ROWS
+
+
+def _is_total(column: Column, numeric: list[Column]) -> bool:
+    """A total follows its terms, which may follow another column, or it leads them."""
+    if len(numeric) < 3 or column not in (*numeric[:SAMPLE], numeric[-1]):
+        return False
+    position = numeric.index(column)
+    return any(
+        summarises(column.values, np.array([term.values[:SAMPLE] for term in terms]))
+        for terms in (numeric[:position], numeric[1:position], numeric[position + 1 :])
+        if len(terms) > 1
+    )
+
+
+def _is_key(column: Column, numeric: Sequence[Column], stands_first: bool) -> bool:
     """Whether these numbers tell rows apart rather than measure them."""
+
+    def others() -> Iterator[Column]:  # there may be thousands, so only where they decide
+        return (other for other in numeric if other is not column)
+
     title, values, n = column.title, column.values, len(column.values)
     is_distinct = len(set(column.cells)) == n > 2 + title.isdigit()
     if column.is_date:
@@ -152,22 +170,26 @@ def _is_key(column: Column, others: Sequence[Column], stands_first: bool) -> boo
         return False
     if KEY_TITLE.search(title):
         return True
-    is_r_counter = any(other.title == title.lower() for other in others)  # X, beside x
-    if QUANTITY_TITLE.search(title) or (AXIS_TITLE.fullmatch(title) and not is_r_counter):
+    if QUANTITY_TITLE.search(title):
         return False
+    if AXIS_TITLE.fullmatch(title) and all(other.title != title.lower() for other in others()):
+        return False  # but R counts the rows under X, beside an x
     low, span, steps = values.min(), np.ptp(values) + 1, np.diff(values)
     if all(map(YEAR.fullmatch, column.cells)):
         return bool(stands_first and is_distinct and (span == n or len(set(steps)) == 1))
     widths = set(map(len, column.cells))
     width = widths.pop() if len(widths) == 1 and (values % 10).any() else 0
-    smallest = min((np.abs(other.values).max() for other in others), default=np.inf)
-    if width + is_distinct > 4 and (1 if stands_first else 100) * smallest < low:
-        return True  # codes of one length, which dwarf another column
+    if width + is_distinct > 4:
+        smallest = min((other.magnitude for other in others()), default=np.inf)
+        if (1 if stands_first else 100) * smallest < low:
+            return True  # codes of one length, which dwarf another column
     rises = (steps > 0).all()
     counts_rows = span == n and (stands_first or (rises and not 1 < low < 100))
     is_serial = rises and (n >= MANY_ROWS or (low > 99 and len(set(steps)) == 1 < n - 2))
     would_repeat = n < span < n * n / 20  # if these were measurements
-    precedes_axes = others and all(AXIS_TITLE.fullmatch(other.title) for other in others)
     counts_with_gaps = low < 2 and span <= 2 * n and not title.isdigit()
-    names_rows = stands_first and (precedes_axes or (rises and (width == 3 or counts_with_gaps)))
+    names_rows = stands_first and (
+        (rises and (width == 3 or counts_with_gaps))
+        or (len(numeric) > 1 and all(AXIS_TITLE.fullmatch(other.title) for other in others()))
+    )
     return bool(is_distinct and (counts_rows or is_serial or would_repeat or names_rows))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.choices import CATEGORY_METRICS, Hints
 from cpp_solver.io.dataset import Dataset
-from cpp_solver.io.formats.columns import doubt_about, is_code, typed_columns
+from cpp_solver.io.formats.columns import doubts_about, is_code, typed_columns
 from cpp_solver.io.formats.grid import Grid
 from cpp_solver.io.formats.headers import ID_TITLE, NAME_TITLE, has_header, split_header
 from cpp_solver.io.formats.totals import without_total_rows
@@ -34,17 +34,19 @@ def read_points(grid: Grid, hints: Hints) -> Dataset:
         source = table.column(hints.name_column)
         require_distinct(body.filled_column(columns.index(source), "name"), "rows")
     columns = [replace(column, role=_role(column, source)) for column in columns]
-    used = [column for column in columns if not column.role]
-    for index, column in enumerate(columns):
-        if not column.role and (doubt := doubt_about(column, used, not (index or source))):
-            doubt = (
-                f"the column {column.title!r} may be {doubt}, and no attribute. Say which columns "
-                "to compare with --columns, or that this one names the items with --name-column"
-            )
-            columns[index] = replace(column, doubt=doubt)
+    doubts = doubts_about([c for c in columns if not c.role], None if source else columns[0])
+    columns = [_doubted(c, doubts[c]) if c in doubts else c for c in columns]
     table = Table(source.cells if source else table.names, columns, body.line)
     table = table.without_text(hints.metric)
     return Dataset("points", table.names, body.notes, table=table, columns=hints.columns)
+
+
+def _doubted(column: Column, what: str) -> Column:
+    question = (
+        f"the column {column.title!r} may be {what}, and no attribute. Say which columns "
+        "to compare with --columns, or that this one names the items with --name-column"
+    )
+    return replace(column, doubt=question)
 
 
 def _column_of_names(
