@@ -21,7 +21,7 @@ from cpp_solver.io.formats.by_item import (
 )
 from cpp_solver.io.formats.grid import Grid
 from cpp_solver.io.formats.headers import split_header
-from cpp_solver.io.formats.numbers import is_number, is_value
+from cpp_solver.io.formats.numbers import END, is_number, is_value
 from cpp_solver.io.formats.source import FilePath, decode, load
 from cpp_solver.io.formats.totals import LABEL, without_total_rows
 from cpp_solver.io.formats.trimming import NOTE, trim
@@ -68,7 +68,8 @@ def read_item_weights(path: FilePath, names: Items = (), title: str = "weight") 
 def read_candidates(path: FilePath, names: Items) -> list[str]:
     """The items that a file lists; or, of `item,candidate`, those with yes or 1."""
     with naming(path):
-        grid, known = side_grid(path), known_names(names)
+        known = known_names(names)
+        grid = _with_whole_names(side_grid(path), known)
         if grid.width > 1 and len(grid) > 1:
             items, body, column = by_item(trim(grid), known.values(), ["candidate"])
             cells = body.column(column)
@@ -78,6 +79,19 @@ def read_candidates(path: FilePath, names: Items) -> list[str]:
         cells = [cell for row in range(len(grid)) for cell in grid.row(row)]
         listed = dropwhile(lambda cell: not (is_near(cell, known) or is_number(cell)), cells)
         return [known.get(composed(cell), cell) for cell in list(listed) or cells]
+
+
+def _with_whole_names(grid: Grid, known: dict[str, str]) -> Grid:
+    """A list has no delimiter, so what was taken for one may be part of a name: `New York`."""
+    if grid.delimiter is None:
+        return grid
+    lines = [text.replace(END, grid.delimiter) for text in grid.texts]
+    cut = [row for row, length in enumerate(grid.lengths) if length > 1]
+    has_whole_name = any(composed(lines[row]) in known for row in cut)
+    has_name_cell = any(composed(cell) in known for row in cut for cell in grid.row(row))
+    if has_whole_name or (grid.delimiter == " " and not has_name_cell):
+        return grid.with_rows(zip(grid.lines, lines, strict=True))
+    return grid
 
 
 def read_named_clusters(path: FilePath) -> dict[str, tuple[int, int | None]]:

@@ -190,3 +190,18 @@ def test_candidates(save, text):
 
 def test_a_misspelt_first_candidate_is_no_header(save):
     assert read_candidates(save("Olso\nBari\n"), ["Oslo", "Bari"]) == ["Olso", "Bari"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("New York\nBoston\n", ["New York", "Boston"]),
+        ("item\nSan Jose\nSan Diego\n", ["San Jose", "San Diego"]),
+        ("Portland, OR\n", ["Portland, OR"]),
+        ("New Yrok\nBoston\n", ["New Yrok", "Boston"]),
+        ("Boston yes\nReno no\n", ["Boston"]),
+    ],
+)
+def test_a_candidates_name_may_hold_a_delimiter(save, text, expected):
+    names = ["New York", "Boston", "San Jose", "San Diego", "Portland, OR", "Reno"]
+    assert read_candidates(save(text), names) == expected
