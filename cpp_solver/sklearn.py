@@ -14,13 +14,15 @@ from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from cpp_solver.analysis.classic.starts import means
 from cpp_solver.analysis.items import Items
-from cpp_solver.analysis.nearest import Ruler, coded_like, coordinates
+from cpp_solver.analysis.nearest import Ruler, coded_like
 from cpp_solver.api import solve_request
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.errors import InputError
 from cpp_solver.criteria import criterion_named
-from cpp_solver.io.distances import CATEGORY_METRICS, MIXED_METRICS
+from cpp_solver.io.choices import CATEGORY_METRICS, MIXED_METRICS
+from cpp_solver.io.distances import coordinates
 from cpp_solver.model.building import omitted_pairs
 from cpp_solver.model.options import ENTRIES, Options, Parameters
 from cpp_solver.model.result import Status
@@ -178,7 +180,7 @@ class CliquePartition(ClusterMixin, BaseEstimator, Parameters):
             return
         points = coordinates(items.names, items.attributes, items.metric)
         if centers is None:
-            self.cluster_centers_ = _means(points, self.labels_, request.siting.demand)
+            self.cluster_centers_ = means(points, self.labels_, request.siting.demand)
         else:
             self.cluster_centers_ = points[self.medoid_indices_]
         self._columns, self._options = items.attributes, items.options
@@ -201,14 +203,6 @@ class CliquePartition(ClusterMixin, BaseEstimator, Parameters):
         tags.input_tags.allow_nan = self.metric in MIXED_METRICS
         tags.input_tags.sparse = self.metric != "precomputed" or self.missing is not None
         return tags
-
-
-def _means(points: Floats, labels: Ints, demand: Floats | None) -> Floats:
-    """In a cluster with no demand at all, every sample counts alike."""
-    weights = np.ones(len(labels)) if demand is None else demand
-    weights = np.where(np.bincount(labels, weights)[labels] > 0, weights, 1.0)
-    sums = np.array([np.bincount(labels, weights * column) for column in points.T])
-    return (sums / np.bincount(labels, weights)).T
 
 
 def _columns_of(X: Any, names: Any, places: Ints) -> Floats:

@@ -116,7 +116,9 @@ class Assessment:
         if self.agreement:
             scores = (f"{name.replace('_', ' ')} {v:.4g}" for name, v in self.agreement.items())
             rows.append(["known labels", ", ".join(scores)])
-        return [*rows, ["matrix", f"{self.matrix.kind}: {self.matrix.reason}"]]
+        if self.items.options.wishes is None:
+            rows.append(["matrix", f"{self.matrix.kind}: {self.matrix.reason}"])
+        return rows
 
     def _cluster_rows(self, whole: bool) -> list[list[str]]:
         rows = [["cluster", "size", "medoid", "diameter", "typical" * bool(self.items.attributes)]]

@@ -26,6 +26,8 @@ class MatrixKind(NamedTuple):
 
 
 def matrix_kind(items: Items, budget: Budget) -> MatrixKind:
+    if items.options.wishes is not None:
+        return MatrixKind("unknown", "wishes are no distances")
     if not items.fits_a_matrix:
         return MatrixKind("unknown", "there are too many items to check every triple")
     matrix, names = items.matrix, items.names

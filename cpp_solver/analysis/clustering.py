@@ -11,6 +11,7 @@ from cpp_solver.analysis.classic.lloyd import cohesion, sum_of_squares
 from cpp_solver.analysis.items import Items
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.text import finite, html_table, number, printable, shortened, table
+from cpp_solver.criteria import criterion_named
 from cpp_solver.model.checking import objective
 from cpp_solver.model.result import SHOWN_CLUSTERS, SHOWN_NAMES, Result, Status
 
@@ -34,7 +35,7 @@ class Clustering:
 
     @property
     def maximize(self) -> bool:
-        return self.items.options.criterion in ("split", "normalized-cut")
+        return criterion_named(self.items.options.criterion).maximised
 
     @property
     def interrupted(self) -> bool:

@@ -8,7 +8,6 @@ import numpy as np
 
 from cpp_solver.analysis.items import Items
 from cpp_solver.core.arrays import Floats, Ints
-from cpp_solver.criteria.costs import members_by_cluster
 from cpp_solver.io.table import Column, Kind
 from cpp_solver.model.building import missing_weight
 
@@ -21,9 +20,12 @@ class Description(NamedTuple):
     typical: dict[str, Any]  # by attribute: the mean of numbers, or the commonest category
 
 
+def members_of(labels: Ints) -> list[Ints]:
+    return np.split(labels.argsort(kind="stable"), np.bincount(labels).cumsum()[:-1])
+
+
 def describe_clusters(items: Items, labels: Ints) -> list[Description]:
-    start, members = members_by_cluster(labels)
-    clusters, similar = np.split(members, start[1:-1]), items.holds_similarities
+    clusters, similar = members_of(labels), items.holds_similarities
     is_listed = items.request.instance.pairs is not None
     totals, diameters = _of_pairs(items, labels) if is_listed else _of_matrix(items, clusters)
     descriptions = []

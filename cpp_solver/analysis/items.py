@@ -5,12 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from cpp_solver.core.arrays import Floats
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.dataset import Dataset
-from cpp_solver.io.distances import standardized, usable_values
+from cpp_solver.io.distances import coordinates
 from cpp_solver.io.instance import MAX_DENSE_ITEMS
 from cpp_solver.io.names import require_distinct
 from cpp_solver.io.preparing import attributes_of, points_table
@@ -100,12 +98,7 @@ class Items:
     @cached_property
     def points(self) -> Floats:
         """The attributes as coordinates, with no matrix computed."""
-        if not self.attributes:
-            raise InputError("no column is left to compare the items on. Choose with --columns")
-        values = [usable_values(self.names, column, "euclidean") for column in self.attributes]
-        points = np.stack(values, axis=1)
-        with np.errstate(all="ignore"):  # a constant column becomes 0
-            return standardized(points, "euclidean") if self.options.standardize else points
+        return coordinates(self.names, self.attributes, "euclidean", self.options.standardize)
 
     def with_options(self, **changes: Any) -> "Items":
         return replace(self, options=replace(self.options, **changes))

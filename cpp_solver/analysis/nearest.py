@@ -1,6 +1,6 @@
 """The distances from new rows of a table to the centres that were found on the old ones."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Real
 
@@ -8,16 +8,10 @@ import numpy as np
 
 from cpp_solver.core.arrays import Floats
 from cpp_solver.core.errors import InputError
-from cpp_solver.io.distances import distances, latitude_and_longitude, usable_values
+from cpp_solver.io.distances import distances, gower_units
 from cpp_solver.io.table import Column, Kind
 
 ROWS_AT_ONCE = 128
-
-
-def coordinates(names: Sequence[Hashable], columns: Sequence[Column], metric: str) -> Floats:
-    if metric == "haversine":
-        columns = latitude_and_longitude(names, columns)
-    return np.stack([usable_values(names, column, metric) for column in columns], axis=1)
 
 
 def coded_like(old: Column, new: Column) -> Column:
@@ -42,9 +36,7 @@ class Ruler:
         self.metric, self.origin, self.units = metric, np.zeros(old.shape[1]), np.ones(old.shape[1])
         self.whitening: Floats | None = None
         if metric == "gower":
-            spans = np.fmax.reduce(old) - np.fmin.reduce(old)
-            is_scaled = [kind is not Kind.NOMINAL for kind in kinds] & (spans > 0)
-            self.units = np.where(is_scaled, spans, 1.0)
+            self.units = gower_units(old, kinds)
         elif metric == "seuclidean":
             self.metric, self.units = "euclidean", old.std(axis=0, ddof=1)
         elif metric == "mahalanobis":

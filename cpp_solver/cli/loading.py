@@ -54,6 +54,13 @@ def load(file: str, given: dict[str, Any], default_metric: str | None = None) ->
     return Loaded(dataset, keywords)
 
 
+def names_a_file(source: str, dataset: Any, keywords: dict[str, Any]) -> bool:
+    """Of an option that takes a file, or else a column of the data or of the attributes."""
+    from cpp_solver.io.side_files import is_file
+
+    return is_file(dataset, source) and is_file(keywords.get("attributes"), source)
+
+
 def _take_defaults(dataset: Any, keywords: dict[str, Any], given: dict[str, Any]) -> None:
     """The rules that the file states, where the command has such options and they are not set."""
     for name, value, rivals in (
@@ -75,11 +82,9 @@ def _read_side_files(dataset: Any, keywords: dict[str, Any]) -> None:
         keywords["cannot_link"] = [*keywords.get("cannot_link", ()), *apart]
     if "named_clusters" in keywords:
         keywords["named_clusters"] = side_files.read_named_clusters(keywords["named_clusters"])
-    tables = [dataset]
     if "attributes" in keywords:
         mentions = [*keywords.get("wishes", ()), *keywords.get("apart", ())]
         keywords["attributes"] = rosters.roster(keywords["attributes"], names, mentions)
-        tables.append(keywords["attributes"])
     for option, reader in (
         ("initial", side_files.read_partition),
         ("item_weights", side_files.read_item_weights),
@@ -87,5 +92,5 @@ def _read_side_files(dataset: Any, keywords: dict[str, Any]) -> None:
         ("candidates", side_files.read_candidates),
     ):
         source = keywords.get(option)
-        if isinstance(source, str) and all(side_files.is_file(table, source) for table in tables):
+        if isinstance(source, str) and names_a_file(source, dataset, keywords):
             keywords[option] = reader(source, names)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from cpp_solver.cli import options
-from cpp_solver.cli.loading import input_paths, load, require_one_standard_input
+from cpp_solver.cli.loading import input_paths, load, names_a_file, require_one_standard_input
 from cpp_solver.cli.outputs import check_outputs, leave_time_to_draw, plot_option
 from cpp_solver.cli.terminal import echo_json, interrupted_code, live_progress, say
 
@@ -38,17 +38,16 @@ def score(
     partition breaks a constraint.
     """
     from cpp_solver.analysis.assessing import assess
-    from cpp_solver.io.side_files import is_file, read_partition
+    from cpp_solver.io.side_files import read_partition
 
     inputs = [partition, known_labels, *input_paths(file, given)]
     require_one_standard_input(inputs)
     check_outputs(inputs, plot=plot)
     leave_time_to_draw(given, plot)
     dataset, keywords = load(file, given)
-    tables = [dataset, *([keywords["attributes"]] if "attributes" in keywords else [])]
 
     def file_or_column(source: str) -> Any:
-        in_a_file = all(is_file(table, source) for table in tables)
+        in_a_file = names_a_file(source, dataset, keywords)
         return read_partition(source, dataset.names) if in_a_file else source
 
     labels, known = file_or_column(partition), known_labels and file_or_column(known_labels)

@@ -26,24 +26,11 @@ Formula = Callable[[Floats, Floats], Floats]
 
 
 def measure(
-    names: Sequence[Hashable],
-    columns: Sequence[Column],
-    metric: str,
-    standardize: bool = False,
-    points_suffice: bool = False,
+    names: Sequence[Hashable], columns: Sequence[Column], metric: str, standardize: bool = False
 ) -> Instance:
     """The instance whose weights are the distances between the rows of these columns."""
-    if not columns:
-        raise InputError("no column is left to compare the items on. Choose some with --columns")
-    if metric == "haversine":
-        columns = latitude_and_longitude(names, columns)
-    points = np.stack([usable_values(names, column, metric) for column in columns], axis=1)
-    notes = []
+    points, notes = coordinates(names, columns, metric, standardize), []
     with np.errstate(all="ignore"):  # whatever is undefined is named below
-        if standardize:
-            points = standardized(points, metric)
-        if points_suffice and metric == "euclidean":
-            return Instance(names, points=points)
         matrix = distances(points, metric, [column.kind for column in columns])
     _require_defined(matrix, names, metric)
     if metric in ("regnier", "hamming"):
@@ -53,6 +40,18 @@ def measure(
     return Instance(
         names, matrix, points=points if metric == "euclidean" else None, notes=tuple(notes)
     )
+
+
+def coordinates(
+    names: Sequence[Hashable], columns: Sequence[Column], metric: str, standardize: bool = False
+) -> Floats:
+    """A row of numbers for each item, as the metric takes them."""
+    if not columns:
+        raise InputError("no column is left to compare the items on. Choose some with --columns")
+    if metric == "haversine":
+        columns = latitude_and_longitude(names, columns)
+    points = np.stack([_usable_values(names, column, metric) for column in columns], axis=1)
+    return _standardized(points, metric) if standardize else points
 
 
 def pairwise(points: Floats, formula: Formula) -> Floats:
@@ -84,11 +83,15 @@ def regnier(some: Floats, others: Floats) -> Floats:
     return total
 
 
+def gower_units(points: Floats, kinds: Sequence[Kind]) -> Floats:
+    """Codes of categories differ by at least 1, so the cap at 1 makes all mismatches alike."""
+    spans = np.fmax.reduce(points, initial=-np.inf) - np.fmin.reduce(points, initial=np.inf)
+    return np.where([kind is not Kind.NOMINAL for kind in kinds] & (spans > 0), spans, 1.0)
+
+
 def _gower(points: Floats, kinds: Sequence[Kind]) -> Floats:
     """The mean difference, each between 0 and 1, over the attributes that both items have."""
-    spans = np.fmax.reduce(points, initial=-np.inf) - np.fmin.reduce(points, initial=np.inf)
-    # Codes of categories differ by at least 1, so the cap at 1 makes every mismatch count alike.
-    units = np.where([kind is not Kind.NOMINAL for kind in kinds] & (spans > 0), spans, 1.0)
+    units = gower_units(points, kinds)
 
     def formula(some: Floats, others: Floats) -> Floats:
         total, compared = np.zeros((2, some.shape[1], others.shape[2]))
@@ -122,7 +125,7 @@ def distances(points: Floats, metric: str, kinds: Sequence[Kind] = ()) -> Floats
     return from_triangle(condensed)
 
 
-def usable_values(names: Sequence[Hashable], column: Column, metric: str) -> Floats:
+def _usable_values(names: Sequence[Hashable], column: Column, metric: str) -> Floats:
     def refuse(item: int, fault: str) -> InputError:
         return InputError(f"in the column {column.title!r}, item {names[item]!r} {fault}")
 
@@ -147,7 +150,8 @@ def usable_values(names: Sequence[Hashable], column: Column, metric: str) -> Flo
     return values
 
 
-def standardized(points: Floats, metric: str) -> Floats:
+@np.errstate(all="ignore")  # a constant column becomes 0
+def _standardized(points: Floats, metric: str) -> Floats:
     if metric in (*CATEGORY_METRICS, *YES_NO_METRICS, "haversine"):
         raise InputError(f"standardize does not apply to the {metric} metric")
     if not len(points):

@@ -38,7 +38,7 @@ class NullModel(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Instance:
-    """`matrix` or `pairs` is set, unless `points` were to suffice. No code writes to these."""
+    """`matrix` or `pairs` is set. No code writes to these."""
 
     names: Sequence[Hashable]
     matrix: Floats | None = None  # finite, exactly symmetric, zero on the diagonal

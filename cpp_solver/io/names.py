@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from difflib import get_close_matches
+from typing import Any, TypeGuard
 
 from cpp_solver.core.errors import InputError
 
@@ -53,14 +54,25 @@ def spellings(texts: Iterable[str], ignore_case: bool | None) -> tuple[dict[str,
     return spelling, question
 
 
-def position_of(title: object, titles: Sequence[str]) -> int:
+def titles(given: object) -> tuple[str, ...]:
+    """The columns that an option names: none, one, or several."""
+    if given is None:
+        return ()
+    return tuple(map(str, given if is_collection(given) else [given]))
+
+
+def is_collection(value: object) -> TypeGuard[Iterable[Any]]:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes)
+
+
+def position_of(title: object, header: Sequence[str]) -> int:
     """Of the column with this title; failing that, with it in another case, or with this number."""
     wanted = str(title).strip()
-    for known in (titles, [each.lower() for each in titles], list(map(str, numbered(len(titles))))):
+    for known in (header, [each.lower() for each in header], titles(numbered(len(header)))):
         if wanted in known:
             return known.index(wanted)
         wanted = wanted.lower()
-    raise unknown("column", title, titles)
+    raise unknown("column", title, header)
 
 
 def counted(count: int, noun: str) -> str:

@@ -17,7 +17,7 @@ from cpp_solver.io.formats import tsplib
 from cpp_solver.io.frames import frame_table, frame_weights, series_pairs
 from cpp_solver.io.instance import Instance, require_dense_limit
 from cpp_solver.io.matrices import is_clean, make_symmetric, require_directions
-from cpp_solver.io.names import require_choice, require_distinct
+from cpp_solver.io.names import require_choice, require_distinct, titles
 from cpp_solver.io.pairs import from_graph, from_sparse, undirected
 from cpp_solver.io.table import Column, Levels, Table, describe, looks_like_distances
 
@@ -34,19 +34,17 @@ def prepare(
     missing: float | str | None = None,
     rule_columns: Sequence[Hashable] = (),
     wants_points: bool = False,
-    points_suffice: bool = False,
 ) -> Instance:
     """Check the data, and measure them if they are points. The data are never changed.
 
     `columns` chooses the attributes, which are otherwise all but the `rule_columns`.
-    `wants_points` says that the criterion is defined on coordinates, and `points_suffice` that
-    Euclidean points need no matrix.
+    `wants_points` says that the criterion is defined on coordinates.
     """
     require_choice("metric", metric, METRICS)
     require_choice("way to symmetrize", symmetrize, SYMMETRIZE)
     if isinstance(data, str | os.PathLike):
         raise InputError(f"the data is a path. Pass cpp_solver.read({os.fspath(data)!r})")
-    chosen = None if columns is None else _titles(columns)
+    chosen = None if columns is None else titles(columns)
     if isinstance(data, Dataset):
         missing = data.missing if missing is None else missing
         if metric == "precomputed":
@@ -56,7 +54,7 @@ def prepare(
         elif chosen == data.columns:
             chosen = None  # the reader has taken the pairs from them
     if metric == "precomputed":
-        kinds = {"nominal": _titles(nominal), "ordinal": _titles(ordinal)}
+        kinds = {"nominal": titles(nominal), "ordinal": titles(ordinal)}
         asked = {"columns": chosen is not None, "standardize": standardize, **kinds}
         for option in filter(asked.get, asked):
             raise InputError(f"{option} applies to a table of points, so needs a metric (--metric)")
@@ -65,7 +63,7 @@ def prepare(
 
     require_directions(False, symmetrize)
     if metric == "precomputed":
-        return replace(_tsplib_weights(data, wants_points, points_suffice), missing=missing)
+        return replace(_tsplib_weights(data, wants_points), missing=missing)
     table = points_table(data, metric)
     require_distinct(table.names, "rows")
     attributes = attributes_of(table, chosen, rule_columns, nominal, ordinal)
@@ -74,7 +72,7 @@ def prepare(
             "these points look like a matrix of distances: square, symmetric and zero on the "
             "diagonal. Use metric='precomputed' or, if they are points, list their `columns`"
         )
-    instance = measure(table.names, attributes, metric, standardize, points_suffice)
+    instance = measure(table.names, attributes, metric, standardize)
     notes = instance.notes
     as_read = data.table if isinstance(data, Dataset) else None
     if as_read and describe(attributes) != describe(as_read.attributes(data.columns)):
@@ -86,9 +84,9 @@ def attributes_of(
     table: Table, columns: Any, rule_columns: Any, nominal: Any, ordinal: Any
 ) -> list[Column]:
     """The columns that the items are compared on, typed as the user asks."""
-    chosen = None if columns is None else _titles(columns)
-    levels = ordinal if isinstance(ordinal, Mapping) else dict.fromkeys(_titles(ordinal))
-    return table.attributes(chosen, _titles(rule_columns), _titles(nominal), levels)
+    chosen = None if columns is None else titles(columns)
+    levels = ordinal if isinstance(ordinal, Mapping) else dict.fromkeys(titles(ordinal))
+    return table.attributes(chosen, titles(rule_columns), titles(nominal), levels)
 
 
 def table_of(data: Any) -> Table | None:
@@ -98,12 +96,6 @@ def table_of(data: Any) -> Table | None:
     if _is_instance(data, "pandas", "Series"):
         data = data.to_frame()
     return frame_table(data) if _is_instance(data, "pandas", "DataFrame") else None
-
-
-def _titles(given: Any) -> tuple[str, ...]:
-    if given is None:
-        return ()
-    return (str(given),) if isinstance(given, str | int) else tuple(map(str, given))
 
 
 def _is_instance(data: object, module: str, *classes: str) -> bool:
@@ -150,12 +142,12 @@ def dataset_of_weights(data: Any) -> Dataset:
     return from_sparse(data) if _is_sparse(data) else array_weights(as_array(data))
 
 
-def _tsplib_weights(data: Dataset, wants_points: bool, points_suffice: bool) -> Instance:
+def _tsplib_weights(data: Dataset, wants_points: bool) -> Instance:
     table, distance = data.table, data.tsplib_distance
     assert table and distance
     if wants_points and distance.startswith(("EUC", "CEIL", "ATT")):
         note = f"the raw coordinates are used, and not TSPLIB's rounded {distance} distances"
-        instance = measure(table.names, table.columns, "euclidean", False, points_suffice)
+        instance = measure(table.names, table.columns, "euclidean")
         return replace(instance, notes=(note,))
     matrix = tsplib.prescribed_distances(table, distance)
     return _weights(Dataset(data.layout, table.names, matrix=matrix), None, None)

@@ -22,7 +22,7 @@ from cpp_solver.io.formats.source import FilePath, decode, load
 from cpp_solver.io.formats.totals import SKIPPED_TOTALS
 from cpp_solver.io.formats.trimming import trim
 from cpp_solver.io.formats.workbook import is_workbook, read_sheet
-from cpp_solver.io.names import require_choice
+from cpp_solver.io.names import require_choice, titles
 from cpp_solver.io.table import looks_like_distances
 
 TEXT_READERS = {
@@ -78,10 +78,10 @@ def read(
     require_choice("decimal mark", decimal, DECIMALS)
     require_choice("triangle", triangle, TRIANGLES)
     metric = None if metric == "precomputed" else metric
-    chosen = (columns,) if isinstance(columns, str) else tuple(map(str, columns or ())) or None
-    hints = Hints(layout, metric, encoding, delimiter, decimal, sheet, header, triangle)
-    hints = replace(
-        hints, name_column=name_column, columns=chosen, totals=totals, ignore_case=ignore_case
+    chosen = titles(columns) or None
+    hints = Hints(
+        *(layout, metric, encoding, delimiter, decimal, sheet, header, triangle),
+        *(name_column, chosen, totals, ignore_case),
     )
     dataset = _read_content(load(path), hints)
     this_file = f"this file ({dataset.description})"

@@ -48,7 +48,7 @@ def broken_rules(
     pairs = request.instance.pairs
     if pairs is not None and options.missing == "forbid" and pairs_inside(pairs, labels)[1]:
         broken.append("a cluster holds a pair that the input omits")
-    broken += broken_siting(request.siting, labels, name)
+    broken += broken_siting(request.siting, labels, name, called)
     return broken + list(broken_roster_rules(request, labels, called))
 
 

@@ -1,17 +1,18 @@
 """Must-links and cannot-links: the groups that they make, and the conflicts that can be named."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 
 import numpy as np
 
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.errors import Infeasible
+from cpp_solver.io.names import listing
 from cpp_solver.model.groups import connected, merge
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.request import Request
 from cpp_solver.model.rules import Rules
 
-NAMES_SHOWN = 12
 CLIQUE_STARTS = 50
 
 
@@ -25,7 +26,7 @@ def make_groups(request: Request, rules: Rules) -> Ints:
     size = np.bincount(group_of, request.item_weights)
     if size.max() > rules.max_size:
         members = np.flatnonzero(group_of == size.argmax())
-        who = listed(request, members) + (" must be together and" if len(members) > 1 else "")
+        who = _listed(request, members) + (" must be together and" if len(members) > 1 else "")
         counts = "count" if len(members) > 1 else "counts"
         raise Infeasible(
             f"{who} {counts} for {size.max():.0f}, but a cluster holds at most {rules.max_size}"
@@ -55,7 +56,7 @@ def chain_conflict(request: Request, a: int, b: int, cause: str) -> Infeasible:
     path = [request.name(item) for item in nx.shortest_path(graph, a, b)]
     if a == b:
         return Infeasible(f"cannot-link {path[0]}-{path[0]} parts an item from itself")
-    chain = " and ".join(f"{one}-{other}" for one, other in zip(path, path[1:], strict=False))
+    chain = " and ".join(f"{one}-{other}" for one, other in pairwise(path))
     return Infeasible(f"must-link {chain} contradicts {cause} {path[0]}-{path[-1]}")
 
 
@@ -75,12 +76,10 @@ def require_room_for_apart(request: Request, problem: Problem) -> None:
             items = np.unique(problem.group_of, return_index=True)[1][sorted(clique)]
             linked = ", with the items linked to them," if problem.has_groups else ""
             raise Infeasible(
-                f"{listed(request, items)}{linked} must all be apart, which takes "
+                f"{_listed(request, items)}{linked} must all be apart, which takes "
                 f"{len(clique)} clusters, but there can be only {most}"
             )
 
 
-def listed(request: Request, items: Iterable[int]) -> str:
-    names = [request.name(item) for item in items]
-    more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
-    return ", ".join(names[:NAMES_SHOWN]) + more
+def _listed(request: Request, items: Iterable[int]) -> str:
+    return listing(map(request.name, items))

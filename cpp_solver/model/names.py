@@ -1,6 +1,6 @@
 """From the names in the user's options to the items' indices."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.errors import InputError
+from cpp_solver.io.names import is_collection
 from cpp_solver.model.forms import suggestion
 
 
@@ -86,7 +87,3 @@ class Names:
         values = self.values(given, where)
         labels = [number.setdefault(value, len(number)) for value in values]
         return np.array(labels, np.int64), list(number)
-
-
-def is_collection(value: object) -> bool:
-    return isinstance(value, Iterable) and not isinstance(value, str | bytes)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from cpp_solver.core.errors import InputError
 from cpp_solver.criteria import CRITERION_NAMES
-from cpp_solver.io.choices import METRICS
+from cpp_solver.io.choices import METRICS, SYMMETRIZE
 from cpp_solver.model import forms
 from cpp_solver.model.forms import Form, suggestion
 
@@ -85,7 +85,7 @@ class Parameters:
         forms.WEIGHT_OR_FORBID, "The weight of a pair that a list or graph omits, or forbid."
     )
     symmetrize: str | None = _data(
-        forms.one_of(("sum", "mean", "min", "max")), "How the two directions of a pair combine."
+        forms.one_of(SYMMETRIZE), "How the two directions of a pair combine."
     )
 
     n_clusters: int | None = _rule(

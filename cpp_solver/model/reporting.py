@@ -81,7 +81,8 @@ def make_result(
 ) -> Result:
     unit, labels, journal = watcher.unit, run.labels, run.journal
     status, reason = _status(request, run)
-    message = ". ".join([reason, *request.instance.notes, *notes, *_advice(request, run)])
+    on_data = (note[0].upper() + note[1:] for note in request.instance.notes)
+    message = ". ".join([reason, *on_data, *notes, *_advice(request, run)])
     result = replace(
         without_partition(request, run.budget, status, message),
         method=journal.methods[-1] if journal.methods else request.options.method,

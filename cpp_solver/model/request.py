@@ -15,11 +15,12 @@ from cpp_solver.criteria.criterion import Criterion
 from cpp_solver.criteria.siting import Siting
 from cpp_solver.io.dataset import Dataset
 from cpp_solver.io.instance import Instance
+from cpp_solver.io.names import titles
 from cpp_solver.io.preparing import prepare
 from cpp_solver.model.forms import whole_number
 from cpp_solver.model.names import Names
 from cpp_solver.model.options import Options
-from cpp_solver.model.roster import Roster, attributes_table, make_roster, rule_columns, titles
+from cpp_solver.model.roster import Roster, attributes_table, make_roster, rule_columns
 from cpp_solver.model.siting import make_siting
 from cpp_solver.model.wishes import wish_instance, wishes_in
 

@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.instance import Instance
+from cpp_solver.io.names import is_collection, titles
 from cpp_solver.io.preparing import table_of
 from cpp_solver.io.table import Table
 from cpp_solver.model.forms import suggestion, whole_number
-from cpp_solver.model.names import Names, is_collection
+from cpp_solver.model.names import Names
 from cpp_solver.model.options import Options
 from cpp_solver.model.wishes import wanted_by_item
 
@@ -74,12 +75,6 @@ class Roster:
         for item, room in self.pins.items():
             items.setdefault(room, []).append(item)
         return items
-
-
-def titles(given: Any) -> list[str]:
-    if given is None:
-        return []
-    return list(map(str, given)) if is_collection(given) else [str(given)]
 
 
 def rule_columns(options: Options, *others: Any) -> list[str]:

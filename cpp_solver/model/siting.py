@@ -6,10 +6,10 @@ centre among all the members costs what the best allowed one does, and no solver
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -18,14 +18,12 @@ from cpp_solver.core.errors import Infeasible, InputError
 from cpp_solver.criteria import CRITERION_NAMES, criterion_named
 from cpp_solver.criteria.criterion import Criterion
 from cpp_solver.criteria.siting import Siting
+from cpp_solver.model.names import Names
 from cpp_solver.model.rules import Rules
-
-if TYPE_CHECKING:
-    from cpp_solver.model.names import Names
 
 
 def make_siting(
-    criterion: Criterion, names: "Names", demand: Any, candidates: Any, fixed_centers: Any
+    criterion: Criterion, names: Names, demand: Any, candidates: Any, fixed_centers: Any
 ) -> Siting:
     """`demand` is a sequence or a mapping. The others are names, or a flag for each item."""
     _require("demand", demand, criterion, lambda each: each.takes_demand)
@@ -52,7 +50,7 @@ def _require(
         raise InputError(f"{option} is for the criteria {able}, not {criterion.name}")
 
 
-def _demand(names: "Names", given: Any) -> Floats:
+def _demand(names: Names, given: Any) -> Floats:
     values = names.values(given, "demand")
     for name, value in zip(names.names, values, strict=True):
         if not (isinstance(value, Real) and 0 <= float(value) < math.inf):
@@ -62,7 +60,7 @@ def _demand(names: "Names", given: Any) -> Floats:
     return np.array(values, np.float64)
 
 
-def _flags(names: "Names", given: Any, where: str) -> Flags | None:
+def _flags(names: Names, given: Any, where: str) -> Flags | None:
     if given is None:
         return None
     if isinstance(given, str) or not isinstance(given, Iterable):
@@ -75,12 +73,14 @@ def _flags(names: "Names", given: Any, where: str) -> Flags | None:
     return flags
 
 
-def broken_siting(siting: Siting, labels: Ints, name: Callable[[int], str]) -> list[str]:
+def broken_siting(
+    siting: Siting, labels: Ints, name: Callable[[int], str], called: Sequence[Hashable]
+) -> list[str]:
     """For the last check: a sentence for each cluster that cannot have the centre it should."""
     broken = []
     if siting.candidates is not None:
         bare = np.setdiff1d(labels, labels[siting.candidates])
-        broken += [f"cluster {label} holds no candidate for its centre" for label in bare]
+        broken += [f"cluster {called[label]} holds no candidate for its centre" for label in bare]
     if siting.fixed is not None:
         center_of: dict[int, int] = {}
         for item in np.flatnonzero(siting.fixed).tolist():

@@ -44,12 +44,8 @@ def size_rules(request: Request) -> Rules:
             raise Infeasible(f"{request.criterion.name} needs at least two clusters")
         fewest = max(fewest, 2)
     if fewest * low > total:
-        clusters = (
-            "a cluster of at least {} needs"
-            if fewest == 1
-            else f"{fewest} clusters of at least {{}} need"
-        )
-        raise Infeasible(f"{clusters.format(low)} {fewest * low} {unit}, not {total}")
+        clusters, need = ("a cluster", "needs") if fewest == 1 else (f"{fewest} clusters", "need")
+        raise Infeasible(f"{clusters} of at least {low} {need} {fewest * low} {unit}, not {total}")
     if low > high:
         raise Infeasible(f"no cluster holds at least {low} and at most {high}")
     if most * high < total:

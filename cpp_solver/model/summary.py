@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from cpp_solver.core.arrays import Ints
+from cpp_solver.io.names import titles
 from cpp_solver.io.table import Kind, Table
 from cpp_solver.model.request import Request
-from cpp_solver.model.roster import Spread, titles
+from cpp_solver.model.roster import Spread
 from cpp_solver.model.roster_checking import totals
 
 FEW_CATEGORIES = 8  # a column with no more is counted, though no rule names it

@@ -1,5 +1,6 @@
 """Who wants to be with whom: by a roster's columns, or by the weights as they were given."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ ON_OTHER_WEIGHTS = (
 )
 
 
-def wishes_in(table: Table, titles: list[str]) -> Ints:
+def wishes_in(table: Table, titles: Sequence[str]) -> Ints:
     """Each item with each other item that it names. To name one twice is one wish."""
     if not titles:
         raise InputError("wishes names no column")

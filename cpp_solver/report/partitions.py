@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from cpp_solver.analysis.describing import members_of
 from cpp_solver.analysis.items import Items
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.errors import InputError
@@ -102,10 +103,6 @@ def clustered(drawing: Drawing, labels: Ints) -> Drawing:
         colors=[CLUSTER_COLORS[color] for color in color_of[labels].tolist()],
         outlines=[outline(unit, cluster) for cluster in outlined],
     )
-
-
-def members_of(labels: Ints) -> list[Ints]:
-    return np.split(labels.argsort(kind="stable"), np.bincount(labels).cumsum()[:-1])
 
 
 def _colors(middles: Floats) -> Ints:

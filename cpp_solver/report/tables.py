@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cpp_solver.analysis.describing import members_of
 from cpp_solver.analysis.items import Items
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.text import number, printable
@@ -12,7 +13,6 @@ from cpp_solver.model.names import Names
 from cpp_solver.model.result import Result
 from cpp_solver.report.labels import short_labels
 from cpp_solver.report.layout import weights_between
-from cpp_solver.report.partitions import members_of
 
 MAX_MATRIX_IN_NUMBERS = 15  # items
 DIGITS = 5

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
+from cpp_solver.analysis.describing import members_of
 from cpp_solver.model.trace import FirstPartition, Greedy
 from cpp_solver.teaching.steps import SHOWN, Passage, Step, abridged
 
@@ -60,8 +59,7 @@ class FirstPartitionStep(Step):
     event: FirstPartition
 
     def passages(self, most: int | None = SHOWN) -> list[Passage]:
-        labels = self.event.labels
-        clusters = sorted(np.flatnonzero(labels == label).tolist() for label in np.unique(labels))
+        clusters = sorted(cluster.tolist() for cluster in members_of(self.event.labels))
         lines = [self._set(cluster, most) for cluster in clusters[:most]]
         return [
             abridged("The search starts with these clusters:", lines, len(clusters)),

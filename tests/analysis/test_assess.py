@@ -66,3 +66,16 @@ def test_a_pair_list_is_described_as_its_matrix_is(missing):
     matrix, labels = np.where(listed, listed, missing) * (1 - np.eye(12)), rng.integers(0, 4, 12)
     found = cpp.assess(csr_array(listed), labels, missing=missing, compare=False)
     assert found.clusters == cpp.assess(matrix, labels, compare=False).clusters
+
+
+def test_wishes_are_not_judged_as_distances():
+    pupils = pd.DataFrame({"friend": ["b", "c", "a", "a"]}, index=list("abcd"))
+    found = cpp.assess(pupils, [0, 0, 1, 1], wishes=["friend"], compare=False)
+    assert found.matrix.kind == "unknown"
+    assert "matrix" not in found.summary()
+
+
+def test_a_cluster_without_a_candidate_has_its_own_name():
+    options = {"criterion": "p-median", "candidates": [0], "compare": False}
+    found = cpp.assess([1, 2, 3], ["east", "east", "west"], **options)
+    assert found.broken == ["cluster west holds no candidate for its centre"]

@@ -11,7 +11,6 @@ from scipy.spatial.distance import pdist, squareform
 
 from cpp_solver import InputError
 from cpp_solver.io.choices import METRICS, YES_NO_METRICS
-from cpp_solver.io.distances import distances
 from cpp_solver.io.preparing import prepare
 
 OWN_METRICS = {"precomputed", "haversine", "gower", "regnier"}
@@ -120,11 +119,11 @@ def test_decimals_and_dates_are_quantities(cells):
     assert condensed(pd.DataFrame({"x": cells}), metric="gower") == pytest.approx([0.25, 1, 0.75])
 
 
-def test_euclidean_points_can_do_without_a_matrix():
-    points = np.random.default_rng(0).random((20_000, 2))
-    instance = prepare(points, metric="euclidean", points_suffice=True)
-    assert instance.matrix is None and np.array_equal(instance.points, points)
-    assert np.array_equal(distances(points[:9], "euclidean"), squareform(pdist(points[:9])))
+def test_euclidean_points_are_kept_beside_their_matrix():
+    points = np.random.default_rng(0).random((9, 2))
+    instance = prepare(points, metric="euclidean")
+    assert np.array_equal(instance.points, points)
+    assert np.array_equal(instance.matrix, squareform(pdist(points)))
 
 
 @pytest.mark.parametrize(

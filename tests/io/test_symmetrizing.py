@@ -83,5 +83,5 @@ def test_the_nan_that_stack_keeps_is_no_weight():
     upper = pd.DataFrame([[None, 1, 2], [None, None, 3], [None] * 3], [*"abc"], [*"abc"], float)
     for data in (upper.stack(), upper.stack().reset_index()):
         assert weights_by_pair(data) == by_pair("abc", upper.to_numpy())
-    instance = prepare(upper.where(upper > 2).stack())
+    instance = prepare(pd.Series({("a", "b"): None, ("a", "c"): None, ("b", "c"): 3}))
     assert (instance.names, instance.pairs.weight.tolist()) == (["b", "c", "a"], [3])

@@ -106,3 +106,8 @@ def test_the_progress_bar_shows_the_gap_and_then_goes(capsys):
             drawn += capsys.readouterr().err
     assert f"[{'#' * 15}     ]" in drawn
     assert capsys.readouterr().err.endswith("  \r")
+
+
+def test_a_note_on_the_data_is_a_sentence_of_the_message():
+    result = cpp.solve([[0, 0, 0], [1, 0, 0], [2, 3, 0]], n_clusters=2)
+    assert result.message.endswith(". Only the lower triangle is filled, so it is mirrored")

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class ClassicMethod(NamedTuple):
-    criterion: str  # the one of the nine that it aims at, or comes closest to
+    criterion: str  # the one that it aims at, or comes closest to
     aggregate: str = "sum"
     settings: tuple[str, ...] = ()
     needs_points: bool = True

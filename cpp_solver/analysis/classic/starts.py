@@ -21,9 +21,13 @@ def first_centers(
     return points[random_state.choice(len(points), k, replace=False)]
 
 
-def means(points: Floats, labels: Ints) -> Floats:
+def means(points: Floats, labels: Ints, demand: Floats | None = None) -> Floats:
+    """In a cluster with no demand at all, every point counts alike."""
+    if demand is not None:
+        demand = np.where(np.bincount(labels, demand)[labels] > 0, demand, 1.0)
+        points = points * demand[:, None]
     sums = np.stack([np.bincount(labels, column) for column in points.T], axis=1)
-    return sums / np.bincount(labels)[:, None]
+    return sums / np.bincount(labels, demand)[:, None]
 
 
 def _farthest_first(points: Floats, k: int, rng: np.random.RandomState) -> Floats:
