@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,6 +34,7 @@ from cpp_solver.tree.node import Node
 from cpp_solver.tree.pairs import PairDecisions, subproblem_of
 
 NEIGHBOURS = 100  # moves, and as many swaps, tried around each partition that is taken
+MAX_ALTERNATIVES = 30_000  # of one split; the others keep their parent's bound
 MAY_BE_MORE = "No further partition was found, but there may be one"
 
 
@@ -89,23 +90,58 @@ class Ranking:
         self.problem, self.pool = problem, Pool(problem, count)
         self.taken: set[bytes] = set()
         self.is_exhausted = False
-        self.decisions = {Alternative(lambda: problem): PairDecisions()}
+        self.alternatives = [Alternative(lambda: problem)]
+        self._splits: list[tuple[Split, list[Alternative]]] = []
 
     def find_next(self, run: Run, method: Method) -> None:
         for known in self.pool.best:
             if known.labels.tobytes() not in self.taken:
                 run.offer(known.labels)
-        settle(run, list(self.decisions), method.run, self.pool if self.taken else None)
+        settle(run, self.alternatives, method.run, self.pool if self.taken else None)
         self.is_exhausted = run.finished and run.labels is None
 
     def take(self, labels: Ints) -> None:
         self.taken.add(labels.tobytes())
         for near in (labels, *_neighbours(self.problem, labels)):
             self.pool.offer(near)
-        parent = next(each for each, made in self.decisions.items() if _obeys(labels, made))
-        for decisions in _all_but(self.problem, labels, self.decisions.pop(parent)):
-            child = Alternative(partial(_linked, self.problem, decisions), parent.lower)
-            self.decisions[child] = decisions
+        parent, decisions = self.alternatives[0], PairDecisions()
+        for split, children in self._splits:  # a later one that holds it is an inner one
+            if (step := split.first_broken(labels)) is not None:
+                if step >= len(children):
+                    return  # it is among those that are never searched
+                parent, decisions = children[step], split.breaking(step)
+        split = _all_but(self.problem, labels, decisions)
+        children = [
+            Alternative(partial(_linked, self.problem, split, step), parent.lower)
+            for step in range(min(len(split.pairs), MAX_ALTERNATIVES))
+        ]
+        self._splits.append((split, children))
+        self.alternatives.remove(parent)
+        self.alternatives += children
+        if len(children) < len(split.pairs):
+            self.alternatives.append(Alternative(parent.problem, parent.lower, spent=True))
+
+
+class Split(NamedTuple):
+    """Further decisions, which leave one partition. Any other breaks one of them first."""
+
+    given: PairDecisions
+    pairs: Ints
+    joined: int  # so many of the first pairs are together, and the others apart
+
+    def first_broken(self, labels: Ints) -> int | None:
+        """None if the partition breaks none, or one of those that were given."""
+        is_together = labels[self.pairs[:, 0]] == labels[self.pairs[:, 1]]
+        broken = np.flatnonzero(is_together != (np.arange(len(self.pairs)) < self.joined))
+        return int(broken[0]) if len(broken) and _obeys(labels, self.given) else None
+
+    def breaking(self, step: int) -> PairDecisions:
+        *kept, pair = map(tuple, self.pairs[: step + 1].tolist())
+        together = (*self.given.together, *kept[: self.joined])
+        apart = (*self.given.apart, *kept[self.joined :])
+        if step < self.joined:
+            return PairDecisions(together, (*apart, pair))
+        return PairDecisions((*together, pair), apart)
 
 
 def _obeys(labels: Ints, decisions: PairDecisions) -> bool:
@@ -113,28 +149,23 @@ def _obeys(labels: Ints, decisions: PairDecisions) -> bool:
     return joined and all(labels[a] != labels[b] for a, b in decisions.apart)
 
 
-def _all_but(problem: Problem, labels: Ints, decisions: PairDecisions) -> Iterator[PairDecisions]:
-    """Between them, these stand once for each partition of the decisions but this one."""
+def _all_but(problem: Problem, labels: Ints, decisions: PairDecisions) -> Split:
+    """Each group joins its cluster's first item, and then the clusters are parted."""
     subproblem = subproblem_of(problem, Node(decisions))
     assert subproblem is not None
-    group_of, conflicts, (together, apart) = subproblem.group_of, subproblem.groups.apart, decisions
-    leaders, firsts = (np.unique(each, return_index=True)[1] for each in (labels, group_of))
-    for item in sorted(np.setdiff1d(firsts, leaders).tolist(), key=labels.__getitem__):
-        pair = int(leaders[labels[item]]), item
-        yield PairDecisions(together, (*apart, pair))
-        together = (*together, pair)
-    # What is left has whole clusters joined.
+    leaders, firsts = (np.unique(of, return_index=True)[1] for of in (labels, subproblem.group_of))
+    followers = np.setdiff1d(firsts, leaders)
+    followers = followers[np.argsort(labels[followers], kind="stable")]
     size, rules = np.bincount(labels, problem.rules.size), problem.rules
-    parted = np.zeros((len(size), len(size)), np.bool_)
-    parted[tuple(labels[firsts][np.array(conflicts.nonzero())])] = True
-    for a, b in combinations(range(len(size) if len(size) > rules.min_clusters else 0), 2):
-        if not parted[a, b] and size[a] + size[b] <= rules.max_size:
-            pair = int(leaders[a]), int(leaders[b])
-            yield PairDecisions((*together, pair), apart)
-            apart = (*apart, pair)
+    may_join = (size[:, None] <= rules.max_size - size) & (len(size) > rules.min_clusters)
+    may_join[tuple(labels[firsts][np.array(subproblem.groups.apart.nonzero())])] = False
+    together = np.column_stack((leaders[labels[followers]], followers))
+    apart = leaders[np.argwhere(np.triu(may_join, 1))]
+    return Split(decisions, np.concatenate((together, apart)), len(together))
 
 
-def _linked(problem: Problem, decisions: PairDecisions) -> Problem:
+def _linked(problem: Problem, split: Split, step: int) -> Problem:
+    decisions = split.breaking(step)
     together, parted = (np.array(pairs, np.int64).reshape(-1, 2).T.copy() for pairs in decisions)
     group_of = connected(problem.n_groups, *problem.group_of[together])[problem.group_of]
     apart = problem.apart.copy()
@@ -145,7 +176,7 @@ def _linked(problem: Problem, decisions: PairDecisions) -> Problem:
 def _neighbours(problem: Problem, labels: Ints) -> Iterator[Ints]:
     """The moves and the swaps that add the least weight inside clusters."""
     items, weights = np.arange(problem.n), problem.weights
-    weight_to = weights @ (labels[:, None] == np.arange(labels.max() + 2))
+    weight_to = np.array([np.bincount(labels, row, labels.max() + 2) for row in weights])
     move = weight_to - weight_to[items, labels, None]
     move[items, labels] = np.inf
     for item, label in _least_cells(move):

@@ -5,6 +5,7 @@ import pytest
 
 import cpp_solver as cpp
 from cpp_solver.core.techniques import switched_off
+from cpp_solver.methods import ranking
 from tests import brute_force
 from tests.claims import check_best
 from tests.problems import planar, stopping_at_poll
@@ -36,3 +37,11 @@ def test_values_that_differ_in_the_last_bit_come_in_order():
     results = cpp.solve_best(abs(line[:, None] - line), 6, criterion="dispersion", min_size=2)
     values = [result.objective for result in results]
     assert values == sorted(values, reverse=True)
+
+
+@pytest.mark.parametrize("most", [1, 3, 6])
+def test_alternatives_that_are_never_searched_keep_a_true_bound(most, monkeypatch):
+    monkeypatch.setattr(ranking, "MAX_ALTERNATIVES", most)
+    matrix = (planar(6) - 300) * (1 - np.eye(6))
+    results = cpp.solve_best(matrix, 12)
+    check_best(results, matrix, 1.0, {}, brute_force.ranking(matrix, {}, 12), 12)
