@@ -37,7 +37,8 @@ class SampleBounds(NamedTuple):
 
 def serves(problem: Problem) -> bool:
     has_room = FIRST_MEMBERS * problem.rules.max_clusters <= min(MAX_SAMPLE, problem.n // 2)
-    return problem.is_k_means and problem.points is not None and has_room
+    is_least_sum = problem.is_k_means or problem.is_weighted_k_means
+    return is_least_sum and problem.points is not None and has_room
 
 
 def solve(run: Run, search: LocalSearch) -> None:
@@ -71,7 +72,7 @@ def raise_sample_bound(run: Run, count: int) -> None:
             bounds.append(_bound_of(run, np.flatnonzero(sample_of == sample)))
     tally("samples", len(bounds))
     total = math.fsum(max(0.0, bound.value) for bound in bounds)
-    total -= MISFIT * problem.n * problem.largest_weight
+    total -= MISFIT * problem.masses.sum() * problem.largest_weight
     run.raise_lower(total, SampleBounds(sample_of, tuple(bounds)), for_all=True)
 
 

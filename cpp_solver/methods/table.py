@@ -41,7 +41,7 @@ def _only(serves: Callable[[Problem], bool]) -> Objection:
 
 def _has_a_cone(problem: Problem) -> bool:
     sums = problem.criterion.sums_pairs or problem.criterion.sums_squares
-    return (sums and not problem.worst) or AS_CLIQUE.serves(problem)
+    return (sums and not problem.worst) or problem.is_weighted_k_means or AS_CLIQUE.serves(problem)
 
 
 def _beyond_the_seminar(problem: Problem) -> str:

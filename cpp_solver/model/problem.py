@@ -95,6 +95,10 @@ class Problem:
         """The least sum of squares, and not the greatest."""
         return self.criterion.sums_squares and not self.worst and self.least_weight >= 0
 
+    @property
+    def is_weighted_k_means(self) -> bool:
+        return self.criterion.has_masses and not self.worst and self.least_weight >= 0
+
     @cached_property
     def least_weight(self) -> float:
         return float(self.weights.min())

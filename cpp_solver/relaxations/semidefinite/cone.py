@@ -7,17 +7,19 @@ normalised form, one over the cluster's mass (Peng and Wei, 2007). With D = diag
     normalised    Z @ mass = 1, and no eigenvalue of DZ exceeds 1
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
 from cpp_solver.core.tolerances import EXACT_VALUE
-from cpp_solver.model.groups import Groups
+from cpp_solver.model.groups import Groups, merge
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.rules import SIZE
 
 UNIT_ROUNDOFF = 2.0**-53
+MASS_STEP = 2.0**-30
 MAX_LIMITS = 8  # each takes a row for every group, so any more are dropped
 
 
@@ -32,7 +34,7 @@ class Cone(NamedTuple):
     """A partition's value is at least the sum of the entries of `cost * Z`."""
 
     cost: Floats
-    mass: Floats  # whole numbers
+    mass: Floats  # multiples of `MASS_STEP`, so that their sums are exact
     apart: Flags  # Z is zero here
     normalised: bool
     lowest: float  # no entry inside a cluster is smaller
@@ -50,7 +52,13 @@ def cone_of(problem: Problem, group_of: Ints, groups: Groups) -> Cone:
     apart = groups.apart | (size[:, None] + size > rules.max_size)
     np.fill_diagonal(apart, False)
     cost, mass = _cost(problem, groups), groups.items.astype(float)
-    if problem.criterion.divides:
+    lightest: float
+    heaviest: float
+    if problem.criterion.has_masses:
+        cost, mass = _with_masses(problem, group_of)
+        lightest, heaviest = 0, mass.sum()
+        limits = _limits(problem, group_of, with_size=True)
+    elif problem.criterion.divides:
         counts = rules.member_counts
         lightest, heaviest = counts.start, min(counts.stop - 1, problem.n - rules.min_clusters + 1)
         limits = _limits(problem, group_of, with_size=bool(np.ptp(rules.size)))
@@ -82,6 +90,16 @@ def _cost(problem: Problem, groups: Groups) -> Floats:
         cancelling = max(0.0, min(problem.weights.max(), -problem.least_weight))
         cost -= 2 * UNIT_ROUNDOFF * (terms - 1) * (np.abs(cost) + terms * cancelling)
     return cost
+
+
+def _with_masses(problem: Problem, group_of: Ints) -> tuple[Floats, Floats]:
+    """The costs and the masses. No cost is negative, so rounding a divisor up keeps the bound."""
+    masses = problem.masses
+    weights = problem.weights * np.outer(masses, masses) * (1 - 8 * UNIT_ROUNDOFF)
+    np.fill_diagonal(weights, 0.0)
+    weighted = replace(problem, weights=weights)
+    steps = np.bincount(group_of, np.ceil(masses / MASS_STEP).clip(1)).astype(float)
+    return _cost(weighted, merge(weighted, group_of)), steps * MASS_STEP
 
 
 def _limits(problem: Problem, group_of: Ints, with_size: bool) -> tuple[UsageLimit, ...]:

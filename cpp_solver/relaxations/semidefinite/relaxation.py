@@ -44,7 +44,7 @@ class SemidefiniteRelaxation:
     @staticmethod
     def serves(problem: Problem) -> bool:
         criterion = problem.criterion
-        is_quadratic = criterion.sums_pairs or criterion.sums_squares
+        is_quadratic = criterion.sums_pairs or criterion.sums_squares or problem.is_weighted_k_means
         return is_quadratic and not problem.worst and problem.n_groups <= MAX_GROUPS
 
     def bound(self, subproblem: Subproblem, run: Run) -> Branching:

@@ -6,13 +6,23 @@ import pickle
 import numpy as np
 import pytest
 
+import cpp_solver as cpp
 from cpp_solver.core.techniques import counting
 from cpp_solver.model.rules import Rules
 from cpp_solver.relaxations.semidefinite import multipliers, projection, relaxation
 from cpp_solver.relaxations.semidefinite.relaxation import SemidefiniteRelaxation
 from cpp_solver.tree.pairs import ROOT, RyanFoster, subproblem_of
 from cpp_solver.tree.search import explore
-from tests.runs import new_run, optimum, problem_of, random_problem, squared_distances
+from tests import brute_force
+from tests.problems import stopping_at_poll, without_local_search
+from tests.runs import (
+    new_run,
+    optimum,
+    problem_of,
+    random_problem,
+    random_weights,
+    squared_distances,
+)
 
 
 def searched(problem, polls=math.inf):
@@ -78,3 +88,18 @@ def test_outliers_do_not_drown_the_other_points(far):
     points = np.random.default_rng(0).random((60, 5))
     points[0, 0] = points[1, 1] = far
     assert searched(problem_of(squared_distances(points), "k-means", 4), 3000).proved
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_with_demands_the_bound_holds_at_any_poll(seed):
+    rng, n = np.random.default_rng(seed), 7
+    matrix = np.sqrt(squared_distances(rng.random((n, 2)))) if seed % 3 else random_weights(rng, n)
+    demand = [rng.integers(0, 4, n) + np.eye(n)[0], 10 ** rng.uniform(-3, 3, n)][seed % 2]
+    options = {"criterion": "k-means", "n_clusters": 2 + seed % 2, "demand": demand.tolist()}
+    options |= [{}, {"min_size": 2}, {"must_link": [(0, 1)], "cannot_link": [(1, 2)]}][seed // 10]
+    best = float(brute_force.optimum(matrix, options))
+    for polls in (40, 100, math.inf):
+        with stopping_at_poll(polls), without_local_search():
+            result = cpp.solve(matrix, method="semidefinite", **options)
+        assert result.lower_bound <= best * (1 + 1e-14)
+    assert result.status == "optimal" and result.objective == pytest.approx(best, rel=1e-6)
