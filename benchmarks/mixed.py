@@ -1,6 +1,6 @@
 """Requests that mix criteria, rules and sizes, through the library, the command and the adapters.
 
-Each partition stands beside that of the method `heuristic` in half the time, and should be no worse.
+Each partition should be no worse than that of the method `heuristic` in half the time.
 """
 
 import json

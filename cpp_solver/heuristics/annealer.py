@@ -15,13 +15,15 @@ MOST_LOWERING = 20  # of the first by the second
 # The violation put up with at the start, for each group. Strict walks suit very many clusters.
 # Lenient ones pass items round in cycles, and loose ones can change the number of clusters.
 STRICT, LENIENT, LOOSE = 0.0, 0.02, 0.2
+VERY_MANY = 200  # clusters
 MAX_LEAD = 3  # of lenient walks over strict ones, or the reverse, in the trials so far
 MENDING_SHARE = 8  # the sweeps of an annealing, over those of mending it
 
 
 class Annealer:
     def __init__(self, walker: SwapWalker, heat: Calibration) -> None:
-        self.walker, self.run, self.lead = walker, walker.run, 0
+        self.walker, self.run = walker, walker.run
+        self.lead = -MAX_LEAD if walker.rules.min_clusters > VERY_MANY else 0
         share = float(np.abs(walker.state.costs.of_slot).sum()) / walker.n
         self.hot, self.warm, self.cold = (
             max(min(measured := heat.temperature(rate), most * share), measured / MOST_LOWERING)

@@ -25,7 +25,7 @@ SMALL_CLUSTER = 16  # up to here, adding up a cluster's weights beats keeping a 
 FEW_SLOTS = 64  # but with so few, scanning the table pays whatever their size
 MAX_TABLE = 50 * BLOCK_CELLS
 STEP_WORK = 50  # a step's own, beside that of its costs and rules
-FEWEST_NEIGHBOURS, MOST_NEIGHBOURS = 6, 20
+FEWEST_NEIGHBOURS, MOST_NEIGHBOURS = 8, 20
 PRICE_RANGE = 1e9  # of a lenient walk
 REPAIR_HEAT = (0.2, 0.1)  # in the violation of one item, and of the finest resource's unit
 
@@ -86,7 +86,8 @@ class SwapWalker:
 
     def find_neighbours(self) -> bool:
         """Whether there was time."""
-        count = min(self.n - 1, FEWEST_NEIGHBOURS + 2 * self.n // self.slots, MOST_NEIGHBOURS)
+        count = max(FEWEST_NEIGHBOURS, 3 * self.n // self.slots - 1)
+        count = min(self.n - 1, count, MOST_NEIGHBOURS)
         near, problem = np.empty((self.n, count), np.int64), self.run.problem
         criterion, distances = problem.criterion, self.groups.weights
         if problem.siting:

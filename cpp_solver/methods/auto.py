@@ -12,6 +12,7 @@ from cpp_solver.tree.keeping import keeping
 
 TINY = 10  # groups that enumeration settles before any LP is set up
 QUICK_TO_ENUMERATE = 16  # groups, for the criteria whose pricers are slower
+TINY_CLUSTER = 4
 SMALL_CLUSTER = 13  # the largest size at which pricing is surely quick
 MEDIUM_CLUSTER = 19  # and at which it still beats branch-and-cut
 MAX_SIGNED_PRICING = 160  # items
@@ -21,6 +22,7 @@ MANY_FOR_THE_WORST = 50  # groups, past which the sum bounds the worst cluster f
 FEW_FOR_A_CONE = 30  # groups, up to which an LP is quicker than the semidefinite bound
 MANY_FOR_A_CONE = 3000  # items, past which the bounds of samples add up to more
 MANY_FOR_A_PROOF, WIDE_GAP = 85, 0.25  # items, and a gap at the root, past which no LP closes it
+MANY_FOR_REGIONS = 3000  # items, past which exact neighbourhoods wait for the bound
 LARGE_CLUSTER = 15  # the mean size from which the semidefinite bound beats columns
 FEW_IN_THE_PLANE = 12  # clusters, past which pricing by centres beats it
 TREES = ("semidefinite", "branch_and_cut", "branch_and_price")  # a resumed run starts at one
@@ -62,7 +64,7 @@ def _has_large_clusters(run: Run) -> bool:
     problem, k = run.problem, run.problem.rules.max_clusters
     if problem.worst or problem.n_groups <= FEW_FOR_A_CONE:
         return False
-    if not problem.criterion.sums_squares:
+    if not (problem.criterion.sums_squares or problem.is_weighted_k_means):
         is_large = problem.n_groups > 2 * FEW_FOR_A_CONE and problem.n >= LARGE_CLUSTER * k
         is_halved = k == 2 and problem.n_groups > MAX_ITEMS_ANY_SIZE
         return problem.is_clique and (is_halved or is_large)
@@ -88,6 +90,13 @@ def _suits_edges(run: Run) -> bool:
 def _is_far_from_proof(run: Run) -> bool:
     is_wide = run.upper - run.lower > WIDE_GAP * max(abs(run.lower), abs(run.upper))
     return is_wide and run.problem.n > MANY_FOR_A_PROOF and _suits_edges(run)
+
+
+def _is_slow_to_price(run: Run) -> bool:
+    """Where many pairs attract, the LP on clusters takes long to give any bound."""
+    problem = run.problem
+    is_large = problem.n > MANY_FOR_A_PROOF and problem.rules.max_size > TINY_CLUSTER
+    return is_large and problem.least_weight < 0 and _has_small_clusters(run)
 
 
 def _edges_first(run: Run) -> dict[str, Any]:
@@ -132,7 +141,8 @@ RANKING = (
     Turn("semidefinite", _has_large_clusters),
     Turn("branch_and_cut", _suits_edges, _edges_first),
     Turn("semidefinite_root", _is_far_from_proof),
-    Turn("neighbourhoods"),
+    Turn("semidefinite_root", _is_slow_to_price, lambda run: {"patient": False}),
+    Turn("neighbourhoods", settings=lambda run: {"regions": run.problem.n <= MANY_FOR_REGIONS}),
     Turn("branch_and_price", _suits_columns, _node_limit),
     Turn("neighbourhoods"),
     Turn("enumeration"),

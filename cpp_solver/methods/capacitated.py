@@ -39,6 +39,7 @@ def solve(run: Run, search: LocalSearch) -> None:
     )
     resources = binding_resources(rules)
     follows_all = not (rules.typed or len(rules.wishes.owner) or len(resources) > 1)
+    follows_all &= not problem.has_apart
     follows_all &= bool(rules.usage[:, resources].min(initial=0) >= 0)
     needs_help = not follows_all or problem.n > QUICK_ROOT
 

@@ -14,8 +14,9 @@ from cpp_solver.core.techniques import is_on, tally
 from cpp_solver.heuristics.local_search import LocalSearch, complete
 from cpp_solver.model.problem import Problem, renumbered
 from cpp_solver.model.rules import Rules
-from cpp_solver.model.run import Run
+from cpp_solver.model.run import NO_BOUND, Run
 from cpp_solver.relaxations.clusters.relaxation import ClusterRelaxation
+from cpp_solver.relaxations.combinatorial import raise_combinatorial_bound
 from cpp_solver.tree.pairs import ROOT, RyanFoster
 from cpp_solver.tree.search import TreeSearch
 
@@ -24,7 +25,7 @@ FIRST_REGION, GROWTH, MAX_REGION = 100, 1.3, 220  # items, and their factor for 
 FEWEST_REGIONS = 3  # that a pass must take, or the whole is as easily solved
 MAX_NODES = 2  # for a region
 MAX_MEMBERS = 5  # of the average cluster
-ATTEMPTS, ITEMS_PER_ATTEMPT = 4, 1000  # of local search, which is quicker at first
+ATTEMPTS, ITEMS_PER_ATTEMPT = 4, 1500  # of local search, which is quicker at first
 
 
 def serves(problem: Problem) -> bool:
@@ -34,12 +35,16 @@ def serves(problem: Problem) -> bool:
     return is_local and are_many and rules.are_plain and rules.bind_clusters and is_on(NAME)
 
 
-def solve(run: Run, search: LocalSearch) -> None:
-    """It raises no bound."""
+def solve(run: Run, search: LocalSearch, regions: bool = True) -> None:
+    """The regions raise no bound, so a caller may put them off until there is one."""
     n, size = run.problem.n, FIRST_REGION
+    if run.bound is NO_BOUND:
+        raise_combinatorial_bound(run)
+    # No share of the time limits these: an annealing that is cut short is lost.
+    search.improve(ATTEMPTS + n // ITEMS_PER_ATTEMPT - search.attempts)
+    if not regions:
+        return
     with run.budget.share(SETUP_SHARE):
-        with run.budget.share(SETUP_SHARE):
-            search.improve(ATTEMPTS + n // ITEMS_PER_ATTEMPT)
         if run.labels is not None and (run.labels.max() + 1) * MAX_MEMBERS >= n:
             while size <= min(MAX_REGION, n // FEWEST_REGIONS):
                 cover(run, size)

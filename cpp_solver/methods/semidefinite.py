@@ -14,16 +14,21 @@ serves = SemidefiniteRelaxation.serves
 
 
 def solve(run: Run, search: LocalSearch) -> None:
-    run.journal.methods.append("semidefinite")
-    if run.bound is NO_BOUND:
-        raise_combinatorial_bound(run)
-    with run.budget.share(SETUP_SHARE):
-        search.improve(ATTEMPTS)
+    prepare(run, search)
     if run.goes_on() and serves(run.problem):
         explore_shared(run, RyanFoster(SemidefiniteRelaxation(run.problem)), ROOT, search.improve)
 
 
-def raise_root_bound(run: Run) -> None:
+def prepare(run: Run, search: LocalSearch) -> None:
+    run.journal.methods.append("semidefinite")
+    if run.bound is NO_BOUND:
+        raise_combinatorial_bound(run)
+    with run.budget.share(SETUP_SHARE):
+        search.improve(ATTEMPTS - search.attempts)
+
+
+def raise_root_bound(run: Run, patient: bool = True) -> None:
     """The bound alone, with no branching. It stops by the gap, so give the run a partition."""
-    if (root := subproblem_of(run.problem, ROOT)) is not None and run.problem.n_groups > 1:
-        SemidefiniteRelaxation(run.problem, patient=True).bound(root, run)
+    root = subproblem_of(run.problem, ROOT) if run.goes_on() else None
+    if root is not None and run.problem.n_groups > 1:
+        SemidefiniteRelaxation(run.problem, patient).bound(root, run)

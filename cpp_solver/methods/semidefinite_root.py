@@ -1,6 +1,6 @@
-"""The semidefinite bound with no branching, for a gap that the LP on edges leaves wide."""
+"""The semidefinite bound with no branching, for a gap that an LP leaves wide or closes late."""
 
-from cpp_solver.core.effort import ROOT_SHARE
+from cpp_solver.core.effort import ROOT_SHARE, SETUP_SHARE
 from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.methods import semidefinite
 from cpp_solver.model.run import Run
@@ -8,7 +8,8 @@ from cpp_solver.model.run import Run
 serves = semidefinite.serves
 
 
-def solve(run: Run, search: LocalSearch) -> None:
-    run.journal.methods.append("semidefinite")
-    with run.budget.share(ROOT_SHARE):
-        semidefinite.raise_root_bound(run)
+def solve(run: Run, search: LocalSearch, patient: bool = True) -> None:
+    """It is `patient` where no better bound is to follow."""
+    semidefinite.prepare(run, search)
+    with run.budget.share(ROOT_SHARE if patient else SETUP_SHARE):
+        semidefinite.raise_root_bound(run, patient)
