@@ -13,6 +13,7 @@ CRITERIA = (
     "clique", "p-median", "radius", "diameter", "k-means", "variance", "split", "cut",
     "normalized-cut", "dispersion",
 )  # fmt: skip
+DIVIDING = ("k-means", "variance", "normalized-cut")  # so their values have no step
 
 
 def distances(points):
@@ -223,7 +224,7 @@ def random_problem(seed, sizes=(2, 8), rules=random_rules, criteria=("clique",),
         )
     if rng.random() < worst:
         options["aggregate"] = "worst"
-    return matrix, step * (criterion not in ("k-means", "variance", "normalized-cut")), options
+    return matrix, step * (criterion not in DIVIDING), options
 
 
 @contextmanager

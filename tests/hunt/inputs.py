@@ -8,6 +8,7 @@ import pandas as pd
 
 from tests.problems import (
     CRITERIA,
+    DIVIDING,
     distances,
     random_problem,
     random_rules,
@@ -42,7 +43,10 @@ def random_input(seed, rng, sizes, criteria, worst, rules=random_rules):
     if form < (0.5 if options["criterion"] == "k-means" else 0.15):
         points = random_points(rng, len(matrix))
         options.pop("threshold", None)
-        return points, {"metric": "euclidean"}, distances(points), 0.0, options
+        # On a line, tenths are tenths apart. Their ties are ties, however doubles write them.
+        in_tenths = points.shape[1] == 1 and np.abs(10 * points - np.rint(10 * points)).max() < 0.01
+        step = 0.1 * (in_tenths and options["criterion"] not in DIVIDING)
+        return points, {"metric": "euclidean"}, distances(points), step, options
     return *(as_pair_list(matrix, rng) if form > 0.85 else (matrix, {})), matrix, step, options
 
 
