@@ -1,6 +1,5 @@
 """Search with only those techniques whose bounds a certificate's checker can follow."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import Any
@@ -8,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from cpp_solver.core.effort import ROOT_SHARE
-from cpp_solver.core.errors import InputError
 from cpp_solver.core.techniques import switched_off
 from cpp_solver.core.tolerances import ROUNDING
 from cpp_solver.heuristics.local_search import LocalSearch
-from cpp_solver.io.instance import MAX_DENSE_ITEMS
 from cpp_solver.methods import auto
+from cpp_solver.methods.coverage import require_covered_options, require_covered_problem
 from cpp_solver.methods.table import METHODS, Method
 from cpp_solver.model.evidence import UNCHECKED, Evident, needs_clusters
 from cpp_solver.model.options import TREE_METHODS
@@ -26,7 +24,6 @@ from cpp_solver.presolve.as_clique import AS_CLIQUE
 from cpp_solver.presolve.merging import BONDS, LINKS
 from cpp_solver.presolve.splitting import SPLITTING
 
-CRITERIA = ("clique", "cut", "k-means", "p-median")
 CHECKED_STEPS = {AS_CLIQUE.name, LINKS.name, BONDS.name, SPLITTING.name, components.NAME}
 OFF = {UNCHECKED, "reduced-cost fixing", "sparse networks"} | steps.NAMES - CHECKED_STEPS
 CHECKED_TURNS = (
@@ -46,25 +43,7 @@ class Certified(Method):
 
     def require_served(self, problem: Problem) -> None:
         self.plain.require_served(problem)
-        if isinstance(problem, SparseProblem):
-            largest = int(np.bincount(problem.component_of).max())
-            if largest > MAX_DENSE_ITEMS:
-                raise InputError(
-                    f"no certificate covers a component of more than {MAX_DENSE_ITEMS:,} items, "
-                    f"and one has {largest:,}"
-                )
-        if needs_clusters(problem):
-            if not _module("branch_and_price").serves(problem):
-                raise InputError(
-                    "no certificate covers p-median under rules on clusters or links with so many "
-                    "items, or such large item weights"
-                )
-        elif self.name == "branch-and-price" and not (
-            problem.is_clique or AS_CLIQUE.serves(problem)
-        ):
-            raise InputError(
-                f"no certificate covers branch-and-price for {problem.criterion.name}: use auto"
-            )
+        require_covered_problem(problem, self.name)
 
     def run(self, run: Run, **settings: Any) -> None:
         method = self.plain
@@ -80,31 +59,8 @@ class Certified(Method):
 
 
 def certified(method: Method, request: Request) -> Method:
-    for what in _not_covered(request):
-        raise InputError(f"no certificate covers {what}: leave out one of the two")
+    require_covered_options(request)
     return Certified(**vars(method), plain=method)
-
-
-def _not_covered(request: Request) -> Iterator[str]:
-    options, criterion, asked = request.options, request.criterion, request.options.asked()
-    if criterion.name not in CRITERIA:
-        yield f"the criterion {criterion.name} (only {', '.join(CRITERIA)})"
-    if options.aggregate != "sum":
-        yield f"the aggregate {options.aggregate}"
-    if options.method in ("heuristic", "greedy"):
-        yield f"the method {options.method}, which proves nothing"
-    if options.separators:
-        yield "separators"
-    yield from (name for name in ("grant_one", "named_clusters", "checkpoint") if name in asked)
-    if options.spread and not (options.n_clusters or options.sizes):
-        yield "spread with a free number of clusters"
-    if options.wishes is not None and options.attributes is not None:
-        yield "wishes with attributes"
-    if criterion.center is not None:
-        if options.missing == "forbid":
-            yield f"{criterion.name} with forbidden pairs"
-    elif options.demand is not None:
-        yield f"{criterion.name} with demand"
 
 
 def solve(run: Run, search: LocalSearch, wanted: str) -> None:

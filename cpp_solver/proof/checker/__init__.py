@@ -6,8 +6,9 @@ from functools import partial
 from typing import NamedTuple
 
 from cpp_solver.proof.checker import centers, clusters, matrix, reductions, sites
+from cpp_solver.proof.checker.exact import Exact
 from cpp_solver.proof.checker.goals import Dense, Goal, Listed, renumbered
-from cpp_solver.proof.checker.question import Data, Exact, StatedQuestion
+from cpp_solver.proof.checker.question import Data, StatedQuestion
 from cpp_solver.proof.checker.reading import Fields, Invalid, require
 from cpp_solver.proof.checker.sites import Sites
 from cpp_solver.proof.checker.wording import shown, statement
@@ -43,11 +44,8 @@ class Proved(NamedTuple):
 def check(data: Data, certificate: Fields, hint: clusters.Hint) -> Proved:
     """Raises `Invalid`, unless the certificate proves its claim about these data."""
     require(certificate.raw.get("items") == list(data.names), "it was written for other items")
-    question, claim = (
-        StatedQuestion(data, certificate.record("question")),
-        certificate.record("claim"),
-    )
-    exact, objective = Exact(question), None
+    question = StatedQuestion(data, certificate.record("question"))
+    claim, exact, objective = certificate.record("claim"), Exact(question), None
     if claim.has("labels"):
         labels = renumbered(claim.wholes("labels", 0, question.n - 1, question.n))
         require(question.allows(labels), "the partition breaks a rule")

@@ -1,7 +1,6 @@
 """The bound of the LP on clusters: prices under which no cluster has a low reduced cost.
 
-A partition costs the rewards that its clusters collect, plus their reduced costs. For speed, this
-step works in 64 bits, on a grid so coarse that no sum can overflow. Weights are rounded down.
+A partition costs the rewards that its clusters collect, plus their reduced costs.
 """
 
 from collections.abc import Callable
@@ -11,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from cpp_solver.proof.checker import centers, searches
-from cpp_solver.proof.checker.goals import ONE, Dense, Goal, by_groups, fixed
+from cpp_solver.proof.checker.goals import Dense, Goal
+from cpp_solver.proof.checker.grid import GRID_BITS, NO_LIMIT, Prices
 from cpp_solver.proof.checker.reading import Array, Fields, require
 from cpp_solver.proof.checker.searches import Findings, Pricing
 
@@ -19,101 +19,7 @@ from cpp_solver.proof.checker.searches import Findings, Pricing
 # order of those groups, a triangular factor, and what to hand on. None of it is trusted.
 Hint = Callable[[Array, Array, Array, Array, Any], tuple[Array, Array, int, Any]]
 
-GRID_BITS = 58
 MAX_COLUMNS, MAX_BYTES = 5_000_000, 1 << 31
-MAX_MODULUS = 1 << 20
-NO_LIMIT = 1 << 62
-
-
-class Prices:
-    """A step's prices and the problem's weights, on the grid."""
-
-    def __init__(self, goal: Goal, step: Fields) -> None:
-        problem, rules, n = goal.problem, goal.problem.rules, goal.problem.n
-        sizes, counts = np.unique(np.array(rules.sizes, np.int64), return_counts=True)
-        item, of_size = fixed(step.numbers("items", n)), fixed(step.numbers("sizes", len(sizes)))
-        cluster, floor = fixed(step.numbers("cluster_and_floor", 2))
-        of_cut = fixed(step.numbers("cuts", signed=False))
-        rewards = np.abs(np.concatenate((item, of_size, of_cut, [cluster, floor]))).sum()
-        weights, deep = _clipped(problem, rewards * (n + 2) + abs(goal.cutoff) + ONE)
-        reach = 4 * (int(np.abs(weights).sum()) + rewards) + abs(goal.cutoff)
-        self.shift = shift = max(0, reach.bit_length() - GRID_BITS)
-        self.lowest = deep >> (shift + 1)
-        self.weights, self.item = (np.array(each >> shift, np.int64) for each in (weights, item))
-        self.service = None  # sites by items
-        if problem.serves is not None:
-            self.service, self.weights = self.weights, np.zeros_like(self.weights)
-        self.cluster, self.floor, self.rules = cluster >> shift, min(floor >> shift, 0), rules
-        self.sizes, self.of_size = sizes, np.array(of_size >> shift, np.int64)
-        self.moduli = step.wholes("moduli", 2, MAX_MODULUS, len(of_cut))
-        sets = step.wholes("sets", -128, 127, len(of_cut) * -(-n // 8)).astype(np.uint8)
-        self.shares = np.unpackbits(sets.reshape(-1, -(-n // 8)), 1, n, "little") * rules.size
-        self.remainders = self.shares.sum(axis=1) % self.moduli
-        peaks = self.remainders * (self.moduli - self.remainders)
-        self.of_cut = np.array(of_cut >> shift, np.int64) // peaks.clip(1)
-        collected = (self.item, self.of_size * counts.astype(object), self.of_cut * peaks)
-        # How much the reduced costs and the clusters' own price may add up to, within the cutoff.
-        self.room = (goal.cutoff >> shift) - sum(sum(each.tolist()) for each in collected)
-
-    def gap(self, floor: int) -> int:
-        """If no reduced cost is below the floor, none within the cutoff is above this."""
-        require(floor >= self.lowest, "a cluster is too cheap")
-        counts = self.rules.fewest, self.rules.most
-        return int(self.room - min(count * (self.cluster + floor) for count in counts))
-
-    def closing_floor(self) -> int:
-        """The lowest floor under which the gap is negative."""
-        counts = self.rules.fewest, self.rules.most
-        floor = max(self.room // count + 1 for count in counts) - self.cluster
-        return int(max(floor, self.lowest))
-
-    def of_columns(self, columns: Array, apart: Array) -> Array:
-        """Their reduced costs."""
-        pricing = self.by_group(items := np.arange(len(apart)), apart)
-        if self.service is None:
-            return np.asarray(searches.reduced_costs(pricing, columns))
-        least = np.full(len(columns), searches.BARRED)
-        for site, own in centers.about_each(pricing, self.service, items):
-            held = np.flatnonzero(columns[:, site // 8] >> site % 8 & 1)
-            least[held] = np.minimum(least[held], searches.reduced_costs(own, columns[held]))
-        return least
-
-    def by_group(self, group: Array, apart: Array) -> Pricing:
-        weights, rules = by_groups(np.add, self.weights, group).copy(), self.rules.merged(group)
-        gain, shares = weights.diagonal() // 2, np.zeros((len(apart), len(self.moduli)), np.int64)
-        np.fill_diagonal(weights, 0)
-        np.subtract.at(gain, group, self.item)
-        np.add.at(shares, group, self.shares.T)
-        usage, high = np.ascontiguousarray(rules.usage.T), np.array(rules.high, np.int64)
-        cuts = shares, self.moduli, self.remainders, self.of_cut
-        pull = np.full(len(apart), NO_LIMIT)
-        rewards = self.cluster, self.sizes, self.of_size
-        return Pricing(
-            np.ascontiguousarray(weights),
-            np.ascontiguousarray(apart),
-            gain,
-            usage,
-            high,
-            pull,
-            *rewards,
-            *cuts,
-        )
-
-
-def _clipped(problem: Dense, stake: int) -> tuple[Array, int]:
-    """Cut off the weights that would make the grid coarse for nothing; and the lower cut-off.
-
-    A cluster with an attraction that is cut off has a reduced cost below half of it. No floor may
-    be that low, so the step fails if the rules allow such a cluster. A repulsion is only lowered,
-    to where it still keeps its pair out of every cluster of interest.
-    """
-    weights = np.where(problem.apart, 0, problem.weights)
-    deep = -2 * (stake + np.maximum(weights, 0).sum())
-    weights = np.maximum(weights, deep)
-    heavy = stake - np.minimum(weights, 0).sum()
-    if problem.serves is not None:
-        weights[~problem.serves] = heavy
-    return np.minimum(weights, heavy), deep
 
 
 def prices(goal: Goal, step: Fields, hint: Hint) -> list[Goal]:
@@ -122,29 +28,37 @@ def prices(goal: Goal, step: Fields, hint: Hint) -> list[Goal]:
     require(not problem.divides, "it holds only for sums of pairs")
     if problem.is_contradictory or (goal.columns is not None and not len(goal.columns)):
         return [goal] if lists else []
-    on_grid = Prices(goal, step)
-    if goal.columns is not None:
-        reduced = on_grid.of_columns(goal.columns, problem.apart)
-        gap = on_grid.gap(min(0, int(reduced.min())))
-        require(lists or gap < 0, "its bound falls short of the claim")
-        kept = reduced <= min(gap, searches.BARRED - 1) if gap >= 0 else slice(0)
-        return [replace(goal, columns=goal.columns[kept])] if lists else []
+    if goal.columns is None:
+        columns = _searched(problem, Prices(goal, step), step, hint)
+    else:
+        columns = _sifted(goal.columns, problem, Prices(goal, step), lists)
+    return [replace(goal, columns=columns)] if lists else []
+
+
+def _sifted(columns: Array, problem: Dense, on_grid: Prices, lists: bool) -> Array:
+    reduced = on_grid.of_columns(columns, problem.apart)
+    gap = on_grid.gap(min(0, int(reduced.min())))
+    require(lists or gap < 0, "its bound falls short of the claim")
+    return columns[reduced <= min(gap, searches.BARRED - 1) if gap >= 0 else slice(0)]
+
+
+def _searched(problem: Dense, on_grid: Prices, step: Fields, hint: Hint) -> Array:
+    """No cluster may be below the floor. If the step `lists`, those that fit into the gap."""
     require(not len(on_grid.moduli), "cuts need a list of clusters")
-    pricing = on_grid.by_group(problem.group, problem.groups_apart)
-    bits = np.packbits(np.arange(len(pricing.gain))[:, None] == problem.group, 1, "little")
+    pricing, lists = on_grid.by_group(problem.group, problem.groups_apart), step.flag("lists")
     floor = on_grid.floor if lists else on_grid.closing_floor()
     require(floor <= 0, "its bound falls short of the claim")
     below = max(floor, on_grid.gap(floor) + 1) if lists else floor
+    # No reduced cost is as large as these limits.
+    floor, below = (min(max(each, -(1 << GRID_BITS)), 1 << GRID_BITS) for each in (floor, below))
     if problem.rules.splittable:
         # Some optimal partition has no member that could leave to be alone at no cost. And some
         # cheapest cluster has none whose leaving would not raise its reduced cost.
         pricing = pricing._replace(pull=0 * pricing.gain if lists else -pricing.gain)
+    bits = np.packbits(np.arange(len(pricing.gain))[:, None] == problem.group, 1, "little")
     room = min(MAX_COLUMNS, MAX_BYTES // bits.shape[1]) if lists else 0
-    # No reduced cost is as large as these limits.
-    floor, below = (min(max(each, -(1 << GRID_BITS)), 1 << GRID_BITS) for each in (floor, below))
-    found = Findings(
-        floor, below, bits, np.zeros((room, bits.shape[1]), np.uint8), np.zeros(2, np.int64)
-    )
+    columns = np.zeros((room, bits.shape[1]), np.uint8)
+    found = Findings(floor, below, bits, columns, np.zeros(2, np.int64))
     if on_grid.service is not None:
         for first, own in centers.about_each(pricing, on_grid.service, problem.group):
             _by_count(own, found, first)
@@ -153,11 +67,7 @@ def prices(goal: Goal, step: Fields, hint: Hint) -> list[Goal]:
     else:
         _by_squares(pricing, found, hint)
     require(not found.state[searches.FAULT], "a cluster is too cheap, or too many are listed")
-    return (
-        [replace(goal, columns=found.columns[: found.state[searches.FILLED]].copy())]
-        if lists
-        else []
-    )
+    return columns[: found.state[searches.FILLED]].copy()
 
 
 def _by_count(pricing: Pricing, found: Findings, first: int | None = None) -> None:

@@ -12,10 +12,9 @@ import numpy as np
 
 from cpp_solver.proof.checker.goals import BITS, Dense, Goal, fixed, joined
 from cpp_solver.proof.checker.reading import Array, Fields, require
-from cpp_solver.proof.checker.rules import fewest_pairs
+from cpp_solver.proof.checker.rules import MAX_USAGE, fewest_pairs
 
 MAX_ENTRIES = 10**8  # in one block of inequalities
-MAX_USAGE = 1 << 62
 LIMB = 24  # bits; the products of two limbs add up within 64 bits over MAX_RANK columns
 MAX_RANK = 1 << 14
 
@@ -115,11 +114,8 @@ class Lagrangian:
 
     def slack(self, step: Fields) -> None:
         """By Cauchy-Schwarz, `v @ Z @ v` is at least `sum(v)**2 / room`, for each column v."""
-        entries, factor = (
-            step.numbers("slack", self.n * (self.n + 1) // 2),
-            np.zeros(self.cost.shape),
-        )
-        factor[np.tril_indices(self.n)] = entries
+        factor = np.zeros(self.cost.shape)
+        factor[np.tril_indices(self.n)] = step.numbers("slack", self.n * (self.n + 1) // 2)
         self.cost -= 2 * (gram := _gram(factor))
         room = int(self.mass.sum()) if self.normalised else self.most
         self.constant += Fraction(gram.sum(), room)
@@ -127,10 +123,8 @@ class Lagrangian:
     def spectrum(self, step: Fields) -> None:
         """With D = diag(mass): `Z @ mass` is 1, trace(DZ) counts the clusters, and Z <= 1/D."""
         mass, rules = self.mass.astype(object), self.rules
-        row_sums, (trace,) = (
-            fixed(step.numbers("row_sums", self.n)),
-            fixed(step.numbers("trace", 1)),
-        )
+        row_sums = fixed(step.numbers("row_sums", self.n))
+        (trace,) = fixed(step.numbers("trace", 1))
         rank = step.whole("rank", 0, self.n)
         gram = _gram(step.numbers("factor", self.n * rank).reshape(self.n, rank))
         self.cost += 2 * gram - 4 * row_sums[:, None] * mass

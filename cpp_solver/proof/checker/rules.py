@@ -6,6 +6,7 @@ import numpy as np
 
 from cpp_solver.proof.checker.reading import Array
 
+MAX_USAGE = 1 << 62
 MAX_ROUNDS = 50  # of tightening
 
 
@@ -13,7 +14,7 @@ class ClusterRules(NamedTuple):
     """No cluster's total of a row of `usage` exceeds that row's `high`.
 
     Each even row is followed by its negative, whose `high` is a lower bound. Size comes first.
-    The magnitudes in a row add up to less than 2**62, so that no total overflows.
+    The magnitudes in a row add up to less than MAX_USAGE, so that no total overflows.
     """
 
     usage: Array
