@@ -6,6 +6,7 @@ import click
 
 from benchmarks import (
     certificates,
+    communities,
     criteria,
     diverse,
     everyday,
@@ -20,16 +21,12 @@ from benchmarks import (
     surface,
 )
 
-PROOFS = (
-    jobs.PROOFS
-    | criteria.PROOFS
-    | location.PROOFS
-    | published.PROOFS
-    | {"everyday": everyday.everyday}
-)
+PROOFS = jobs.PROOFS | criteria.PROOFS | location.PROOFS | published.PROOFS
 OTHERS = (
-    heuristics.SUITES
+    everyday.SUITES
+    | heuristics.SUITES
     | diverse.SUITES
+    | communities.SUITES
     | mixed.SUITES
     | rosters.SUITES
     | parallel.SUITES
@@ -44,12 +41,14 @@ SUITES = (*PROOFS, *OTHERS)
 @click.argument("suites", nargs=-1, type=click.Choice(SUITES))
 @click.option("--seed", default=1, help="Shuffles the items, and seeds the solver.")
 @click.option("--peer-limit", default=40.0, help="Seconds for each peer; 0 leaves them out.")
-def main(data, suites, seed, peer_limit):
+@click.option("--limit", default=600.0, help="Caps the time limit of each of our proofs.")
+def main(data, suites, seed, peer_limit, limit):
     """Run these suites, or all, on the collections in the folder DATA."""
     for suite in suites or SUITES:
-        print(f"\n### {suite}\n", flush=True)
+        settings = f"--seed {seed} --peer-limit {peer_limit:g} --limit {limit:g}"
+        print(f"\n## {suite}\n\n`{settings}`\n", flush=True)
         if suite in PROOFS:
-            proofs.report(PROOFS[suite](data, seed), seed, peer_limit)
+            proofs.report(PROOFS[suite](data, seed), seed, peer_limit, limit)
         else:
             OTHERS[suite](data, seed, peer_limit)
 

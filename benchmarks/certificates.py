@@ -1,57 +1,56 @@
 """What a certificate costs: the time to write it, its size, and the time to check it."""
 
+import math
 import statistics
 import tempfile
 from pathlib import Path
 
 import cpp_solver as cpp
 from benchmarks import jobs
-from benchmarks.measuring import Call, measure
-from benchmarks.proofs import heading, row, warm_ups
+from benchmarks.measuring import MAX_REPEATS, REPEAT_FOR
+from benchmarks.proofs import heading, row
 from benchmarks.published import _editing
+from cpp_solver.core.budget import Budget
 
 LIMIT = 60  # seconds; an instance that is not proved by then is left out
-LISTED = 0.5  # seconds; quicker instances count only in the summary
 
 
-def solve_and_verify(data, certificate, **options):
-    cpp.solve(data, certificate=certificate, **options)
-    return cpp.verify(data, certificate)
+def timed(function, *arguments, **options):
+    """The answer, and the median time less that of loading kernels. A quick call is repeated."""
+    times = []
+    while sum(times) < REPEAT_FOR / 2 and len(times) < MAX_REPEATS:
+        clock = Budget(math.inf)
+        answer = function(*arguments, **options)
+        times.append(clock.elapsed())
+    return answer, statistics.median(times)
 
 
 def report(all_jobs):
     heading("instance", "seconds", "with a certificate", "kB", "to check")
-    rows = []
+    rows, left_open = [], []
     with tempfile.TemporaryDirectory() as folder:
-        path, scrap = Path(folder) / "proof.json", Path(folder) / "scrap.json"
+        path = Path(folder) / "proof.json"
         for job in all_jobs:
-            options, plain = job.options | {"time_limit": LIMIT}, warm_ups(job)
-            solved = measure(Call(cpp.solve, job.data, options), plain, 3 * LIMIT)
-            if solved.answer is None or solved.answer.status != "optimal":
+            options = job.options | {"time_limit": LIMIT, "workers": 1}
+            result, solving = timed(cpp.solve, job.data, **options)
+            if result.status != "optimal":
+                left_open.append(f"{job.name} ({result.gap:.2%})")
                 continue
-            warm = [
-                Call(solve_and_verify, d, given | {"certificate": scrap}) for _, d, given in plain
-            ]
             options |= {"certificate": path, "time_limit": 2 * LIMIT}
-            written = measure(Call(cpp.solve, job.data, options), warm, 4 * LIMIT)
-            checked = measure(Call(cpp.verify, job.data, {"path": path}), warm, 10 * LIMIT)
-            verdict = checked.answer
-            if not (
-                verdict and verdict.lower_bound == verdict.upper_bound == solved.answer.objective
-            ):
+            _, writing = timed(cpp.solve, job.data, **options)
+            verdict, checking = timed(cpp.verify, job.data, path)
+            if not verdict.lower_bound == verdict.upper_bound == result.objective:
                 raise AssertionError(f"{job.name}: {verdict}")
-            rows.append(
-                (solved.seconds, written.seconds, path.stat().st_size / 1e3, checked.seconds)
-            )
-            if max(solved.seconds, checked.seconds) >= LISTED:
-                row(job.name, *(f"{x:,.0f}" if x >= 100 else f"{x:.3g}" for x in rows[-1]))
+            rows.append((solving, writing, path.stat().st_size / 1e3, checking))
+            row(job.name, *(f"{x:,.0f}" if x >= 100 else f"{x:.3g}" for x in rows[-1]))
     writing = [written / solved for solved, written, _, _ in rows]
     checking = max(checked / solved if checked > 1 else 0 for solved, _, _, checked in rows)
     print(
         f"\nAll {len(rows)} verify. Writing takes {statistics.median(writing):.2f} times as long "
         f"at the median, and at most {max(writing):.2f}. The largest has "
         f"{max(size for _, _, size, _ in rows):,.0f} kB. A check of over a second takes at most "
-        f"{checking:.2f} times the solve."
+        f"{checking:.2f} times the solve. "
+        f"Not proved in {LIMIT} s: {', '.join(left_open) or 'none'}."
     )
 
 

@@ -7,6 +7,8 @@ import numpy as np
 from sklearn import datasets
 
 from benchmarks.jobs import Job
+from benchmarks.measuring import Call, measure
+from benchmarks.proofs import heading, ours, row, warm_ups
 
 SECONDS = 30
 RAW_TABLES = ("digits", "iris")  # their columns share a unit
@@ -135,3 +137,27 @@ def everyday(folder, seed):
         yield Job(f"{family}: {source} {n}, {asked}", draw.points(source, n), options)
     for family, name, data, options in on_weights(draw):
         yield Job(f"{family}: {name}", data, options | limit)
+
+
+def report(folder, seed, peer_limit):
+    """The peer is our own `heuristic`, with half of the time."""
+    heading("request", "gap", "seconds", "MB", "behind itself at 1 s", "behind `heuristic`")
+    gaps = []
+    for job in everyday(folder, seed):
+        options, warm, behind = job.options | {"seed": seed}, warm_ups(job), ""
+        result, seconds, megabytes = measure(Call(ours, job.data, options), warm, 2 * SECONDS)
+        if result.gap and peer_limit:
+            options |= {"method": "heuristic", "time_limit": SECONDS / 2}
+            theirs = measure(Call(ours, job.data, options), warm[:1], SECONDS).answer
+            sign = -1 if result.objective == result.lower_bound else 1
+            behind = f"{sign * (result.objective - theirs.objective) / abs(theirs.objective):.3%}"
+        found = [at.objective for at in result.history if at.seconds <= 1 and at.objective]
+        early = f"{abs(found[-1] / result.objective - 1):.1%}" if found else "no partition"
+        gaps.append(result.gap)
+        gap = f"{result.gap:.2%}" if result.gap else "proved"
+        row(job.name, gap, f"{seconds:.3g}", f"{megabytes:.0f}", early, behind)
+    proved, near, fair = (sum(gap <= most for gap in gaps) for most in (0, 0.01, 0.05))
+    print(f"\nOf {len(gaps)}, {proved} are proved, {near} are within 1% and {fair} within 5%.")
+
+
+SUITES = {"everyday": report}

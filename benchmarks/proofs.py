@@ -8,7 +8,9 @@ import numpy as np
 
 import cpp_solver as cpp
 from benchmarks.jobs import planar
-from benchmarks.measuring import Call, measure
+from benchmarks.measuring import Call, measure, measure_each
+
+DEFAULT_LIMIT = 60
 
 
 def ours(data, **options):
@@ -66,24 +68,24 @@ def outcome(results):
     proved = sum(result.status == "optimal" for result in results)
     if len(results) > 1:
         return f"{proved} of {len(results)} proved"
-    return f"{results[0].objective:.9g}" + ("" if proved else f", gap {results[0].gap:.1%}")
+    return f"{results[0].objective:.9g}" + ("" if proved else f", gap {results[0].gap:.2%}")
 
 
-def report(jobs, seed, peer_limit):
+def contradicts(result, known):
+    slack = 1e-7 * abs(known or 0) + 1e-6
+    return known and not result.lower_bound - slack <= known <= result.upper_bound + slack
+
+
+def report(jobs, seed, peer_limit, limit):
     ratios, started = [], False
-    for name, alike in groupby(jobs, key=lambda job: job.name):
-        runs = []
+    for name, group in groupby(jobs, key=lambda job: job.name):
+        alike, calls = list(group), []
         for job in alike:
-            runs.append(
-                measure(Call(ours, job.data, {"seed": seed, **job.options}), warm_ups(job), 700)
-            )
-            result = runs[-1].answer
-            if (
-                job.known
-                and not result.lower_bound - 1e-7 * abs(job.known) - 1e-6
-                <= job.known
-                <= result.upper_bound + 1e-7 * abs(job.known) + 1e-6
-            ):
+            seconds = min(limit, job.options.get("time_limit", DEFAULT_LIMIT))
+            calls.append(Call(ours, job.data, {"seed": seed, **job.options, "time_limit": seconds}))
+        runs = measure_each(calls, warm_ups(job), 700)
+        for job, (result, _, _) in zip(alike, runs, strict=True):
+            if contradicts(result, job.known):
                 name += f" (published: {job.known:.9g})"
         compared = bool(job.peers and peer_limit)
         if not started:
