@@ -11,6 +11,7 @@ from cpp_solver.heuristics.swap_walker import SwapWalker
 # Each is the lower of two temperatures: that at which this share of the uphill moves of a molten
 # state is still taken, and this multiple of an item's share of the cost.
 HOT, WARM, COLD = (0.5, 2.5), (0.15, 0.5), (0.025, 0.08)
+WARM_FOR_MANY = (0.25, 0.8)  # very many clusters have no outline to keep
 MOST_LOWERING = 20  # of the first by the second
 # The violation put up with at the start, for each group. Strict walks suit very many clusters.
 # Lenient ones pass items round in cycles, and loose ones can change the number of clusters.
@@ -23,11 +24,12 @@ MENDING_SHARE = 8  # the sweeps of an annealing, over those of mending it
 class Annealer:
     def __init__(self, walker: SwapWalker, heat: Calibration) -> None:
         self.walker, self.run = walker, walker.run
-        self.lead = -MAX_LEAD if walker.rules.min_clusters > VERY_MANY else 0
+        are_many = walker.rules.min_clusters > VERY_MANY
+        self.lead = -MAX_LEAD if are_many else 0
         share = float(np.abs(walker.state.costs.of_slot).sum()) / walker.n
         self.hot, self.warm, self.cold = (
             max(min(measured := heat.temperature(rate), most * share), measured / MOST_LOWERING)
-            for rate, most in (HOT, WARM, COLD)
+            for rate, most in (HOT, WARM_FOR_MANY if are_many else WARM, COLD)
         )
 
     def trial(self, sweeps: int, is_loose: bool) -> float:

@@ -53,7 +53,7 @@ def attempts(run: Run) -> Iterator[float]:
         yield walker.harvest().value
     annealer = Annealer(walker, heat)
     if is_large:
-        yield from _while_polishing_pays(annealer, FIRST_POLISH)
+        yield from _while_polishing_pays(annealer, FIRST_POLISH, growth=4)
     for attempt in count():
         sweeps = min(MAX_SWEEPS, FIRST_SWEEPS * 2**attempt)
         if attempt < TRIALS or run.labels is None:
@@ -76,12 +76,12 @@ def _descend(walker: SwapWalker) -> None:
         before = value
 
 
-def _while_polishing_pays(annealer: Annealer, sweeps: int) -> Iterator[float]:
+def _while_polishing_pays(annealer: Annealer, sweeps: int, growth: int = 2) -> Iterator[float]:
     """With many clusters it pays for long, and a fresh start would be far behind."""
     failures = 0
     while failures < POLISH_PATIENCE:
         failures = 0 if annealer.polish(sweeps) else failures + 1
-        sweeps = min(MAX_SWEEPS, 2 * sweeps)
+        sweeps = min(MAX_SWEEPS, growth * sweeps)
         if not failures:
             yield annealer.run.upper
 

@@ -25,7 +25,7 @@ FIRST_REGION, GROWTH, MAX_REGION = 100, 1.3, 220  # items, and their factor for 
 FEWEST_REGIONS = 3  # that a pass must take, or the whole is as easily solved
 MAX_NODES = 2  # for a region
 MAX_MEMBERS = 5  # of the average cluster
-ATTEMPTS, ITEMS_PER_ATTEMPT = 4, 1500  # of local search, which is quicker at first
+ATTEMPTS, ITEMS_PER_ATTEMPT = 4, 2500  # of local search, which is quicker at first
 
 
 def serves(problem: Problem) -> bool:
