@@ -10,7 +10,7 @@ from cpp_solver.analysis.describing import Description, describe_clusters
 from cpp_solver.analysis.items import Items, refuse_options
 from cpp_solver.api import solve_request
 from cpp_solver.core.arrays import Ints
-from cpp_solver.core.budget import Budget
+from cpp_solver.core.budget import Budget, searching_at_most
 from cpp_solver.core.errors import InputError
 from cpp_solver.core.text import cells, finite, html_table, number, shortened, table
 from cpp_solver.io.side_files import column_values
@@ -20,6 +20,7 @@ from cpp_solver.model.plain import for_json, plain
 from cpp_solver.model.result import SHOWN_CLUSTERS, Result
 from cpp_solver.model.summary import by_cluster
 
+SECONDS_TO_DESCRIBE = 0.5  # only what a large table needs beyond this shortens the search
 SECONDS_FOR_AXIOMS = 0.2  # at least, when the search has taken the whole limit
 SHOWN_ATTRIBUTES = 6
 SHOWN_RULES = 10
@@ -158,16 +159,18 @@ def assess(
     labels, names = request.partition(labels, "the partition")
     known = None if known_labels is None else request.partition(known_labels, "known_labels")[0]
 
+    budget = Budget(items.options.time_limit)
     value, broken = objective(request, labels), broken_rules(request, labels, names)
     criteria, clusters = all_values(request, labels), describe_clusters(items, labels)
     silhouette = _silhouette(items, labels)
     agreement = None if known is None else _agreement(known, labels)
     kind, best = MatrixKind("unknown", "the check was interrupted"), None
-    budget = Budget(items.options.time_limit)
     if compare:
         search = replace(request.options, initial=None if broken else labels)
-        best = solve_request(replace(request, options=search))
-        budget = Budget(max(budget.left(), SECONDS_FOR_AXIOMS))
+        seconds = max(budget.left() + SECONDS_TO_DESCRIBE, budget.seconds / 2)
+        with searching_at_most(min(seconds, budget.seconds)):
+            best = solve_request(replace(request, options=search))
+    budget = Budget(max(budget.left(), SECONDS_FOR_AXIOMS))
     if not (interrupted := best is not None and best.interrupted):
         with budget.catching_interrupts():
             kind = matrix_kind(items, budget)
