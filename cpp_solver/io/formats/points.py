@@ -19,7 +19,7 @@ MAX_ROWS = 200_000
 
 def read_points(grid: Grid, hints: Hints) -> Dataset:
     if len(grid) > MAX_ROWS + 1:
-        raise InputError(f"{len(grid):,} rows are past the limit of {MAX_ROWS:,} for a table")
+        raise InputError(f"{len(grid):,} lines are past the limit of {MAX_ROWS:,} rows for a table")
     titles, body = split_header(grid, has_header(grid) if hints.header is None else hints.header)
     require_distinct([title for title in titles if title], "columns")
     body = without_total_rows(body, hints.totals)
