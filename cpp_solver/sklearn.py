@@ -22,7 +22,7 @@ from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.errors import InputError
 from cpp_solver.criteria import criterion_named
 from cpp_solver.io.choices import CATEGORY_METRICS, MIXED_METRICS
-from cpp_solver.io.distances import coordinates
+from cpp_solver.io.coordinates import coordinates
 from cpp_solver.model.building import omitted_pairs
 from cpp_solver.model.options import ENTRIES, Options, Parameters
 from cpp_solver.model.result import Status

@@ -7,8 +7,8 @@ from typing import Any
 
 from cpp_solver.core.arrays import Floats
 from cpp_solver.core.errors import InputError
+from cpp_solver.io.coordinates import coordinates
 from cpp_solver.io.dataset import Dataset
-from cpp_solver.io.distances import coordinates
 from cpp_solver.io.instance import MAX_DENSE_ITEMS
 from cpp_solver.io.names import require_distinct
 from cpp_solver.io.preparing import attributes_of, points_table

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cpp_solver.core.errors import InputError
-from cpp_solver.io.distances import YES_NO
+from cpp_solver.io.coordinates import YES_NO
 from cpp_solver.io.formats.by_item import (
     Items,
     by_item,

@@ -6,7 +6,7 @@ import numpy as np
 
 from cpp_solver.analysis.items import Items
 from cpp_solver.core.arrays import Floats, Ints
-from cpp_solver.io.distances import latitude_and_longitude
+from cpp_solver.io.coordinates import latitude_and_longitude
 from cpp_solver.io.table import Kind
 from cpp_solver.model.building import missing_weight, omitted_pairs
 

@@ -10,7 +10,7 @@ import numpy as np
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.choices import Hints
 from cpp_solver.io.dataset import Dataset
-from cpp_solver.io.formats.columns import KEY_TITLE, MANY_ROWS, QUANTITY_TITLE
+from cpp_solver.io.formats.doubts import KEY_TITLE, MANY_ROWS, QUANTITY_TITLE
 from cpp_solver.io.formats.grid import Grid
 from cpp_solver.io.formats.headers import SAMPLE_ROWS, YEAR, may_be_header, split_header
 from cpp_solver.io.formats.numbers import is_number, is_value, mostly_numbers

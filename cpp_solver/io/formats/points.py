@@ -6,7 +6,8 @@ from dataclasses import replace
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.choices import CATEGORY_METRICS, Hints
 from cpp_solver.io.dataset import Dataset
-from cpp_solver.io.formats.columns import doubts_about, is_code, typed_columns
+from cpp_solver.io.formats.columns import typed_columns
+from cpp_solver.io.formats.doubts import doubts_about, is_code
 from cpp_solver.io.formats.grid import Grid
 from cpp_solver.io.formats.headers import ID_TITLE, NAME_TITLE, has_header, split_header
 from cpp_solver.io.formats.totals import without_total_rows
