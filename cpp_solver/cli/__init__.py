@@ -66,6 +66,8 @@ def launch() -> None:
     """Run the command as a process of its own."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show
+    if sys.stderr is None:  # it was closed, and NumPy 2.0 cannot load without one
+        sys.stderr = io.StringIO()
     # Numba's import makes a great many objects, and looking through them is a third of a short run.
     gc.set_threshold(OBJECTS_PER_COLLECTION)
     interrupt_on_termination()
