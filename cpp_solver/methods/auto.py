@@ -12,7 +12,7 @@ from cpp_solver.tree.keeping import keeping
 
 TINY = 10  # groups that enumeration settles before any LP is set up
 QUICK_TO_ENUMERATE = 16  # groups, for the criteria whose pricers are slower
-TINY_CLUSTER = 4
+TINY_CLUSTER = 5  # members, up to which pricing gives a bound at once
 SMALL_CLUSTER = 13  # the largest size at which pricing is surely quick
 MEDIUM_CLUSTER = 19  # and at which it still beats branch-and-cut
 MAX_SIGNED_PRICING = 160  # items
@@ -20,6 +20,7 @@ MAX_ITEMS_ANY_SIZE = 45  # for pricing clusters of every size by depth-first sea
 MANY_FOR_A_SAMPLE = 60  # items
 MANY_FOR_THE_WORST = 50  # groups, past which the sum bounds the worst cluster first
 FEW_FOR_A_CONE = 30  # groups, up to which an LP is quicker than the semidefinite bound
+SLOW_LP, SLOW_CONE = 200, 1000  # items, past which the first bound of each takes seconds
 MANY_FOR_A_CONE = 3000  # items, past which the bounds of samples add up to more
 MANY_FOR_A_PROOF, WIDE_GAP = 85, 0.25  # items, and a gap at the root, past which no LP closes it
 MANY_FOR_REGIONS = 3000  # items, past which exact neighbourhoods wait for the bound
@@ -68,6 +69,8 @@ def _has_large_clusters(run: Run) -> bool:
         is_large = problem.n_groups > 2 * FEW_FOR_A_CONE and problem.n >= LARGE_CLUSTER * k
         is_halved = k == 2 and problem.n_groups > MAX_ITEMS_ANY_SIZE
         return problem.is_clique and (is_halved or is_large)
+    if problem.is_weighted_k_means and problem.n > SLOW_LP:
+        return problem.n > TINY_CLUSTER * k  # no entropic master serves it
     if (
         problem.points is not None
         and problem.points.shape[1] <= 3
@@ -92,11 +95,18 @@ def _is_far_from_proof(run: Run) -> bool:
     return is_wide and run.problem.n > MANY_FOR_A_PROOF and _suits_edges(run)
 
 
-def _is_slow_to_price(run: Run) -> bool:
-    """Where many pairs attract, the LP on clusters takes long to give any bound."""
-    problem = run.problem
-    is_large = problem.n > MANY_FOR_A_PROOF and problem.rules.max_size > TINY_CLUSTER
-    return is_large and problem.least_weight < 0 and _has_small_clusters(run)
+def _wants_an_early_cone(run: Run) -> bool:
+    """Under rules the LPs take long to give a bound, and the semidefinite root does not."""
+    problem, rules = run.problem, run.problem.rules
+    if rules.are_void or problem.n > SLOW_CONE or _has_large_clusters(run):
+        return False
+    if problem.least_weight < 0:  # attraction fills the clusters, and blunts the pricers
+        many = MANY_FOR_A_PROOF if _has_small_clusters(run) else SLOW_LP
+        return problem.n > many and rules.max_size > TINY_CLUSTER
+    if problem.is_k_means and not rules.bind_clusters:
+        return False  # pricing by centres is as quick
+    many = 2 * SLOW_LP if rules.max_size <= MEDIUM_CLUSTER else SLOW_LP
+    return problem.n > max(many, TINY_CLUSTER * rules.max_clusters)
 
 
 def _edges_first(run: Run) -> dict[str, Any]:
@@ -137,11 +147,16 @@ RANKING = (
     Turn(
         "mean_cluster", lambda run: run.problem.worst and run.problem.n_groups > MANY_FOR_THE_WORST
     ),
-    Turn("samples", lambda run: run.problem.n > MANY_FOR_A_CONE),
+    Turn(
+        "samples",
+        lambda run: run.problem.n > SLOW_CONE,
+        lambda run: {"persists": run.problem.n > MANY_FOR_A_CONE},
+    ),
+    Turn("without_rules", lambda run: run.problem.n > SLOW_LP and not _has_small_clusters(run)),
     Turn("semidefinite", _has_large_clusters),
+    Turn("semidefinite_root", _wants_an_early_cone, lambda run: {"patient": False}),
     Turn("branch_and_cut", _suits_edges, _edges_first),
     Turn("semidefinite_root", _is_far_from_proof),
-    Turn("semidefinite_root", _is_slow_to_price, lambda run: {"patient": False}),
     Turn("neighbourhoods", settings=lambda run: {"regions": run.problem.n <= MANY_FOR_REGIONS}),
     Turn("branch_and_price", _suits_columns, _node_limit),
     Turn("neighbourhoods"),

@@ -12,6 +12,7 @@ from cpp_solver.relaxations.cycles import raise_cycle_bound
 from cpp_solver.relaxations.edges.relaxation import MAX_ITEMS
 
 ATTEMPTS = 3
+SLOW_ASCENT, FIRST_PHASES = 1000, 3  # items, past which a few phases of flows give an early bound
 
 
 def solve(run: Run, search: LocalSearch, proves: bool, solve_dense: Callable[[Run], None]) -> None:
@@ -27,6 +28,9 @@ def solve(run: Run, search: LocalSearch, proves: bool, solve_dense: Callable[[Ru
     elif problem.n > MAX_ITEMS:
         with run.budget.share(MAIN_SHARE):
             raise_cycle_bound(run)
+    elif problem.n > SLOW_ASCENT:
+        with run.budget.share(SETUP_SHARE):
+            raise_cycle_bound(run, FIRST_PHASES)
     # A matrix lets the LPs prove it, or presolve shrink it; a null model leaves little to merge.
     most = LARGE if problem.null_model is None else MAX_ITEMS
     if proves and problem.n <= most and run.goes_on():

@@ -9,7 +9,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.budget import Budget
-from cpp_solver.core.tolerances import EXACT_VALUE, VALUE_NOISE
+from cpp_solver.core.tolerances import EXACT_VALUE, ROUNDING, VALUE_NOISE
 from cpp_solver.model.evidence import Restated, Visit, certifying, counts_for_nothing
 from cpp_solver.model.pool import Pool
 from cpp_solver.model.problem import Problem
@@ -56,6 +56,26 @@ class Run:
     def beside(self, problem: Problem) -> "Run":
         """A run on the same clock, whose findings stay its own."""
         return Run(problem, self.budget, self.rng, self.journal)
+
+    def relaxed(self, problem: Problem, divisor: int = 1) -> "Run":
+        """A run whose partitions are offered to this one, and its bounds too, over `divisor`.
+
+        Each of our partitions must be allowed there, and cost at most `divisor` times as much.
+        """
+        inner, offered = self.beside(problem), None
+
+        def forward(_: Run) -> None:
+            nonlocal offered
+            if inner.labels is not None and inner.labels is not offered:
+                offered = inner.labels
+                self.offer(offered)
+            bound = inner.lower * (1 - ROUNDING) / divisor if divisor > 1 else inner.lower
+            self.raise_lower(bound, inner.bound.reason, for_all=True)
+
+        inner.on_change = forward
+        if self.labels is not None:
+            inner.offer(self.labels)
+        return inner
 
     @property
     def labels(self) -> Ints | None:

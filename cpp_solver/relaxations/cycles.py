@@ -38,7 +38,7 @@ class Roads(NamedTuple):
     load: Floats
 
 
-def raise_cycle_bound(run: Run) -> None:
+def raise_cycle_bound(run: Run, phases: int = PHASES) -> None:
     problem = run.problem
     assert isinstance(problem, SparseProblem)
     tally(NAME)
@@ -49,7 +49,7 @@ def raise_cycle_bound(run: Run) -> None:
         np.where(attracts, attracts.cumsum() - 1, -1), np.full(len(problem.apart_pairs), -1)
     )[problem.pair_of_entry]
     roads = Roads(edge, capacity, np.full(len(capacity), FIRST_LENGTH), np.empty(len(capacity)))
-    for phase in range(PHASES):
+    for phase in range(phases):
         rate, flow, roads.load[:] = FIRST_RATE * RATE_FALL**phase, 0.0, 0.0
         for passes in range(1, FIRST_PASSES * 2**phase + 1):
             order, done = run.rng.permutation(n), 0

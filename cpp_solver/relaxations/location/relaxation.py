@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from cpp_solver.core.tolerances import ROUNDING
 from cpp_solver.model.rules import Rules
 from cpp_solver.model.run import Run
 from cpp_solver.model.siting import sited_rules
@@ -27,17 +26,4 @@ def relax(run: Run, *, worst: bool, links: bool = False, divisor: int = 1) -> Ru
     if drops_links:
         apart = np.zeros(problem.apart.shape, np.bool_)
         relaxed = replace(relaxed, apart=apart, group_of=np.arange(problem.n))
-    inner, offered = run.beside(relaxed), None
-
-    def forward(_: Run) -> None:
-        nonlocal offered
-        if inner.labels is not None and inner.labels is not offered:
-            offered = inner.labels
-            run.offer(offered)
-        bound = inner.lower * (1 - ROUNDING) / divisor if divisor > 1 else inner.lower
-        run.raise_lower(bound, inner.bound.reason, for_all=True)
-
-    inner.on_change = forward
-    if run.labels is not None:
-        inner.offer(run.labels)
-    return inner
+    return run.relaxed(relaxed, divisor)
