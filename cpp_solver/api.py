@@ -13,6 +13,7 @@ from cpp_solver.core.text import number
 from cpp_solver.io.dataset import Dataset
 from cpp_solver.methods.conflicts import infeasible_result
 from cpp_solver.methods.fitting import fitted
+from cpp_solver.methods.rehearsal import rehearsing
 from cpp_solver.methods.table import METHODS, Method
 from cpp_solver.model.building import build, require_missing
 from cpp_solver.model.checking import all_values, broken_rules
@@ -110,7 +111,8 @@ def solve_request(request: Request, method: Method | None = None) -> Result:
     )
     run.on_change = watcher
     facilities = equipped(run, options.workers, options.scheduler, options.checkpoint)
-    with budget.catching_interrupts(), counting() as counts, facilities:
+    rehearsal = rehearsing(problem, options.workers, method.name)
+    with budget.catching_interrupts(), counting() as counts, facilities, rehearsal:
         notes += start_from_initial(request, run)
         method.run(run, **({"start_triples": triples} if triples else {}))
     if cuts := counts["user cuts"]:

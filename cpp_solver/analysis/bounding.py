@@ -19,6 +19,7 @@ from cpp_solver.core.text import finite, html_table, number, percent, table
 from cpp_solver.heuristics.greedy import farthest_pair_greedy
 from cpp_solver.methods import semidefinite
 from cpp_solver.methods.fitting import require_edges
+from cpp_solver.methods.rehearsal import rehearsing
 from cpp_solver.methods.table import METHODS
 from cpp_solver.model.building import build
 from cpp_solver.model.checking import objective
@@ -135,7 +136,8 @@ def bounds(data: Any, **options: Any) -> Bounds:
     found: dict[str, tuple[float, bool, float]] = {}
     partitions: dict[str, Ints] = {}
     counts: Counter[str] = Counter()
-    with budget.catching_interrupts():
+    rehearsal = rehearsing(problem, request.options.workers, "branch-and-price", "semidefinite")
+    with budget.catching_interrupts(), rehearsal:
         stages = list(_stages(trial, partitions, separators))
         problem.value(np.arange(problem.n))  # so that no row pays for loading the kernels
         began = budget.elapsed()

@@ -4,8 +4,8 @@ import hashlib
 import logging
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -15,6 +15,7 @@ import numpy as np
 from numba.core import event
 from numba.core.types.misc import unliteral
 
+from cpp_solver.core.cache import cached, is_cached
 from cpp_solver.core.compiler import LeanCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -27,14 +28,6 @@ def _fingerprint() -> str:
 
 # Numba stamps a cached kernel with its own file alone, though it holds code from other files.
 PACKAGE_STAMP = _fingerprint()
-
-
-def _cached(compiled: Any) -> Any:
-    with suppress(RuntimeError):  # no folder for the cache is writable
-        compiled.enable_caching()
-        # Numba compares its version before it unpickles types, which an upgrade may have renamed.
-        compiled._cache._cache_file._version += PACKAGE_STAMP
-    return compiled
 
 
 def _part(function: Callable[..., Any], options: dict[str, Any]) -> Any:
@@ -54,7 +47,7 @@ def _compiler(flags: dict[str, Any], for_python: bool = True) -> Callable[[Funct
         part = _part(function, options)
         if not for_python:
             return cast(Function, part)
-        entry = _cached(numba.njit(**options)(function))
+        entry = cached(numba.njit(**options)(function), PACKAGE_STAMP)
         entry.get_call_template, entry.get_overload = part.get_call_template, part.get_overload
         return cast(Function, entry)
 
@@ -81,7 +74,7 @@ def compiled_to_call(signature: str, function: Callable[..., Any]) -> Any:
     from numba.core.sigutils import normalize_signature
 
     options = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "_nrt": False}
-    callback = _cached(CFunc(function, normalize_signature(signature), {}, options))
+    callback = cached(CFunc(function, normalize_signature(signature), {}, options), PACKAGE_STAMP)
     callback.compile()
     return callback
 
@@ -104,13 +97,31 @@ def _announce() -> None:
     )
 
 
-class _Announcer(event.Listener):
+class _Misses(event.Listener):
+    """Tells of each of our kernels that must be compiled."""
+
+    def __init__(self, tell: Callable[[Any], None]) -> None:
+        self.tell = tell
+
     def on_start(self, started: Any) -> None:
-        if started.data["dispatcher"].py_func.__module__.startswith("cpp_solver"):
-            _announce()
+        if (compiled := started.data["dispatcher"]).py_func.__module__.startswith("cpp_solver"):
+            self.tell(compiled)
 
     def on_end(self, _: object) -> None:
         pass
+
+
+@contextmanager
+def at_first_miss(call: Callable[[], None]) -> Iterator[None]:
+    """Make this call once, if this thread must compile a kernel that could have been cached."""
+    once, thread = cache(call), threading.current_thread()
+
+    def tell(compiled: Any) -> None:
+        if is_cached(compiled) and threading.current_thread() is thread:
+            once()
+
+    with event.install_listener("numba:compile", _Misses(tell)):
+        yield
 
 
 class _Stopwatch(event.Listener):
@@ -125,5 +136,5 @@ class _Stopwatch(event.Listener):
             compilation.seconds += time.perf_counter() - compilation.began
 
 
-event.register("numba:compile", _Announcer())
+event.register("numba:compile", _Misses(lambda _: _announce()))
 event.register("numba:compiler_lock", _Stopwatch())  # held while it loads a cached kernel, too

@@ -92,7 +92,8 @@ def _reaches_of(problem: Problem) -> Reaches:
     next_item[order[starts - 1]] = NOBODY
     to_group = np.empty((0, 0))
     if has_reaches(problem):
-        to_group = np.ascontiguousarray(problem.weights.T)  # a centre's distances are its row
+        # A centre's distances are its row. Symmetric weights need no copy.
+        to_group = np.ascontiguousarray(problem.weights.T if problem.siting else problem.weights)
         if criterion.maximised:
             to_group = -to_group
             np.fill_diagonal(to_group, -problem.largest_weight)

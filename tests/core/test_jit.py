@@ -62,5 +62,5 @@ def test_an_upgrade_of_one_file_renews_the_kernels_of_the_others(tmp_path):
     assert python("-c", RUN) == ["1", "0"]
     assert python("-c", RUN) == ["1", "1"]
     install(22)
-    assert any(prefix.rglob("outer.*.nbi"))
+    assert any(prefix.rglob("outer.*.nbc"))
     assert python("-c", RUN) == ["22", "0"]

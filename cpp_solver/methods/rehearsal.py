@@ -1,0 +1,76 @@
+"""On a first run, a second process compiles the later kernels while this one compiles the earlier.
+
+It skips ahead by running the later stages for a moment. Only the kernels' cache keeps any of that.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module
+
+import numpy as np
+
+from cpp_solver.core.bits import pack
+from cpp_solver.core.budget import Budget
+from cpp_solver.core.jit import at_first_miss
+from cpp_solver.core.techniques import switched_off
+from cpp_solver.heuristics import local_search
+from cpp_solver.methods.table import METHODS
+from cpp_solver.model.problem import Problem
+from cpp_solver.model.run import Run
+from cpp_solver.tree.pairs import ROOT, subproblem_of
+from cpp_solver.tree.workers import Crew
+
+MAX_ITEMS = 1000  # a copy of a larger problem would take much memory
+MOMENT = 0.5  # seconds of search, for each stage
+
+
+@contextmanager
+def rehearsing(problem: Problem, workers: int | None, *methods: str) -> Iterator[None]:
+    """Within the block, these methods will run. Nothing starts unless a kernel must be compiled."""
+
+    def start() -> None:
+        if problem.n <= MAX_ITEMS and Crew(workers).cores > 1:
+            with suppress(OSError, NotImplementedError):  # this system gives us no process
+                second.executor.submit(rehearse, problem, methods)
+
+    with Crew(workers=2) as second, at_first_miss(start):
+        yield
+
+
+def rehearse(problem: Problem, methods: tuple[str, ...]) -> None:
+    def for_a_moment() -> Run:
+        return Run(problem, Budget(MOMENT), np.random.default_rng(0))
+
+    with switched_off([local_search.NAME]):  # the first process starts with that
+        for name in methods:
+            if name == "branch-and-price" or (name == "auto" and _ends_in_pricing(for_a_moment())):
+                _price_backwards(for_a_moment())
+            elif not METHODS[name].objection(problem):
+                METHODS[name].run(for_a_moment())
+
+
+def _ends_in_pricing(run: Run) -> bool:
+    """A guess at what `auto` will do."""
+    from cpp_solver.methods.auto import RANKING
+
+    suited = [turn.module for turn in RANKING if turn.suits(run)]
+    served = (name for name in suited if import_module(f"{__package__}.{name}").serves(run.problem))
+    return "branch_and_price" in suited and next(served) in ("branch_and_cut", "branch_and_price")
+
+
+def _price_backwards(run: Run) -> None:
+    """The steps of branch-and-price from the last, so that the two processes meet halfway."""
+    from cpp_solver.relaxations.clusters import gomory_cuts
+    from cpp_solver.relaxations.clusters.pricers.choice import pricer_for
+    from cpp_solver.relaxations.clusters.pricers.protocol import Duals
+
+    problem, root = run.problem, subproblem_of(run.problem, ROOT)
+    if root is None or problem.worst or (pricer_type := pricer_for(problem)) is None:
+        return
+    pairs, halves = ~np.eye(3, dtype=np.bool_), np.full(3, 0.5)  # they violate a cut
+    gomory_cuts.separate(pairs, halves, np.ones(3, np.int64), 1, 3, 1, run.rng)
+    pricer, count = pricer_type(problem, root.group_of, root.groups), len(root.groups.size)
+    no_cuts = np.empty((count, 0), np.int64), np.empty((0, 1))
+    duals = Duals(np.zeros(count), 0.0, np.zeros(len(problem.rules.low)), *no_cuts)
+    pricer.cheapest(duals, 0.0, Budget(MOMENT))
+    pricer.guess(duals, pack(np.eye(1, count, dtype=np.bool_)), Budget(MOMENT))

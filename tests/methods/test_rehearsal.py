@@ -1,0 +1,46 @@
+"""A rehearsal fails in silence, so only these tests would notice."""
+
+import multiprocessing
+
+import numpy as np
+import pytest
+
+from cpp_solver.core.jit import kernel
+from cpp_solver.core.techniques import counting
+from cpp_solver.methods.rehearsal import rehearse, rehearsing
+from cpp_solver.model.building import build
+from cpp_solver.model.options import Options
+from cpp_solver.model.request import make_request
+from cpp_solver.relaxations.clusters.pricers.depth_first import DepthFirstPricer
+
+
+def problem_of(n, **options):
+    points = np.random.default_rng(0).random((n, 2))
+    return build(make_request(points, Options.from_keywords({"metric": "euclidean", **options})))[0]
+
+
+def test_it_skips_ahead_to_exact_pricing(monkeypatch):
+    calls, cheapest = [], DepthFirstPricer.cheapest
+    monkeypatch.setattr(DepthFirstPricer, "cheapest", lambda *a: calls.append(cheapest(*a)))
+    rehearse(problem_of(20, min_size=3), ("auto",))
+    assert len(calls) == 1
+
+
+def test_it_skips_local_search_on_the_way_to_another_bound():
+    with counting() as counts:
+        rehearse(problem_of(50, criterion="k-means", n_clusters=3, min_size=5), ("auto",))
+    assert counts["semidefinite rounds"]
+
+
+@pytest.mark.parametrize(("workers", "misses", "started"), [(2, 1, 1), (1, 1, 0), (2, 0, 0)])
+def test_a_process_starts_only_for_a_missing_kernel(tmp_path, workers, misses, started):
+    source = tmp_path / "fresh.py"
+    names = {"__name__": "cpp_solver", "__file__": str(source)}
+    source.write_text("def one():\n    return 1\n")
+    exec(compile(source.read_text(), source, "exec"), names)
+    problem, before = problem_of(5), set(multiprocessing.active_children())
+    with rehearsing(problem, workers, "auto"):
+        if misses:
+            kernel(names["one"])()
+        assert len(set(multiprocessing.active_children()) - before) == started
+    assert set(multiprocessing.active_children()) <= before
