@@ -23,6 +23,7 @@ FEW_FOR_A_CONE = 30  # groups, up to which an LP is quicker than the semidefinit
 SLOW_LP, SLOW_CONE = 200, 1000  # items, past which the first bound of each takes seconds
 MANY_FOR_A_CONE = 3000  # items, past which the bounds of samples add up to more
 MANY_FOR_A_PROOF, WIDE_GAP = 85, 0.25  # items, and a gap at the root, past which no LP closes it
+FEW_FOR_QUICK_SAMPLES = 25  # clusters
 MANY_FOR_REGIONS = 3000  # items, past which exact neighbourhoods wait for the bound
 LARGE_CLUSTER = 15  # the mean size from which the semidefinite bound beats columns
 FEW_IN_THE_PLANE = 12  # clusters, past which pricing by centres beats it
@@ -95,6 +96,11 @@ def _is_far_from_proof(run: Run) -> bool:
     return is_wide and run.problem.n > MANY_FOR_A_PROOF and _suits_edges(run)
 
 
+def _suits_samples(run: Run) -> bool:
+    n, k = run.problem.n, run.problem.rules.max_clusters
+    return n > MANY_FOR_A_CONE or (n > SLOW_CONE and k <= FEW_FOR_QUICK_SAMPLES)
+
+
 def _wants_an_early_cone(run: Run) -> bool:
     """Under rules the LPs take long to give a bound, and the semidefinite root does not."""
     problem, rules = run.problem, run.problem.rules
@@ -149,7 +155,7 @@ RANKING = (
     ),
     Turn(
         "samples",
-        lambda run: run.problem.n > SLOW_CONE,
+        _suits_samples,
         lambda run: {"persists": run.problem.n > MANY_FOR_A_CONE},
     ),
     Turn("without_rules", lambda run: run.problem.n > SLOW_LP and not _has_small_clusters(run)),

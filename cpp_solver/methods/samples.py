@@ -20,9 +20,9 @@ from cpp_solver.model.pool import Pool
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.rules import Rules
 from cpp_solver.model.run import Bound, Run
+from cpp_solver.relaxations.combinatorial import raise_combinatorial_bound
 
-MEMBERS, FEWEST_MEMBERS = 10, 4  # of a cluster, in a sample of the first deal
-QUICK_SAMPLE = 150  # points
+FIRST_MEMBERS = 10  # of a cluster, in a sample of the first deal
 MAX_SAMPLE = 1200  # points
 GROWTH = (1.3, 4.0)  # of the samples from one deal to the next: the least that pays, and the most
 EFFORT_EXPONENT = 1.7  # a deal's time grows as about this power of the samples' size
@@ -37,7 +37,7 @@ class SampleBounds(NamedTuple):
 
 
 def serves(problem: Problem) -> bool:
-    has_room = MEMBERS * problem.rules.max_clusters <= min(MAX_SAMPLE, problem.n // 2)
+    has_room = FIRST_MEMBERS * problem.rules.max_clusters <= min(MAX_SAMPLE, problem.n // 2)
     is_least_sum = problem.is_k_means or problem.is_weighted_k_means
     return is_least_sum and problem.points is not None and has_room
 
@@ -47,9 +47,9 @@ def solve(run: Run, search: LocalSearch, persists: bool = True) -> None:
     run.journal.methods.append("samples")
     with run.budget.share(SETUP_SHARE):
         search.improve(2)
-    n, k, budget = run.problem.n, run.problem.rules.max_clusters, run.budget
-    size = min(MEMBERS * k, max(QUICK_SAMPLE, FEWEST_MEMBERS * k))
-    count, fewest = n // size, max(2, n / MAX_SAMPLE)
+        raise_combinatorial_bound(run)
+    n, budget = run.problem.n, run.budget
+    count, fewest = n // (FIRST_MEMBERS * run.problem.rules.max_clusters), max(2, n / MAX_SAMPLE)
     if not persists:
         with budget.share(SETUP_SHARE):
             raise_sample_bound(run, count)
