@@ -188,7 +188,7 @@ def _stages(
             yours = [triangles, separators.family]
             yield "your cuts", lambda: _Ladder(trial.beside(problem)).climb(yours)
         yield "2-partitions", lambda: ladder.climb([triangles, stars([])])
-        yield "all cuts", lambda: ladder.climb([triangles, *others, stars([])])
+        yield "all cuts", lambda: ladder.climb([triangles, *others, stars([])], problem.n**2)
     if ClusterRelaxation.serves(problem):
         yield "cluster LP", lambda: _cluster_lp(trial)
     if semidefinite.serves(problem):
@@ -223,9 +223,10 @@ class _Ladder:
         self.lp.add(size_rows(problem))
         self.bound = -math.inf
 
-    def climb(self, families: list[Family]) -> tuple[float, bool]:
+    def climb(self, families: list[Family], batch: int = 1) -> tuple[float, bool]:
+        """With a large `batch` of cuts, every family is asked in each round."""
         budget, complete = self.trial.budget, False
-        for point, _, cuts in tighten(self.lp, families, budget):
+        for point, _, cuts in tighten(self.lp, families, budget, batch=batch):
             self.bound = max(self.bound, point.bound)
             self.trial.raise_lower(point.bound, point.reason, for_all=True)
             complete = self.bound == math.inf or (point.converged and not cuts and budget.remains())
