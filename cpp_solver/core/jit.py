@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-import numpy as np
 from numba.core import event
 from numba.core.types.misc import unliteral
 
@@ -61,11 +60,9 @@ vector_kernel = _compiler(_VECTOR)
 # For a hot helper that allocates nothing: it skips the reference counts of its arrays.
 _INNER = {"fastmath": {"reassoc", "contract", "nsz"}, "_nrt": False, "forceinline": True}
 inner_kernel = _compiler(_INNER)
-# The same two, for code that only kernels call. Python cannot, so they need no cache.
-vector_part = _compiler(_VECTOR, for_python=False)
+# For code that allocates nothing and that only kernels call. The second is always inlined.
+vector_part = _compiler({**_VECTOR, "_nrt": False}, for_python=False)
 inner_part = _compiler(_INNER, for_python=False)
-# A bare number has a type of its own, for which a callee would be compiled once more.
-any_int = cast(Callable[[int], int], np.int64)
 
 
 def compiled_to_call(signature: str, function: Callable[..., Any]) -> Any:

@@ -12,7 +12,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
 from cpp_solver.core.effort import WORK_PER_POLL
-from cpp_solver.core.jit import inner_part, vector_kernel, vector_part
+from cpp_solver.core.jit import inner_kernel, inner_part, vector_part
 from cpp_solver.relaxations.clusters.pricers.allowed import Allowed, admits, is_granted, sifted
 from cpp_solver.relaxations.clusters.pricers.found import Found, record
 
@@ -228,7 +228,7 @@ def _may_go_on(search: SizeSearch, path: Path, depth: int) -> bool:
     return False
 
 
-@vector_kernel
+@inner_kernel
 def descend(
     search: SizeSearch, path: Path, found: Found, gain: Floats, base: float, best_size_reward: float
 ) -> None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
-from cpp_solver.core.jit import any_int, inner_part, vector_kernel, vector_part
+from cpp_solver.core.jit import inner_kernel, inner_part, vector_part
 from cpp_solver.model.groups import Groups
 from cpp_solver.relaxations.clusters.pricers.allowed import Allowed, admits, is_granted, sifted
 from cpp_solver.relaxations.clusters.pricers.found import Found, record
@@ -90,7 +90,7 @@ def _consider(task: Task, members: Ints, count: int, found: Found) -> None:
 def _gather(task: Task, frames: Frames, depth: int, free: Ints) -> int:
     """List the groups that may still join, and count them; -1 if the frame is hopeless."""
     is_free, pull, weights = frames.is_free[depth], frames.pull[depth], task.groups.weights
-    room, count = len(task.size_reward) - 1 - frames.size[depth], any_int(0)
+    room, count = len(task.size_reward) - 1 - frames.size[depth], 0
     for group in range(len(is_free) + depth):
         is_chosen = group >= len(is_free)
         at = frames.chosen[group - len(is_free)] if is_chosen else group
@@ -154,39 +154,28 @@ def _store(space: Workspace, free: Ints, count: int, frames: Frames, depth: int)
 
 @vector_part
 def _list_within(
-    task: Task,
-    space: Workspace,
-    free: Ints,
-    count: int,
-    members: Ints,
-    depth: int,
-    slack: float,
-    steps: int,
-    found: Found,
+    task: Task, space: Workspace, count: int, depth: int, slack: float, steps: int, found: Found
 ) -> int:
     """Consider each choice whose squares and discounts fit in `slack`. Return the steps left.
 
     Row a of the factor involves only the spins from a on, so they are fixed from the last.
     """
-    factor, order = space.factor, space.order
-    resting = np.empty(count, np.float64)  # each row's value if no free group joins
+    factor, order, free, members = space.factor, space.order, space.free, space.members
+    joined, used, rows, owed = space.joined, space.used, space.rows, space.owed
     for a in range(count):
-        resting[a] = factor[a, count]
+        resting = factor[a, count]
         for b in range(a, count):
-            resting[a] -= factor[a, b]
-    joined, used = np.empty(count + 1, np.int64), np.empty(count + 1, np.float64)
-    rows, owed = np.empty((count + 1, count), np.float64), np.empty((count + 1, count), np.float64)
-    for a in range(count):
-        rows[0, a], owed[0, a] = resting[a], 0.0
+            resting -= factor[a, b]
+        rows[0, a], owed[0, a] = resting, 0.0
     level, a, spent = 0, count - 1, 0.0
     while steps > 0:
         steps -= 1
         if a < 0:
             _consider(task, members, depth + level, found)
         else:
-            row = rows[level, a]
+            row, raised = rows[level, a], rows[level, a] + 2 * factor[a, a]
             without = spent + row * row
-            within = spent + (row + 2 * factor[a, a]) ** 2 + owed[level, a]
+            within = spent + raised * raised + owed[level, a]
             if within <= slack:
                 joined[level], used[level] = a, without
                 members[depth + level], j = free[order[a]], order[a]
@@ -235,11 +224,10 @@ def _most_telling(space: Workspace, count: int) -> int:
     return pick
 
 
-@vector_kernel
+@inner_kernel
 def search(task: Task, frames: Frames, space: Workspace, found: Found) -> None:
     """Go on from `frames.depth` for a while."""
-    n = len(task.gain)
-    free, members = np.empty(n + 1, np.int64), np.empty(n, np.int64)
+    n, free, members = len(task.gain), space.free, space.members
     depth, work = frames.depth[0], 0
     while depth >= frames.depth[1] and work < task.work:
         count = _gather(task, frames, depth, free)
@@ -249,12 +237,12 @@ def search(task: Task, frames: Frames, space: Workspace, found: Found) -> None:
         magnitude = _load(task, frames, depth, free, count, space) + task.typical
         sweeps = SWEEPS * (1 if depth else 3)
         relax(space, count, sweeps, DISCOUNT_STEP * task.typical)
-        relax(space, count, any_int(SETTLING_SWEEPS), 0.0)
+        relax(space, count, SETTLING_SWEEPS, 0.0)
         _sort_by(space.lengths, count, space.order)  # the surest spins are fixed first
         shift, constant = FIRST_SHIFT * task.typical, -np.inf
         while not constant > -np.inf and shift < np.inf:  # with no factor, the node branches
             constant = factorise(space, task.groups.weights, free, count, shift)
-            shift, work = 2.5 * shift, work + count**3 // 4
+            shift, work = 2.5 * shift, work + count * count * count // 4
         slack = task.threshold + task.best_size_reward - frames.value[depth] - constant
         slack += MARGIN * (magnitude + shift * count)
         for position in range(depth):
@@ -263,7 +251,7 @@ def search(task: Task, frames: Frames, space: Workspace, found: Found) -> None:
         work += 10 * n * n + sweeps * 4 * count * count + 10 * steps
         if constant == -np.inf:
             steps = 0
-        if slack < 0 or _list_within(task, space, free, count, members, depth, slack, steps, found):
+        if slack < 0 or _list_within(task, space, count, depth, slack, steps, found):
             depth -= 1
             continue
         found.filled[0] = before

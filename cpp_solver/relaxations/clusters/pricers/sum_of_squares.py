@@ -32,6 +32,13 @@ class Workspace(NamedTuple):
     field: Any
     factor: Floats  # upper triangular, with its rows and columns in `order`
     order: Ints
+    free: Ints
+    members: Ints  # of the cluster that is being listed
+    # While listing, by the number of free groups that have joined:
+    joined: Ints  # the last one's row
+    used: Floats  # the squares and discounts, if it had stayed out
+    rows: Floats  # each row's value if no more join
+    owed: Floats  # each group's discounts with those that have
 
 
 def workspace(n: int) -> Workspace:
@@ -46,6 +53,12 @@ def workspace(n: int) -> Workspace:
         field=np.zeros(RANK, np.float32),
         factor=np.zeros((padded, padded)),
         order=np.zeros(padded, np.int64),
+        free=np.empty(padded, np.int64),
+        members=np.empty(padded, np.int64),
+        joined=np.empty(padded, np.int64),
+        used=np.empty(padded),
+        rows=np.empty((n + 1, n)),
+        owed=np.empty((n + 1, n)),
     )
 
 
@@ -115,7 +128,7 @@ def factorise(space: Workspace, weights: Floats, free: Ints, count: int, shift: 
         scale = 1 / np.sqrt(row[a])
         for b in range(np.uint64(a), np.uint64(count + 1)):
             row[b] *= scale
-        constant -= row[count] ** 2
+        constant -= row[count] * row[count]
         for c in range(a + 1, count):
             lower, multiple = factor[c], row[c]
             for b in range(np.uint64(c), np.uint64(count + 1)):

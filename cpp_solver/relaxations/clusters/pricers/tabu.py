@@ -4,7 +4,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Bits, Floats
 from cpp_solver.core.bits import list_bits
-from cpp_solver.core.jit import any_int, vector_kernel
+from cpp_solver.core.jit import vector_kernel
 from cpp_solver.core.random import advance, below
 from cpp_solver.model.groups import Groups
 from cpp_solver.relaxations.clusters.pricers.allowed import Allowed, admits
@@ -43,7 +43,7 @@ def tabu_search(
         seed = advance(seed)
         tenure = 2 + below(seed, 4 + n // 8)
         given = list_bits(start, members)
-        value, size, best, best_count = 0.0, 0, -1e-6, any_int(0)
+        value, size, best, best_count = 0.0, 0, -1e-6, 0
         for move in range(-given, moves):
             chosen, least = -1, np.inf
             room, spare = largest - size, size - max(1, smallest - 1)
@@ -69,7 +69,7 @@ def tabu_search(
                 change[group] += sign * row[group]
                 conflicts[group] += int(sign) * apart[group]
             if move >= 0 and value - size_reward[size] < best:
-                count = any_int(0)
+                count = 0
                 for group in range(n):
                     members[count] = group
                     count += way[group] < 0
