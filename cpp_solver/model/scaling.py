@@ -36,21 +36,9 @@ def choose_scale(values: Floats, threshold: float, exact: bool) -> Scale:
         return Scale(1.0, exact)
     unit = largest / ORDINARY_WEIGHT
     if exact:
-        finest = min(1.0, smallest / MAX_FRACTIONAL_STEPS)
-        finest = max(finest, smallest / MAX_WHOLE_STEPS, largest / MAX_STEPS)
-        decimals = 10.0 ** math.floor(math.log10(smallest)) * DECADES
-        for steps in (smallest / DIVISORS, decimals):
-            if step := _first_that_divides(steps[steps >= finest], values, threshold):
-                return Scale(step, True)
-        sample = _sample(values, threshold, smallest)
-        steps = _steps_between(np.unique(sample))
-        if step := _first_that_divides(steps[steps >= finest], values, threshold):
+        if step := _step(values, threshold, smallest, largest):
             return Scale(step, True)
-        # Without a common offset, such a step is only the last bit of the largest measurement.
-        for step in (1.0, *(_fine_binary_step(sample) if largest < 2 * smallest else ())):
-            fits = smallest < ALL_WHOLE * step and largest <= MAX_STEPS * step
-            if fits and _are_multiples(values, threshold, step):
-                return Scale(step, True)
+        sample = _sample(values, threshold, smallest)
         unit = max(min(unit, sample[len(sample) // 20]), largest / MAX_STEPS)
     return Scale(2.0 ** math.ceil(math.log2(unit)), False)
 
@@ -80,6 +68,28 @@ def subtracts_exactly(values: Floats, amount: float) -> bool:
     )
 
 
+def _step(values: Floats, threshold: float, smallest: float, largest: float) -> float:
+    """Zero if the weights share none."""
+    finest = min(1.0, smallest / MAX_FRACTIONAL_STEPS)
+    finest = max(finest, smallest / MAX_WHOLE_STEPS, largest / MAX_STEPS)
+    sample = _sample(values, threshold, smallest)
+    if largest + abs(threshold) > MAX_WHOLE_STEPS and _are_multiples(values, threshold, 1.0):
+        # Here an allowance for noise would swallow a difference of 1.
+        if (step := _common_divisor(values, threshold)) >= finest:
+            return step
+    else:
+        decimals = 10.0 ** math.floor(math.log10(smallest)) * DECADES
+        for steps in (smallest / DIVISORS, decimals, _steps_between(sample)):
+            if step := _first_that_divides(steps[steps >= finest], values, threshold):
+                return step
+    # Without a common offset, such a step is only the last bit of the largest measurement.
+    for step in (1.0, *(_fine_binary_step(sample) if largest < 2 * smallest else ())):
+        fits = smallest < ALL_WHOLE * step and largest <= MAX_STEPS * step
+        if fits and _are_multiples(values, threshold, step):
+            return step
+    return 0.0
+
+
 def _are_multiples(values: Floats, threshold: float, step: float) -> bool:
     """Of a power of two, which takes no allowance for rounding."""
     rows = (row / step for row in values)
@@ -102,14 +112,14 @@ def _sample(values: Floats, threshold: float, smallest: float) -> Floats:
     return np.sort(np.append(sample[sample > 0], smallest))
 
 
-def _steps_between(distinct: Floats) -> Floats:
+def _steps_between(ascending: Floats) -> Floats:
     """Simple fractions of the least gap, made precise over the spread and then over a value."""
-    gaps = np.diff(distinct)
-    gaps = gaps[gaps > 8 * NOISE * distinct[1:]]
+    gaps = np.diff(ascending)
+    gaps = gaps[gaps > 8 * NOISE * ascending[1:]]
     if not len(gaps):
         return gaps
     steps = gaps.min() / DIVISORS
-    for length in (distinct[-1] - distinct[0], distinct[0]):
+    for length in (ascending[-1] - ascending[0], ascending[0]):
         steps = length / np.maximum(1.0, np.rint(length / steps))
     return steps
 
@@ -125,6 +135,20 @@ def _magnitudes(values: Floats, threshold: float) -> tuple[float, float]:
             smallest = min(smallest, value if value > 0 else np.inf)
             largest = max(largest, value)
     return smallest, largest
+
+
+@kernel
+def _common_divisor(values: Floats, threshold: float) -> float:
+    """The greatest, by Euclid's algorithm: the remainder of two doubles is exact."""
+    divisor = abs(threshold)
+    for value in values.flat:
+        rest = float(abs(value))
+        while divisor > 0 and rest > 0:
+            rest, divisor = divisor, rest % divisor
+        divisor = max(divisor, rest)
+        if divisor == 1:
+            break
+    return divisor
 
 
 @kernel

@@ -11,7 +11,7 @@ import numpy as np
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.budget import Budget
 from cpp_solver.core.techniques import tally
-from cpp_solver.core.tolerances import ROUNDING
+from cpp_solver.core.tolerances import ROUNDING, VALUE_NOISE
 from cpp_solver.criteria.costs import members_by_cluster
 from cpp_solver.model.evidence import Summed, certifying
 from cpp_solver.model.pool import Pool
@@ -50,7 +50,7 @@ def solve_parts(run: Run, parts: Parts, solve: Solve) -> None:
         run.conclude(ledger.bound, ledger.reason, ledger.is_proved)
 
 
-class Start(NamedTuple):
+class Opening(NamedTuple):
     """All that a component's turn begins with."""
 
     piece: Problem
@@ -67,7 +67,7 @@ class Start(NamedTuple):
         return part
 
 
-class Outcome(NamedTuple):
+class Ending(NamedTuple):
     labels: Ints | None
     bound: float
     finished: bool
@@ -104,8 +104,10 @@ class Ledger:
 
     @property
     def is_proved(self) -> bool:
-        labels, slack = self.run.labels, self._slack.sum()
-        return labels is not None and (slack == 0 or slack <= self.run.pool.tolerance(labels))
+        labels, pool = self.run.labels, self.run.pool
+        # The components were told apart by signs, which what is hidden may have turned.
+        slack = self._slack.sum() + VALUE_NOISE * pool.hidden
+        return labels is not None and (slack == 0 or slack <= pool.tolerance(labels))
 
     def open_parts(self) -> list[int]:
         if self.finished.all() and self.is_proved:
@@ -117,12 +119,12 @@ class Ledger:
         self.run.raise_lower(self.bound, self.reason, for_all=True)
         self._reported = self.run.budget.elapsed()
 
-    def run_on(self, component: int, tolerance_share: float) -> tuple[Start, Run]:
+    def run_on(self, component: int, tolerance_share: float) -> tuple[Opening, Run]:
         """A run on one component, whose findings are entered here."""
         whole, first = self.run, self._start[component]
         own = self._members[first : self._start[component + 1]]
         piece, seed = self.parts.piece(component, own), self._seed + component
-        start = Start(
+        start = Opening(
             piece, restricted(self._fallback, own), tolerance_share, whole.pool.hidden, seed
         )
         part = start.run(whole.budget, whole.journal)
@@ -163,14 +165,14 @@ def _take_turns(
             if _turn(solve, part, share_of(component)).ran_out:
                 again.append(component)
 
-    def hand_out() -> tuple[Start, float] | None:
+    def hand_out() -> tuple[Opening, float] | None:
         if not shared:
             return None
         start, part = ledger.run_on(component := shared.popleft(), tolerance_share)
         out[start.seed] = component, part
         return start, crew().size * share_of(component)
 
-    def take(task: tuple[Start, float], outcome: Outcome) -> bool:
+    def take(task: tuple[Opening, float], outcome: Ending) -> bool:
         component, part = out.pop(task[0].seed)
         _adopt(part, outcome)
         again.extend([component] * outcome.ran_out)
@@ -193,20 +195,20 @@ def _are_worth_sharing(components: list[int], run: Run) -> bool:
     return len(components) > 2 and not is_recorded and len(components) > crew().size > 1
 
 
-def _turn(solve: Solve, part: Run, share: float) -> Outcome:
+def _turn(solve: Solve, part: Run, share: float) -> Ending:
     with part.budget.share(share):
         solve(part)
         ran_out = not part.finished and not part.budget.remains()
-    return Outcome(
+    return Ending(
         part.labels, part.lower, part.finished, part.proved, ran_out, part.journal.methods
     )
 
 
-def _turn_apart(solve: Solve, task: tuple[Start, float], budget: Budget) -> Outcome:
+def _turn_apart(solve: Solve, task: tuple[Opening, float], budget: Budget) -> Ending:
     return _turn(solve, task[0].run(budget, Journal()), task[1])
 
 
-def _adopt(part: Run, outcome: Outcome) -> None:
+def _adopt(part: Run, outcome: Ending) -> None:
     tally(SHARED)
     part.journal.methods += outcome.methods
     if outcome.labels is not None:

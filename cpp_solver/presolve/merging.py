@@ -24,9 +24,12 @@ def merged(run: Run, group_of: Ints, merges: Ints | None = None) -> Run:
     if group_of.max() + 1 == problem.n:
         return run
     groups, hidden = merge(problem, group_of), 0.0
-    if problem.has_huge_weights:  # they may cancel in a sum, and take small weights with them
-        between = problem.weights * (group_of[:, None] != group_of)
-        hidden = min(-float(between.sum(where=between < 0)), float(between.sum(where=between > 0)))
+    if problem.least_weight < 0 and not _adds_exactly(problem):
+        # Weights may cancel in a sum, and take smaller ones with them.
+        sizes = merge(replace(problem, weights=np.abs(problem.weights)), group_of)
+        hidden = float((sizes.weights - np.abs(groups.weights)).sum()) / 2
+        if merges is not None:  # bonds were chosen by the sums that are now inside
+            hidden += float((sizes.inner - np.abs(groups.inner)).sum())
     contracted = replace(
         problem,
         weights=groups.weights,
@@ -39,10 +42,14 @@ def merged(run: Run, group_of: Ints, merges: Ints | None = None) -> Run:
     return run.restated(contracted, group_of, inner, 1.0, hidden, step, merges)
 
 
+def _adds_exactly(problem: Problem) -> bool:
+    return problem.integral and problem.largest_weight * problem.n**2 < 8 * EXACT_VALUE
+
+
 def _merge_bonds(run: Run) -> Run:
     problem = run.problem
     weights = penalised(problem.weights, problem.apart, np.empty_like(problem.weights))
-    exact = problem.integral and problem.largest_weight * problem.n < EXACT_VALUE
+    exact = _adds_exactly(problem)
     if certifying() and problem.has_huge_weights and not exact:  # the sums are not exact enough
         return run
     return merged(run, *_safe_merges(weights, exact))
