@@ -32,15 +32,10 @@ def serves(problem: Problem) -> bool:
 
 
 def solve(run: Run, search: LocalSearch) -> None:
-    problem, rules = run.problem, run.problem.own_rules
+    problem, k = run.problem, run.problem.own_rules.max_clusters
     run.raise_lower(0.0, "no distance is negative", for_all=True)
-    centers = swap_centers(
-        run, first_centers(problem, rules.max_clusters, run.rng), sites_of(problem)[0]
-    )
-    resources = binding_resources(rules)
-    follows_all = not (rules.typed or len(rules.wishes.owner) or len(resources) > 1)
-    follows_all &= not problem.has_apart
-    follows_all &= bool(rules.usage[:, resources].min(initial=0) >= 0)
+    centers = swap_centers(run, first_centers(problem, k, run.rng), sites_of(problem)[0])
+    follows_all = _follows_all_rules(problem)
     needs_help = not follows_all or problem.n > QUICK_ROOT
 
     def interlude() -> None:
@@ -54,3 +49,11 @@ def solve(run: Run, search: LocalSearch) -> None:
         if run.goes_on():
             tree, nodes = CapacitatedTree(problem), math.inf if follows_all else TRIAL_NODES
             explore_shared(run, tree, tree.root(centers), interlude, nodes, PACE)
+
+
+def _follows_all_rules(problem: Problem) -> bool:
+    """A knapsack has one resource, of which no item uses less than nothing."""
+    rules, resources = problem.own_rules, binding_resources(problem.own_rules)
+    if rules.typed or len(rules.wishes.owner) or problem.has_apart or len(resources) > 1:
+        return False
+    return bool(rules.usage[:, resources].min(initial=0) >= 0)

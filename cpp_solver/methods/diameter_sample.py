@@ -4,8 +4,6 @@ Leaving items out widens no cluster, so the sample's optimum is a bound. The oth
 the clusters that they widen least, and those that widen them most join the sample.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from cpp_solver.core.arrays import Ints
@@ -55,15 +53,9 @@ def solve(run: Run, search: LocalSearch) -> None:
 
 def _run_on(sample: Ints, run: Run) -> Run:
     """It looks only within our cutoff, and with a finer tolerance."""
-    problem, count, pairs = run.problem, len(sample), np.ix_(sample, sample)
-    most = min(count, problem.rules.max_clusters)
-    problem = replace(
-        problem,
-        weights=problem.weights[pairs],
-        apart=problem.apart[pairs],
-        group_of=np.arange(count),
-        rules=Rules.on_size(np.ones(count, np.int64), 1, count, 1, most),
-    )
+    count, most = len(sample), min(len(sample), run.problem.rules.max_clusters)
+    rules = Rules.on_size(np.ones(count, np.int64), 1, count, 1, most)
+    problem = run.problem.on_items(sample, rules)
     pool = Pool(problem, tolerance=lambda labels: run.upper - run.cutoff if run.pool.best else 0.0)
     pool.cap(run.cutoff)
     part = Run(problem, run.budget, run.rng, Journal(), pool)

@@ -19,14 +19,15 @@ def solve(run: Run, search: LocalSearch) -> None:
     name, solver = next(each for each in SOLVERS.items() if each[1].serves(problem))
     run.journal.methods.append(name)
     raise_combinatorial_bound(run)
-    if solver is p_median and (problem.own_rules.bind_clusters or problem.has_links):
+    has_rules = problem.own_rules.bind_clusters or problem.has_links
+    if solver is p_median and has_rules:
         from cpp_solver.methods import capacitated
 
         if capacitated.serves(problem):
             capacitated.solve(run, search)
             return
-    is_exact = problem.worst != (solver is p_median)
-    is_exact &= not (problem.own_rules.bind_clusters or problem.has_links)
+    # The p-median's solver is for the sum, and the others are for the worst cluster.
+    is_exact = problem.worst != (solver is p_median) and not has_rules
     if is_exact and solver is p_median:
         run.budget.alarm = None  # no search alongside can keep up with its own dives
     with run.budget.share(1.0 if is_exact else SETUP_SHARE):

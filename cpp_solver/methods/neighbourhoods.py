@@ -4,8 +4,6 @@ With many small clusters, the cluster LP of a region is all but integral, and so
 than annealing does in the same time.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from cpp_solver.core.arrays import Ints
@@ -86,17 +84,9 @@ def _solve_region(run: Run, labels: Ints, items: Ints) -> None:
 
 def _part(problem: Problem, items: Ints, others: int) -> Problem:
     """The problem of these items, beside so many other clusters."""
-    rules, pairs = problem.rules, np.ix_(items, items)
-    size = rules.size[items]
+    rules, size = problem.rules, problem.rules.size[items]
     total, low = int(size.sum()), rules.min_size
     fewest = max(rules.min_clusters - others, -(-total // rules.max_size))
     most = min(rules.max_clusters - others, total // low, len(items))
     high = min(rules.max_size, total - (fewest - 1) * low)
-    return replace(
-        problem,
-        weights=problem.weights[pairs],
-        apart=problem.apart[pairs],
-        group_of=renumbered(problem.group_of[items]),
-        rules=Rules.on_size(size, low, high, fewest, most),
-        points=None if problem.points is None else problem.points[items],
-    )
+    return problem.on_items(items, Rules.on_size(size, low, high, fewest, most))

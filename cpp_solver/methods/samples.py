@@ -94,16 +94,9 @@ def dealt(points: Floats, count: int, rng: np.random.Generator) -> Ints:
 def _bound_of(run: Run, items: Ints) -> Bound:
     """No more precisely than is worth while: sampling loses about one member of each cluster."""
     whole, n = run.problem, len(items)
-    assert whole.points is not None
     k = min(whole.rules.max_clusters, n)
-    problem = Problem(
-        whole.weights[np.ix_(items, items)],
-        np.zeros((n, n), np.bool_),
-        np.arange(n),
-        Rules.on_size(np.ones(n, np.int64), 1, n - k + 1, k, k),
-        whole.criterion,
-        points=whole.points[items],
-    )
+    rules = Rules.on_size(np.ones(n, np.int64), 1, n - k + 1, k, k)
+    problem = whole.on_items(items, rules).unlinked()
     pool = Pool(problem, tolerance=lambda labels: problem.value(labels) * k / n / 3)
     part = Run(problem, run.budget, run.rng, pool=pool)
     if run.labels is not None:

@@ -1,6 +1,6 @@
 """The problem as the solvers see it: scaled, by index, and always to be minimised."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -159,6 +159,15 @@ class Problem:
 
     def exponents_inside(self, labels: Ints) -> Ints:
         return _exponents_inside(self.weights.view(np.int64), self.group_of, labels)
+
+    def on_items(self, items: Ints, rules: Rules) -> "Problem":
+        """These items alone, with their links, under other rules and with no siting."""
+        pairs, points = np.ix_(items, items), None if self.points is None else self.points[items]
+        parts = self.weights[pairs], self.apart[pairs], renumbered(self.group_of[items])
+        return Problem(*parts, rules, self.criterion, self.worst, self.integral, points)
+
+    def unlinked(self) -> "Problem":
+        return replace(self, apart=np.zeros(self.apart.shape, np.bool_), group_of=np.arange(self.n))
 
     def costs(self, labels: Ints) -> Floats:
         return cluster_costs(self.criterion.cost, self.weights, labels)

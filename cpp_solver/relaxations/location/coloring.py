@@ -8,8 +8,8 @@ from cpp_solver.core.arrays import Flags, Floats, Ints
 from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.core.jit import inner_kernel, inner_part
 from cpp_solver.model.run import Run
-from cpp_solver.relaxations.location.cover_swaps import Lists, lists_of
 from cpp_solver.relaxations.location.dominance import containers
+from cpp_solver.relaxations.location.lists import Lists, lists_of
 
 # Descents' worth of work before the first restart, and the factor from one restart to the next.
 FIRST_RESTART, RESTART_GROWTH = 4, 1.5

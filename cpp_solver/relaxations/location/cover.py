@@ -13,8 +13,9 @@ from cpp_solver.core.arrays import Flags, Floats, Ints
 from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.core.jit import inner_kernel
 from cpp_solver.model.run import Run
-from cpp_solver.relaxations.location.cover_swaps import Lists, lists_of, swap_sets
+from cpp_solver.relaxations.location.cover_swaps import swap_sets
 from cpp_solver.relaxations.location.dominance import maximal
+from cpp_solver.relaxations.location.lists import Lists, lists_of
 from cpp_solver.relaxations.location.subgradient import (
     Climb,
     Height,
@@ -101,11 +102,8 @@ class Cover:
 
     def _bound(self, table: Flags, prices: Floats, left: int) -> tuple[Floats, Floats]:
         """Better prices, and how often each set was taken of late: nearly a solution of the LP."""
-        lists, usage, (climb, height) = (
-            lists_of(table),
-            np.zeros(len(table)),
-            start_climb(prices, PACE),
-        )
+        lists, usage = lists_of(table), np.zeros(len(table))
+        climb, height = start_climb(prices, PACE)
         climb.ceiling[:] = 1.0
         steps = min(self._steps, 1 + 2 * WORK_PER_POLL // len(lists.entries))
         self._effort -= len(lists.entries) * _ascend(lists, climb, height, usage, left, steps)

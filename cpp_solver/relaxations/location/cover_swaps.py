@@ -3,22 +3,15 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cpp_solver.core.arrays import Flags, Ints
 from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.core.jit import inner_kernel, inner_part
 from cpp_solver.model.run import Run
+from cpp_solver.relaxations.location.lists import Lists, lists_of
 
 # Swaps in one call, each with a random number of its own.
 SWAPS = 1000
-
-
-class Lists(NamedTuple):
-    """Row r of a table is true at `entries[start[r]:start[r + 1]]`."""
-
-    start: Ints
-    entries: NDArray[np.uint32]
 
 
 class Swaps(NamedTuple):
@@ -27,12 +20,6 @@ class Swaps(NamedTuple):
     weight: Ints  # of each element: it grows while the element is uncovered
     gain: Ints  # of each set: the weight of its uncovered elements
     moved: Ints  # when each set last came or went
-
-
-def lists_of(table: Flags) -> Lists:
-    cells, (rows, columns) = np.flatnonzero(table), table.shape
-    start = np.searchsorted(cells, np.arange(rows + 1) * columns)
-    return Lists(start, cells.astype(np.uint32) % np.uint32(columns))
 
 
 def swap_sets(run: Run, table: Flags, hint: Ints, effort: int) -> tuple[Ints | None, int]:

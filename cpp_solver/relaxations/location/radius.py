@@ -21,9 +21,8 @@ class RadiusQuestion:
         self._run, self._weights, self._centers = run, run.problem.weights, centers
         self._sample = centers.copy()
         self._sites, self._fixed = sites_of(run.problem)
-        self._to_sites = (
-            self._weights.T if run.problem.siting else self._weights
-        )  # rows are quicker
+        # A symmetric matrix is quicker to read by rows.
+        self._to_sites = self._weights.T if run.problem.siting else self._weights
 
     def settles(self, radius: float, effort: int) -> bool:
         """The radius must reach each item from some site, and some centres must be free."""

@@ -28,10 +28,8 @@ class Hierarchy:
         self._first, self._stop, self._reach = _average_linkage(table.astype(np.float32))
         self.items = np.empty_like(sites)  # by the sites' numbers
         self.numbers = np.zeros(len(distances), np.int64)  # by item
-        self.items[self._first[: len(sites)]], self.numbers[sites] = (
-            sites,
-            self._first[: len(sites)],
-        )
+        self.numbers[sites] = self._first[: len(sites)]
+        self.items[self.numbers[sites]] = sites
 
     def splits(self, sites: Ints, use: Floats, most: int = 1) -> list[Split]:
         """Round down, and up, the centres of the regions that are in doubt and stand out most.
