@@ -12,7 +12,7 @@ from cpp_solver.model.problem import Problem, Unsited
 from cpp_solver.model.request import Request
 from cpp_solver.model.rule_building import make_rules
 from cpp_solver.model.rules import Rules
-from cpp_solver.model.scaling import MAX_STEPS, Scale, choose_scale, scaled
+from cpp_solver.model.scaling import MAX_STEPS, Scale, choose_scale, scaled, scales_exactly
 from cpp_solver.model.siting import bar_centers, sited_rules
 from cpp_solver.model.sparse import SparseProblem, apart_matrix, to_matrix
 
@@ -49,6 +49,8 @@ def build(request: Request, keeps_pairs: bool = False) -> tuple[Problem, float]:
     apart = apart_matrix(request.n, request.apart, listed)
     worst = options.aggregate == "worst"
     problem = Problem(weights, apart, group_of, rules, criterion, worst, scale.integral, points)
+    if not criterion.squares and scales_exactly(matrix, options.threshold, scale):
+        problem = replace(problem, exact_weights=True)
     require_room_for_apart(request, problem)
     return _sited(request, problem, unit) if request.siting else (problem, unit)
 
@@ -77,7 +79,8 @@ def _sited(request: Request, problem: Problem, unit: float) -> tuple[Problem, fl
     if criterion.center is not None:
         bar_centers(weights, siting, criterion.center)
     sited = replace(problem, weights=weights, rules=rules, criterion=criterion, integral=integral)
-    return replace(sited, siting=siting, unsited=Unsited(problem.weights, own_rules)), float(unit)
+    unsited = Unsited(problem.weights, own_rules)
+    return replace(sited, siting=siting, unsited=unsited, exact_weights=False), float(unit)
 
 
 def omitted_pairs(request: Request) -> int:

@@ -50,6 +50,7 @@ class Problem:
     points: Floats | None = None  # whose squared distances are the weights
     siting: Siting = NO_SITING
     unsited: Unsited | None = None
+    exact_weights: bool = False  # nothing was rounded when they were made from the user's
 
     @property
     def distances(self) -> Floats:
