@@ -3,9 +3,14 @@
 It skips ahead by running the later stages for a moment. Only the kernels' cache keeps any of that.
 """
 
+import os
+import pickle
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
+from subprocess import DEVNULL, Popen
+from tempfile import TemporaryFile
 
 import numpy as np
 
@@ -18,7 +23,7 @@ from cpp_solver.methods.table import METHODS
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.tree.pairs import ROOT, subproblem_of
-from cpp_solver.tree.workers import Crew
+from cpp_solver.tree.workers import ONE_THREAD, Crew
 
 MAX_ITEMS = 1000  # a copy of a larger problem would take much memory
 MOMENT = 0.5  # seconds of search, for each stage
@@ -29,12 +34,23 @@ def rehearsing(problem: Problem, workers: int | None, *methods: str) -> Iterator
     """Within the block, these methods will run. Nothing starts unless a kernel must be compiled."""
 
     def start() -> None:
-        if problem.n <= MAX_ITEMS and Crew(workers).cores > 1:
-            with suppress(OSError, NotImplementedError):  # this system gives us no process
-                second.executor.submit(rehearse, problem, methods)
+        if problem.n <= MAX_ITEMS and Crew(workers).cores > 1 and not hasattr(sys, "frozen"):
+            with suppress(OSError):  # then this process compiles them all
+                second = stack.enter_context(_started(problem, methods))
+                stack.callback(second.kill)
 
-    with Crew(workers=2) as second, at_first_miss(start):
+    with ExitStack() as stack, at_first_miss(start):
         yield
+
+
+def _started(problem: Problem, methods: tuple[str, ...]) -> Popen[bytes]:
+    """Unlike a worker it is silent, and waits for no more work if this process is killed."""
+    environment = os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    with TemporaryFile() as file:
+        pickle.dump((problem, methods), file)
+        file.seek(0)
+        command = [sys.executable or "", "-P", "-m", __name__]
+        return Popen(command, stdin=file, stdout=DEVNULL, stderr=DEVNULL, env=environment)
 
 
 def rehearse(problem: Problem, methods: tuple[str, ...]) -> None:
@@ -74,3 +90,7 @@ def _price_backwards(run: Run) -> None:
     duals = Duals(np.zeros(count), 0.0, np.zeros(len(problem.rules.low)), *no_cuts)
     pricer.cheapest(duals, 0.0, Budget(MOMENT))
     pricer.guess(duals, pack(np.eye(1, count, dtype=np.bool_)), Budget(MOMENT))
+
+
+if __name__ == "__main__":
+    rehearse(*pickle.load(sys.stdin.buffer))

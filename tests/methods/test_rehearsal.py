@@ -1,12 +1,13 @@
 """A rehearsal fails in silence, so only these tests would notice."""
 
-import multiprocessing
+import time
 
 import numpy as np
 import pytest
 
 from cpp_solver.core.jit import kernel
 from cpp_solver.core.techniques import counting
+from cpp_solver.methods import rehearsal
 from cpp_solver.methods.rehearsal import rehearse, rehearsing
 from cpp_solver.model.building import build
 from cpp_solver.model.options import Options
@@ -33,14 +34,23 @@ def test_it_skips_local_search_on_the_way_to_another_bound():
 
 
 @pytest.mark.parametrize(("workers", "misses", "started"), [(2, 1, 1), (1, 1, 0), (2, 0, 0)])
-def test_a_process_starts_only_for_a_missing_kernel(tmp_path, workers, misses, started):
+def test_a_process_starts_only_for_a_missing_kernel(
+    tmp_path, monkeypatch, workers, misses, started
+):
     source = tmp_path / "fresh.py"
     names = {"__name__": "cpp_solver", "__file__": str(source)}
-    source.write_text("def one():\n    return 1\n")
+    source.write_text(f"def fresh():\n    return {time.time_ns()}\n")  # which no cache has
     exec(compile(source.read_text(), source, "exec"), names)
-    problem, before = problem_of(5), set(multiprocessing.active_children())
-    with rehearsing(problem, workers, "auto"):
+    processes, start = [], rehearsal._started
+    monkeypatch.setattr(
+        rehearsal, "_started", lambda *a: processes.append(start(*a)) or processes[0]
+    )
+    with rehearsing(problem_of(5), workers, "auto"):
         if misses:
-            kernel(names["one"])()
-        assert len(set(multiprocessing.active_children()) - before) == started
-    assert set(multiprocessing.active_children()) <= before
+            kernel(names["fresh"])()
+    assert len(processes) == started
+    assert all(process.returncode is not None for process in processes)
+
+
+def test_the_second_process_ends_well_by_itself():
+    assert rehearsal._started(problem_of(20, min_size=3), ("auto",)).wait() == 0
