@@ -7,6 +7,7 @@ from unittest import mock
 
 from cpp_solver.core.techniques import tally
 from cpp_solver.presolve import ledger
+from cpp_solver.relaxations.clusters import relaxation
 from cpp_solver.relaxations.clusters.pricers import signed
 from cpp_solver.tree import dispatch, sharing
 from cpp_solver.tree.checkpoint import Checkpoint
@@ -16,6 +17,10 @@ SENT = "tasks sent to workers"
 
 def in_small_pieces():
     return mock.patch.multiple(signed, WORK_PER_CALL=1, LISTING_EFFORT=0.2)
+
+
+def with_short_lists():
+    return mock.patch.object(relaxation, "MAX_ENUMERATED_WITH_CUTS", 4)
 
 
 @contextmanager

@@ -26,7 +26,7 @@ from cpp_solver.tree.workers import crew
 
 NODES_TIMES_PAIRS = 100_000  # about a second's work, for a relaxation on all pairs
 # Seconds' worth of nodes: before the sharing begins, and in a subtree at least and at most.
-HEAD_START, LEAST_SUBTREE, MOST_SUBTREE = 0.5, 0.15, 1.0
+HEAD_START, LEAST_SUBTREE, MOST_SUBTREE = 0.25, 0.08, 0.5
 NAME = "shared subtrees"
 
 

@@ -9,7 +9,12 @@ from cpp_solver.core.techniques import switched_off
 from cpp_solver.methods.table import NotServed
 from cpp_solver.presolve import steps
 from cpp_solver.tree.workers import Crew
-from tests.long_runs import in_small_pieces, sharing_everything, waiting_for_workers
+from tests.long_runs import (
+    in_small_pieces,
+    sharing_everything,
+    waiting_for_workers,
+    with_short_lists,
+)
 from tests.problems import (
     stopping_at_poll,
 )
@@ -25,7 +30,7 @@ TECHNIQUES = (
     "branching on centres", "branching on the knapsack bound",
     "semidefinite rounds", "branching on the semidefinite bound",
     "branching on clusters under a cap", "colouring with sizes",
-    "pieces of a signed search", "resumed runs",
+    "pieces of a signed search", "resumed runs", "diving",
 )  # fmt: skip
 # And it switches each of these off, at these odds.
 HANDICAPS = {
@@ -52,7 +57,8 @@ def hindered(rng, method="auto"):
     polls = 2 ** rng.uniform(0, 9) if rng.random() < 0.25 else 300 * (method in SLOW)
     stops = stopping_at_poll(polls) if polls else nullcontext()
     pieces = in_small_pieces() if rng.random() < 0.3 else nullcontext()
-    with switched_off(off), stops, pieces, suppress(NotServed):
+    lists = with_short_lists() if rng.random() < 0.2 else nullcontext()
+    with switched_off(off), stops, pieces, lists, suppress(NotServed):
         yield
 
 

@@ -13,17 +13,19 @@ import numpy as np
 from cpp_solver.core.arrays import Flags, Floats
 from cpp_solver.core.bits import pack, unpack
 from cpp_solver.core.budget import Budget
-from cpp_solver.core.techniques import tally
+from cpp_solver.core.techniques import is_on, tally
 from cpp_solver.core.tolerances import ROUNDING
 from cpp_solver.model.precision import magnitude
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Bound
 from cpp_solver.relaxations.clusters.columns import Columns, make_columns, reduced_costs
-from cpp_solver.relaxations.clusters.gomory_cuts import Cuts, no_cuts
+from cpp_solver.relaxations.clusters.gomory_cuts import Cuts, no_cuts, separate
 from cpp_solver.relaxations.clusters.pricers.protocol import Duals
 from cpp_solver.relaxations.highs import DUAL_SIMPLEX, PRIMAL_SIMPLEX, Highs, Outcome
 
 IN_USE = 1e-7
+CUTS_PER_ROUND = 60
+MAX_IDLE_SOLVES = 3
 
 
 class PricedCuts(NamedTuple):
@@ -144,6 +146,18 @@ class Master:
         upper = np.where(allowed[changed], np.inf, 0.0)
         self.highs.set_bounds(len(self.price) + changed, np.zeros(len(changed)), upper)
         self.allowed, self.simplex = allowed, DUAL_SIMPLEX
+
+    def add_violated_cuts(self, solution: MasterSolution, rng: np.random.Generator) -> bool:
+        """If there are any, they take the place of the idle ones."""
+        if not is_on("Gomory cuts"):
+            return False
+        n, rules, used = self.problem.n, self.problem.rules, solution.weight > IN_USE
+        members, sizes = unpack(self.columns.clusters[used], n), (rules.min_size, rules.max_size)
+        most = max(CUTS_PER_ROUND, n // 10)
+        if cuts := separate(members, solution.weight[used], rules.size, *sizes, most, rng):
+            self.keep_cuts(self.idle < MAX_IDLE_SOLVES)
+            self.add_cuts(cuts)
+        return bool(cuts)
 
     def add_cuts(self, cuts: Cuts) -> None:
         count, members = len(cuts.least), unpack(self.columns.clusters, self.problem.n)

@@ -13,7 +13,7 @@ from cpp_solver.model.evidence import certifying
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.model.trace import PricingRound
-from cpp_solver.relaxations.clusters import gomory_cuts
+from cpp_solver.relaxations.clusters import diving
 from cpp_solver.relaxations.clusters.column_generation import PricingStep, generate
 from cpp_solver.relaxations.clusters.columns import Columns, make_columns, obeying, reduced_costs
 from cpp_solver.relaxations.clusters.master import IN_USE, Master, MasterSolution, PricedDuals
@@ -31,8 +31,6 @@ MANY_ITEMS, MANY_IN_LARGE_CLUSTERS = 800, 90
 MAX_TOTAL_SIZE = 100_000  # the cuts have a table by size
 MAX_ENUMERATED = 4_000_000
 MAX_ENUMERATED_WITH_CUTS = 100_000  # a pricer that takes cuts gains less from a list
-CUTS_PER_ROUND = 60
-MAX_IDLE_SOLVES = 3
 ROOT_STALL = (3, 0.02)
 NODE_STALL = (1, 0.3)
 CHECKERS_ROUNDING = 1e-11
@@ -102,7 +100,7 @@ class ClusterRelaxation:
 
     def bound(self, subproblem: Subproblem, run: Run) -> Branching:
         """Generate columns, add violated cuts, and repeat while the bound rises."""
-        source, is_root = self.enter(subproblem), subproblem.is_root
+        master, source, is_root = self.master, self.enter(subproblem), subproblem.is_root
         run.memory = lambda: source.memory
         stall = Stall(*(ROOT_STALL if is_root else NODE_STALL))
         while (step := self.converge(source, run)) is not None:
@@ -118,11 +116,11 @@ class ClusterRelaxation:
             if isinstance(source, Enumerated):
                 run.note(lemma)
             stalled = stall.after(step.bound.value, run.cutoff)
-            cuts = self._separate(solution, run) if source.takes_cuts and not stalled else None
-            if not cuts:
-                return Branching(best_pair(run, self.master, solution), source.memory)
-            self.master.keep_cuts(self.master.idle < MAX_IDLE_SOLVES)
-            self.master.add_cuts(cuts)
+            if stalled or not (source.takes_cuts and master.add_violated_cuts(solution, run.rng)):
+                if is_root and isinstance(source, Generated) and self._suits_diving():
+                    diving.dive(master, source, step, run)
+                    source = self._narrowed(source, solution, self._gap(step, run)[1], run, is_root)
+                return Branching(best_pair(run, master, solution), source.memory)
             if is_root and isinstance(source, Enumerated):
                 self._drop_dear_columns(solution, gap)
         return Branching(None, source.memory)
@@ -180,22 +178,14 @@ class ClusterRelaxation:
         tally("column enumeration")
         return Enumerated(self.problem, columns)
 
+    def _suits_diving(self) -> bool:
+        """A certificate has no place for an enumeration after the dives."""
+        is_too_wide = self.hopeless_gap < math.inf and self.pricer.takes_cuts
+        return is_too_wide and not certifying() and is_on(diving.NAME)
+
     def _drop_dear_columns(self, solution: MasterSolution, gap: float) -> None:
         reduced = reduced_costs(self.master.columns, solution.duals, self.problem.rules.size)
         self.master.keep_columns(reduced <= gap + 1e-6)
-
-    def _separate(self, solution: MasterSolution, run: Run) -> gomory_cuts.Cuts | None:
-        if not is_on("Gomory cuts"):
-            return None
-        n, rules, used = self.problem.n, self.problem.rules, solution.weight > IN_USE
-        members, sizes = (
-            unpack(self.master.columns.clusters[used], n),
-            (rules.min_size, rules.max_size),
-        )
-        most = max(CUTS_PER_ROUND, n // 10)
-        return gomory_cuts.separate(
-            members, solution.weight[used], rules.size, *sizes, most, run.rng
-        )
 
     def _round(self, heaviest: Columns, run: Run, completes: bool) -> None:
         """Take the first clusters that do not overlap. Local search places the rest."""
