@@ -16,6 +16,7 @@ from cpp_solver.core.tolerances import HUGE_RATIO
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.rules import Rules
 from cpp_solver.model.run import Run
+from cpp_solver.model.scaling import subtracts_exactly
 from cpp_solver.presolve.huge_weights import WORTHWHILE, has_partition, rescaled
 from cpp_solver.presolve.step import LARGE, PresolveStep
 
@@ -62,7 +63,15 @@ def _lowered(run: Run, pairs: Flags, level: float, counts: tuple[int, int]) -> R
         kept = np.copysign(at_stake + (1 if problem.integral else problem.ordinary_weight), level)
         if np.count_nonzero(pairs & inside) != 2 * paid or abs(level) < WORTHWHILE * abs(kept):
             return run
-    return rescaled(run, replace(problem, weights=rest + kept * pairs), paid * (level - kept))
+    # Whatever was rounded off the weights beside the common part would now look like a difference.
+    hidden = 0.0 if problem.exact_weights else paid * abs(level)
+    stays_exact = (
+        problem.exact_weights
+        and subtracts_exactly(problem.weights[pairs][None], level)
+        and subtracts_exactly(rest[pairs][None], -kept)
+    )
+    lowered = replace(problem, weights=rest + kept * pairs, exact_weights=stays_exact)
+    return rescaled(run, lowered, paid * (level - kept), hidden)
 
 
 COMMON_PART = PresolveStep("common part", _serves, _apply)

@@ -37,6 +37,7 @@ def merged(run: Run, group_of: Ints, merges: Ints | None = None) -> Run:
         group_of=np.arange(len(groups.size)),
         rules=problem.rules.merged(group_of),
         points=None,
+        exact_weights=problem.exact_weights and _adds_exactly(problem),
     )
     step, inner = (LINKS if merges is None else BONDS).name, float(groups.inner.sum())
     return run.restated(contracted, group_of, inner, 1.0, hidden, step, merges)
