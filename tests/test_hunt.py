@@ -13,6 +13,7 @@ def test_the_hunt_reaches_every_technique_and_finds_no_fault():
         (hunt.small, 400),
         (hunt.rostered, 100),
         (hunt.sited, 40),
+        (hunt.extreme, 40),
         (hunt.classic, 20),
         (hunt.modularity, 30),
         (hunt.crowded, 48),

@@ -9,11 +9,22 @@ resumed.
 
 from cpp_solver.core.techniques import counting
 from tests.hunt.handicaps import on_workers
-from tests.hunt.trials import classic, crowded, large, medium, modularity, rostered, sited, small
+from tests.hunt.trials import (
+    classic,
+    crowded,
+    extreme,
+    large,
+    medium,
+    modularity,
+    rostered,
+    sited,
+    small,
+)
 
 __all__ = [
     "classic",
     "crowded",
+    "extreme",
     "hunt",
     "large",
     "medium",

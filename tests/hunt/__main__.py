@@ -7,7 +7,18 @@ from collections import Counter
 
 import click
 
-from tests.hunt import classic, crowded, hunt, large, medium, modularity, rostered, sited, small
+from tests.hunt import (
+    classic,
+    crowded,
+    extreme,
+    hunt,
+    large,
+    medium,
+    modularity,
+    rostered,
+    sited,
+    small,
+)
 from tests.hunt.handicaps import TECHNIQUES
 
 
@@ -29,6 +40,7 @@ def main(smalls, mediums, larges, first, workers):
         small: smalls // 2,
         rostered: smalls * 2 // 5,
         sited: smalls // 10,
+        extreme: smalls // 20,
         classic: smalls // 40,
         modularity: smalls // 40,
         crowded: mediums * 2,

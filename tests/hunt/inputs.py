@@ -6,6 +6,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from tests.claims import net_weights
 from tests.problems import (
     CRITERIA,
     DIVIDING,
@@ -59,6 +60,34 @@ def roster_input(seed, rng, sizes, criteria, worst):
         matrix, options = with_wishes(rng, options)
         return pd.DataFrame({"place": range(len(matrix))}), {}, matrix, 1.0, options
     return data, form, matrix, step, options
+
+
+def past_exactness(seed, rng):
+    """Whole numbers on levels so high that doubles round their sums; their step; and options."""
+    rules = seminar_variant if rng.random() < 0.5 else random_rules
+    drawn, _, options = random_problem(seed, (4, 8), rules, (*CRITERIA, *["clique"] * 10), 0.1)
+    n, level = len(drawn), rng.choice([3e13, 2e14, 1e15, 4e15, 8e15, 3e16, 1e17])
+    shape, block, is_odd = (n, n), rng.integers(3, size=n), np.arange(n) == rng.integers(n)
+    patterns = (
+        np.ones(shape),
+        ~(is_odd[:, None] | is_odd),
+        1 + (is_odd[:, None] | is_odd),
+        block[:, None] == block,
+        block[:, None] + block,
+        rng.choice([-1, 1], (n, 1)),
+        rng.choice([-3, -1, 0, 0, 1], shape),
+    )
+    multiples = rng.choice([-1, 1]) * patterns[rng.integers(len(patterns))]
+    jitter = rng.choice([0, 1024]) * rng.integers(-1, 2, shape) * (multiples != 0)
+    upper = np.triu(level * multiples + jitter + rng.integers(-3, 4, shape), 1)
+    matrix = upper + upper.T if drawn.min() < 0 else np.abs(upper + upper.T)
+    if "threshold" in options:
+        options["threshold"] = float(rng.choice([3, 1e13, -1e15]))
+    if options["criterion"] != "dispersion" and rng.random() < 0.25:
+        options["must_link"] = [[item, item + 1] for item in range(0, n - 1, 2)]
+    sizes = np.abs(net_weights(matrix, options))
+    is_whole = sizes.min(initial=np.inf, where=sizes > 0) < 2**53  # or they are measurements
+    return matrix, float(is_whole and options["criterion"] not in DIVIDING), options
 
 
 def network(seed, rng):

@@ -137,6 +137,12 @@ def sited(seed):
     yield from against_the_best(seed, rng, data, form, matrix, step, options)
 
 
+def extreme(seed):
+    rng = np.random.default_rng([seed, 10])
+    matrix, step, options = inputs.past_exactness(seed, rng)
+    yield from against_the_best(seed, rng, matrix, {}, matrix, step, options)
+
+
 def against_the_best(seed, rng, data, form, matrix, step, options):
     ranking, given = brute_force.ranking(matrix, options, 3), options | form
     optimum, methods = ranking[0][0] if ranking else None, [*EXACT, *RARE, *["auto"] * 5]
