@@ -22,6 +22,7 @@ from cpp_solver.heuristics import local_search
 from cpp_solver.methods.table import METHODS
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
+from cpp_solver.model.sparse import SparseProblem
 from cpp_solver.tree.pairs import ROOT, subproblem_of
 from cpp_solver.tree.workers import ONE_THREAD, Crew
 
@@ -54,6 +55,9 @@ def _started(problem: Problem, methods: tuple[str, ...]) -> Popen[bytes]:
 
 
 def rehearse(problem: Problem, methods: tuple[str, ...]) -> None:
+    if isinstance(problem, SparseProblem):  # it has no matrix, but its pieces will
+        problem = problem.dense()
+
     def for_a_moment() -> Run:
         return Run(problem, Budget(MOMENT), np.random.default_rng(0))
 

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from sklearn.cluster import KMeans
 
+from cpp_solver.criteria.siting import Siting
 from cpp_solver.heuristics.cooling import Stage
 from cpp_solver.heuristics.first import first_partition
 from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.heuristics.swap_walker import SwapWalker
-from cpp_solver.model.problem import renumbered
+from cpp_solver.model.problem import Unsited, renumbered
 from cpp_solver.model.rules import Rules, Wishes
 from tests.brute_force import partitions
 from tests.problems import CRITERIA, distances, planar
@@ -56,7 +57,13 @@ def test_the_tallies_follow_the_partition(criterion, n, k):
     for seed in range(4):
         problem = planted_problem(seed, n, k, criterion)
         if problem.criterion.center and seed > 1:  # each item has its own demand
-            problem = replace(problem, weights=problem.weights * np.arange(n))
+            demand = np.arange(n, dtype=float)
+            problem = replace(
+                problem,
+                weights=problem.weights * demand,
+                siting=Siting(demand),
+                unsited=Unsited(problem.weights, problem.rules),
+            )
         if problem.criterion.with_masses and seed > 1:
             weights = problem.weights + np.diag(np.arange(n) % 4 / 3)
             problem = replace(problem, weights=weights, criterion=problem.criterion.with_masses)

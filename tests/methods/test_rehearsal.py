@@ -2,6 +2,7 @@
 
 import time
 
+import networkx as nx
 import numpy as np
 import pytest
 
@@ -54,3 +55,11 @@ def test_a_process_starts_only_for_a_missing_kernel(
 
 def test_the_second_process_ends_well_by_itself():
     assert rehearsal._started(problem_of(20, min_size=3), ("auto",)).wait() == 0
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_list_of_pairs_is_rehearsed_as_a_matrix():
+    request = make_request(nx.cycle_graph(200), Options.from_keywords({"missing": 0}))
+    problem = build(request, keeps_pairs=True)[0]
+    assert not problem.weights.size
+    rehearse(problem, ("branch-and-price",))
