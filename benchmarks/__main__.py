@@ -19,6 +19,7 @@ from benchmarks import (
     published,
     rosters,
     surface,
+    techniques,
 )
 
 PROOFS = jobs.PROOFS | criteria.PROOFS | location.PROOFS | published.PROOFS
@@ -32,6 +33,7 @@ OTHERS = (
     | parallel.SUITES
     | certificates.SUITES
     | surface.SUITES
+    | techniques.SUITES
 )
 SUITES = (*PROOFS, *OTHERS)
 

@@ -131,7 +131,7 @@ class Dispatcher(ExitStack):
 
     def _send(self, task: Any, seconds: float) -> Future[Any] | None:
         try:
-            return self.crew.executor.submit(_work_apart, self._message, task, seconds)
+            return self.crew.submit(_work_apart, self._message, task, seconds)
         except RuntimeError:  # a process was lost, or the cluster
             self.crew.replace_processes()
             self._rehearsal = None

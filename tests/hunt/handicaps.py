@@ -72,7 +72,7 @@ def on_workers(count):
         stack.enter_context(mock.patch.object(loky, "cpu_count", lambda: count))
         if count > 1:
             processes = stack.enter_context(loky.ProcessPoolExecutor(count - 1))
-            stack.enter_context(mock.patch.object(Crew, "executor", processes))
+            stack.enter_context(mock.patch.object(Crew, "processes", processes))
             stack.enter_context(sharing_everything())
             stack.enter_context(waiting_for_workers())
         yield
