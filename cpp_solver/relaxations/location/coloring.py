@@ -11,11 +11,6 @@ from cpp_solver.model.run import Run
 from cpp_solver.relaxations.location.dominance import containers
 from cpp_solver.relaxations.location.lists import Lists, lists_of
 
-# Descents' worth of work before the first restart, and the factor from one restart to the next.
-FIRST_RESTART, RESTART_GROWTH = 4, 1.5
-# Dead ends of earlier restarts count for this much at the next.
-MEMORY = 0.5
-
 
 class PartialColoring(NamedTuple):
     color: Ints  # or -1
@@ -94,32 +89,25 @@ class ColoringQuestion:
 
     def _search(self, graph: Flags, hint: Ints) -> Ints | None:
         count, k, neighbors = len(graph), self._k, lists_of(graph)
-        blame = np.diff(neighbors.start) / count
-        allowance = FIRST_RESTART * count**2
-        while self._effort > 0:
-            search = PartialColoring(
-                color=np.full(count, -1),
-                preferred=hint,
-                blame=blame,
-                clashes=np.zeros((k, count), np.int64),
-                options=np.full(count, k),
-                uses=np.zeros(k, np.int64),
-                path=np.full(count + 1, -1),
-                tried=np.zeros((count + 1, k), np.bool_),
-            )
-            depth = 0
-            for spent in range(0, allowance, WORK_PER_POLL):
-                if not self._run.goes_on():
-                    return None
-                depth = _backtrack(
-                    neighbors, self._room, search, depth, min(WORK_PER_POLL, allowance - spent)
-                )
-                if depth in (-1, count):
-                    self.impossible = depth < 0
-                    return None if self.impossible else search.color
-            self._effort -= allowance
-            allowance = int(allowance * RESTART_GROWTH)
-            blame *= MEMORY
+        search = PartialColoring(
+            color=np.full(count, -1),
+            preferred=hint,
+            blame=np.diff(neighbors.start) / count,
+            clashes=np.zeros((k, count), np.int64),
+            options=np.full(count, k),
+            uses=np.zeros(k, np.int64),
+            path=np.full(count + 1, -1),
+            tried=np.zeros((count + 1, k), np.bool_),
+        )
+        depth = 0
+        for spent in range(0, self._effort, WORK_PER_POLL):
+            if not self._run.goes_on():
+                break
+            work = min(WORK_PER_POLL, self._effort - spent)
+            depth = _backtrack(neighbors, self._room, search, depth, work)
+            if depth in (-1, count):
+                self.impossible = depth < 0
+                return None if self.impossible else search.color
         return None
 
 

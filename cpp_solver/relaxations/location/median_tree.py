@@ -33,7 +33,6 @@ ROOT_STALL, NODE_STALL = (3, 0.03), (1, 0.1)
 # With so few, a branching moves most prices, and subgradient steps do for every node.
 FEW_CENTERS = 12
 SWEEPS = 30  # in a round; between rounds, sites are fixed
-MAX_ROUNDS_BEHIND = 8  # in which a node may wait for its prices to regain its parent's bound
 CORE = 0.3  # a site joins the core if opening it loses less than this share of the gap
 # Between two local searches. At the root, one costs about as much as two rounds.
 ROUNDS_PER_SEARCH, NODES_PER_DIVE = 8, 16
@@ -148,14 +147,7 @@ class MedianTree:
             in_core = (in_core | chosen | (losses < CORE * (run.upper - run.lower)))[kept]
             if not self._has_choice(standing.items, standing.is_open, run):
                 break
-            is_behind = (
-                bound < run.lower - LEAST_GAIN * (run.upper - run.lower) - self.problem.integral
-            )
-            if (
-                rounds
-                and stall.after(bound, run.upper)
-                and (not is_behind or rounds > MAX_ROUNDS_BEHIND)
-            ):
+            if rounds and stall.after(bound, run.upper):
                 return standing, in_core
             core = Core(run, near, k, standing.items[in_core])
             swept = core.swept(standing.of_sites(in_core), counts, SWEEPS)

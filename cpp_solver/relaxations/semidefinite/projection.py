@@ -21,7 +21,7 @@ from cpp_solver.relaxations.semidefinite.spectrum import (
 SPARE_VECTORS = 6  # tracked beyond those that survive
 MAX_TRACKED = 256  # more than the number of clusters, where no whole decomposition is made
 HIGH_RANK = 1 / 6  # of the rows
-LINEAR_STEPS = range(1, 6)  # between two decompositions
+LINEAR_STEPS = 3  # between two decompositions; many more can set up an oscillation
 OPENING_STEPS = 4  # to find the first vectors without one
 
 
@@ -35,17 +35,12 @@ class SpectralProjection:
         self.kept = np.empty(0)  # the eigenvalues that survived
         self._pairs: Eigenpairs | None = None
         self._slopes: Matrix = None
-        self._linear_steps, self._linear_steps_left = LINEAR_STEPS[len(LINEAR_STEPS) // 2], 0
+        self._linear_steps_left = 0
 
     def refresh(self) -> None:
         """Tracking can miss a vector that rises from among the others."""
         if len(self.shift) <= MAX_DECOMPOSED:
             self._pairs, self._linear_steps_left = None, 0
-
-    def adapt(self, made_progress: bool) -> None:
-        """Too many linear steps can set up an oscillation."""
-        more = min(self._linear_steps + 1, LINEAR_STEPS[-1])
-        self._linear_steps = more if made_progress else LINEAR_STEPS[0]
 
     @property
     def tracked(self) -> Matrix:
@@ -93,7 +88,7 @@ class SpectralProjection:
         run = values[:, None] - values[:rank]
         slopes = ((shrunk[:, None] - self.kept) / np.where(run == 0, 1, run)).clip(0, 1)
         slopes[:rank] /= 2  # this block is added to its transpose
-        self._slopes, self._linear_steps_left = slopes.astype(vectors.dtype), self._linear_steps
+        self._slopes, self._linear_steps_left = slopes.astype(vectors.dtype), LINEAR_STEPS
         self._pairs = Eigenpairs(values, np.asfortranarray(vectors))
 
     def _project_linearly(self, lower: Matrix, out: Matrix) -> None:

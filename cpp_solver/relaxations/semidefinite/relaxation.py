@@ -1,6 +1,5 @@
 """The semidefinite bound at a node: rounds of ADMM steps and cuts, until it closes or stalls."""
 
-import math
 from collections.abc import Iterator
 from functools import cache, partial
 
@@ -78,7 +77,7 @@ def _rounds(cone: Cone, subproblem: Subproblem, run: Run) -> Iterator[tuple[Iter
         iterate = parent.merged(cone, subproblem.group_of)
     else:
         iterate = cold_start(cone, cost)
-    admm, last = None, -math.inf
+    admm = None
     while run.budget.remains():
         is_fine = run.upper - run.bound.value < FINE_GAP * abs(run.upper)
         if admm is None or (is_fine and admm.real is np.float32):
@@ -94,8 +93,7 @@ def _rounds(cone: Cone, subproblem: Subproblem, run: Run) -> Iterator[tuple[Iter
         bound = bound_of(admm, iterate, run.budget)
         run.raise_lower(*bound)
         yield iterate, bound.value
-        admm.projection.adapt(made_progress=bound.value > last)
-        iterate, last = iterate.binding(), bound.value
+        iterate = iterate.binding()
         cuts = with_new_cuts(cone, iterate.together, iterate.cuts, run.rng)
         prices = np.append(iterate.prices, np.zeros(len(cuts) - len(iterate.cuts)))
         iterate = iterate._replace(cuts=cuts, prices=prices, penalty=admm.balanced_penalty())
