@@ -24,9 +24,8 @@ def trials(folder, seed):
 
     yield named("primary-tumor"), ("dual ascent", "merging bonds")
     yield named("kat_97"), ("odd wheel cuts", "2-partition cuts")
-    yield named("boc_8", method="branch-and-cut"), ("reduced-cost fixing",)
     yield named("ce60-30"), ("column enumeration", "Gomory cuts", "strong branching")
-    yield named("corr80-1"), ("smoothing", "dual box")
+    yield named("corr80-1"), ("dual box",)
     yield (
         points(202, min_size=4),
         ("Gomory cuts", "column enumeration", "strong branching", "dual box"),
@@ -36,7 +35,7 @@ def trials(folder, seed):
     yield named("wildcats", n_clusters=8, method="branch-and-cut"), ("forest cuts",)
     squares = {"metric": "euclidean", "criterion": "k-means", "n_clusters": 20}
     cloud = np.random.default_rng(seed).random((400, 2))
-    yield Job("k-means, 400 points in 20", cloud, squares), ("entropic master", "smoothing")
+    yield Job("k-means, 400 points in 20", cloud, squares), ("entropic master",)
 
 
 def timed(job, limit, seed):

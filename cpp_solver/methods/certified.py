@@ -25,7 +25,7 @@ from cpp_solver.presolve.merging import BONDS, LINKS
 from cpp_solver.presolve.splitting import SPLITTING
 
 CHECKED_STEPS = {AS_CLIQUE.name, LINKS.name, BONDS.name, SPLITTING.name, components.NAME}
-OFF = {UNCHECKED, "reduced-cost fixing", "sparse networks"} | steps.NAMES - CHECKED_STEPS
+OFF = {UNCHECKED, "sparse networks"} | steps.NAMES - CHECKED_STEPS
 CHECKED_TURNS = (
     "semidefinite",
     "branch_and_cut",

@@ -20,8 +20,8 @@ from cpp_solver.tree.search import explore
 MAX_ITEMS = 250
 MAX_GREEDY_START = 30  # items; more need a good partition, or the tree would never end
 SHORTCUTS = (
-    *("dual box", "smoothing", "column enumeration", "strong branching"),
-    *("Gomory cuts", "2-partition cuts", "odd wheel cuts", "reduced-cost fixing"),
+    *("dual box", "column enumeration", "strong branching"),
+    *("Gomory cuts", "2-partition cuts", "odd wheel cuts"),
 )
 CUTS_ON_NUMBER = ("pigeon cuts", "forest cuts")  # only these tell the LP on edges of -k
 

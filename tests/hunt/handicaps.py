@@ -44,7 +44,7 @@ HANDICAPS = {
     "strong branching": 0.3,
     "branching on centres": 0.3,
     "colouring with sizes": 0.3,
-    **dict.fromkeys(("dual box", "entropic master", "reduced-cost fixing", "smoothing"), 0.3),
+    **dict.fromkeys(("dual box", "entropic master"), 0.3),
 }
 HEURISTICS = ["local search", "repair of knapsacks", "swaps of centres"]
 SLOW = ("heuristic", "semidefinite")  # on small problems, so they are always stopped at some poll

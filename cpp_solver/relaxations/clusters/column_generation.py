@@ -7,7 +7,6 @@ from cpp_solver.model.run import NO_BOUND, Bound, Run
 from cpp_solver.relaxations.clusters.columns import Columns
 from cpp_solver.relaxations.clusters.master import IN_USE, Master, MasterSolution
 from cpp_solver.relaxations.clusters.sources import Enumerated, Generated
-from cpp_solver.relaxations.clusters.stabilisation import smoothed
 
 MIN_COLUMNS, COLUMNS_PER_ROW = 500, 4  # past this many, the master is purged
 ROOM_GROWTH = 1.02  # after each purge, which rules out a cycle
@@ -20,16 +19,13 @@ class PricingStep(NamedTuple):
     converged: bool = False  # the solution is the LP's own, and `bound` is at its duals
 
 
-def generate(
-    master: Master, source: Generated | Enumerated, run: Run, smooths: bool
-) -> Iterator[PricingStep]:
+def generate(master: Master, source: Generated | Enumerated, run: Run) -> Iterator[PricingStep]:
     """Solve, add the columns that price out, and repeat, until none is missing."""
-    average, room = None, float(MIN_COLUMNS + COLUMNS_PER_ROW * master.first_cut)
+    room = float(MIN_COLUMNS + COLUMNS_PER_ROW * master.first_cut)
     while run.goes_on() and (solution := master.solve(run.budget)).solved:
         if len(master.allowed) > room:
             solution, room = master.purged(solution), room * ROOM_GROWTH
-        average = smoothed(average or solution, solution) if smooths else None
-        for step in _pricings(master, source, solution, average, run):
+        for step in _pricings(master, source, solution, run):
             yield step
             if step.columns or run.finished:
                 break
@@ -42,28 +38,17 @@ def generate(
 
 
 def _pricings(
-    master: Master,
-    source: Generated | Enumerated,
-    solution: MasterSolution,
-    average: MasterSolution | None,
-    run: Run,
+    master: Master, source: Generated | Enumerated, solution: MasterSolution, run: Run
 ) -> Iterator[PricingStep]:
-    """Ever dearer ways to find columns. Exact pricing waits while the duals' box binds."""
+    """A guess, and then exact pricing, which waits while the duals' box binds."""
     seeds = master.columns.clusters[solution.weight > IN_USE]
-
-    def exactly(at: MasterSolution, value: float) -> PricingStep:
-        columns, floor = source.cheapest(at.duals, _tolerance(run, value), run.budget)
-        new = master.unseen(columns)
-        return PricingStep(solution, new, master.bound(at, floor), at is solution and not new)
-
-    if average is not None:
-        guessed = source.guess(average.duals, seeds, run.budget)
-        yield PricingStep(solution, master.unseen(guessed))
-        if not guessed and run.closes(hope := master.bound(average, 0.0).value):
-            yield exactly(average, hope)
     yield PricingStep(solution, master.unseen(source.guess(solution.duals, seeds, run.budget)))
     if run.closes(solution.value) or not master.can_widen(solution.missed):
-        yield exactly(solution, solution.value)
+        columns, floor = source.cheapest(
+            solution.duals, _tolerance(run, solution.value), run.budget
+        )
+        new = master.unseen(columns)
+        yield PricingStep(solution, new, master.bound(solution, floor), converged=not new)
 
 
 def _tolerance(run: Run, value: float) -> float:

@@ -61,7 +61,7 @@ def _descend(master: Master, columns: Columns, run: Run) -> None:
 
 def _solved(master: Master, columns: Columns, trial: Run) -> MasterSolution | None:
     """None once the dive cannot beat the best partition."""
-    last = deque(generate(master, Enumerated(master.problem, columns), trial, smooths=False), 1)
+    last = deque(generate(master, Enumerated(master.problem, columns), trial), 1)
     is_hopeful = last and last[0].converged and not trial.closes(last[0].solution.value)
     return last[0].solution if is_hopeful else None
 

@@ -19,7 +19,7 @@ from cpp_solver.relaxations.clusters.columns import Columns, make_columns, obeyi
 from cpp_solver.relaxations.clusters.master import IN_USE, Master, MasterSolution, PricedDuals
 from cpp_solver.relaxations.clusters.pricers.choice import pricer_for
 from cpp_solver.relaxations.clusters.sources import Enumerated, Generated
-from cpp_solver.relaxations.clusters.stabilisation import dual_box, needs_smoothing
+from cpp_solver.relaxations.clusters.stabilisation import dual_box
 from cpp_solver.relaxations.clusters.strong_branching import best_pair
 from cpp_solver.relaxations.stall import Stall
 from cpp_solver.tree.keeping import keeping
@@ -58,7 +58,6 @@ class ClusterRelaxation:
         pricer = pricer_for(problem, labels)
         assert pricer is not None
         self.problem, self.pricer, self.complete = problem, pricer, complete
-        self.smooths = needs_smoothing(labels)
         self.hopeless_gap = math.inf  # at which there were too many columns to enumerate
         self._start_master(dual_box(problem, labels), labels)
 
@@ -139,8 +138,7 @@ class ClusterRelaxation:
 
     def converge(self, source: Source, run: Run) -> PricingStep | None:
         """Solve the LP over all columns. None if the run ends first."""
-        smooths = self.smooths and isinstance(source, Generated) and not len(self.master.idle)
-        for step in generate(self.master, source, run, smooths):
+        for step in generate(self.master, source, run):
             run.raise_lower(*step.bound)
             if run.journal.keeps_steps and (step.columns or step.bound.value > -math.inf):
                 run.journal.trace.append(self._told(step))

@@ -1,7 +1,7 @@
 """Keep the master's duals from swinging.
 
 They start in a box around what the best partition suggests (Marsten, Hogan and Blankenship,
-1975), and with large clusters pricing sees their running average (Wentges, 1997).
+1975).
 """
 
 import numpy as np
@@ -11,27 +11,6 @@ from cpp_solver.core.jit import vector_kernel
 from cpp_solver.core.techniques import is_on
 from cpp_solver.criteria.costs import Cost, additive_cost
 from cpp_solver.model.problem import Problem
-from cpp_solver.relaxations.clusters.master import MasterSolution
-
-# With large clusters the LP has many optimal duals, and returns extreme ones. Their running
-# average is far nearer to those that price out.
-LARGE_CLUSTER = 20
-SMOOTHING = 0.9
-
-
-def needs_smoothing(labels: Ints | None) -> bool:
-    return is_on("smoothing") and labels is not None and np.bincount(labels).max() >= LARGE_CLUSTER
-
-
-def smoothed(old: MasterSolution, new: MasterSolution) -> MasterSolution:
-    """Any duals give a true bound, and so does a mixture. With no cuts."""
-    a, b = SMOOTHING, 1 - SMOOTHING
-    duals = new.duals._replace(
-        item=a * old.duals.item + b * new.duals.item,
-        cluster=a * old.duals.cluster + b * new.duals.cluster,
-        by_type=a * old.duals.by_type + b * new.duals.by_type,
-    )
-    return new._replace(duals=duals)
 
 
 def dual_box(problem: Problem, labels: Ints | None) -> tuple[Floats, Floats, float]:

@@ -85,7 +85,7 @@ class CapRelaxation:
         question = run.beside(self.costless)
         question.pool.cap(NOTHING_MISSED)
         source = Generated(self.costless, pricer, subproblem.group_of)
-        for step in generate(master, source, question, smooths=False):
+        for step in generate(master, source, question):
             question.raise_lower(*step.bound)
             if question.finished:
                 run.raise_lower(pricer.least_cost_above(cap), step.bound.reason)

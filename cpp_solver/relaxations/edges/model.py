@@ -50,7 +50,6 @@ class RowMultipliers(NamedTuple):
 class Point(NamedTuple):
     x: Floats  # symmetric, zero on the diagonal
     bound: float  # true, whatever the engine did
-    reduced: Floats  # by edge: moving it off its cheaper bound adds this much to `bound`
     converged: bool  # x solves the LP
     reason: RowMultipliers
 
@@ -105,26 +104,25 @@ class EdgeLP:
         x = _full_point(self.cost, self.lower, self.upper, answer.edges, answer.values, self.n)
         reason = RowMultipliers(self.rows, duals, answer.is_ray, self.forms, self.serials)
         if answer.is_ray:  # with zero costs, only an empty set has a positive bound
-            proof, reduced = self.lagrangian(np.zeros_like(self.cost), duals)
-            return Point(x, math.inf if proof > 0 else -math.inf, 0 * reduced, False, reason)
+            proof = self.lagrangian(np.zeros_like(self.cost), duals)
+            return Point(x, math.inf if proof > 0 else -math.inf, False, reason)
         self.duals = duals
         self.idle = (self.idle + 1) * (duals == 0)
-        bound, reduced = self.lagrangian(self.cost, duals)
-        return Point(x, bound, reduced, answer.converged, reason)
+        return Point(x, self.lagrangian(self.cost, duals), answer.converged, reason)
 
-    def lagrangian(self, cost: Floats, duals: Floats) -> tuple[float, Floats]:
+    def lagrangian(self, cost: Floats, duals: Floats) -> float:
         """For duals y >= 0, any x with Ax <= b has c.x >= (c + yA).x - y.b.
 
         The right side is least with each edge at its cheaper bound.
         """
-        reduced, terms, magnitude = _lagrangian(self.rows, duals, cost, self.lower, self.upper)
-        return float(terms.sum()) - ROUNDING * magnitude, reduced
+        terms, magnitude = _lagrangian(self.rows, duals, cost, self.lower, self.upper)
+        return float(terms.sum()) - ROUNDING * magnitude
 
 
 @kernel
 def _lagrangian(
     rows: Rows, duals: Floats, cost: Floats, lower: Flags, upper: Flags
-) -> tuple[Floats, Floats, float]:
+) -> tuple[Floats, float]:
     reduced = cost.copy()
     terms = np.empty(len(duals) + len(cost), np.float64)  # NumPy adds them up more precisely
     magnitude, count = 0.0, 0
@@ -141,7 +139,7 @@ def _lagrangian(
             terms[count] = value
             magnitude += abs(value)
             count += 1
-    return reduced, terms[:count], magnitude
+    return terms[:count], magnitude
 
 
 @kernel

@@ -1,6 +1,5 @@
 """Bound the nodes of the tree with the LP on edges."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -64,7 +63,7 @@ def gap_is_within(run: Run, share: float) -> bool:
 
 
 class EdgeRelaxation:
-    """All nodes share one LP. A node's memory is the edges that reduced costs have fixed."""
+    """All nodes share one LP."""
 
     name = "edges"
 
@@ -131,17 +130,12 @@ class EdgeRelaxation:
     def bound(self, subproblem: Subproblem, run: Run) -> Branching:
         lp, point = self.lp, None
         self._enter(subproblem)
-        if (lp.lower & ~lp.upper).any():
-            run.raise_lower(math.inf, "a decision contradicts a fixed edge")
-            return Branching()
         stall = Stall(*(ROOT_STALL if subproblem.is_root else NODE_STALL))
         families = [*users_cuts(), *all_families(self.problem, run.rng)]
         for point, family, _ in tighten(lp, families, run.budget, run.cutoff, lp.n):
             if point.converged:
                 run.offer(components(point.x > 0.5))
             run.raise_lower(point.bound, point.reason.binding() if certifying() else point.reason)
-            if is_on("reduced-cost fixing"):
-                self._fix_by_reduced_cost(point, run)
             stalled = stall.after(point.bound, run.cutoff)
             gives_up = stalled and not (family and point.is_integral)
             if run.finished or gives_up or not point.converged:
@@ -151,26 +145,17 @@ class EdgeRelaxation:
         if run.journal.keeps_steps and point is not None:
             run.journal.trace.append(NodePoint(point.x, point.bound))
         pair = None if point is None else self._branching_pair(point)
-        return Branching(pair, np.packbits([lp.lower, lp.upper], axis=1))
+        return Branching(pair)
 
     def _enter(self, subproblem: Subproblem) -> None:
         lp, group_of, (lower, upper) = self.lp, subproblem.group_of, self.root
         if self.is_ascending:
             lp.engine = Simplex(lp.n, self.problem.largest_weight)
-        if subproblem.memory is not None:
-            lower, upper = np.unpackbits(subproblem.memory, axis=1, count=len(lower)).view(bool)
         lp.lower = lower | np.triu(group_of[:, None] == group_of, 1).ravel()
         lp.upper = upper & ~subproblem.groups.apart[group_of[:, None], group_of].ravel()
 
     def _drop_idle_rows(self, patience: int) -> None:
         self.lp.keep((self.lp.idle < patience) | (self.lp.serials < self.kept_rows))
-
-    def _fix_by_reduced_cost(self, point: Point, run: Run) -> None:
-        lp = self.lp
-        settled = point.bound + np.abs(point.reduced) * (1 - 1e-9) > run.cutoff
-        settled &= lp.upper & ~lp.lower
-        lp.lower = lp.lower | (settled & (point.reduced < 0))
-        lp.upper = lp.upper & ~(settled & (point.reduced > 0))
 
     def _branching_pair(self, point: Point) -> tuple[int, int]:
         """The most fractional edge between two items that have many fractional edges."""
