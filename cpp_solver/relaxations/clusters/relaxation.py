@@ -28,6 +28,7 @@ from cpp_solver.tree.pairs import ROOT, Branching, Subproblem, subproblem_of
 MAX_LP_ITEMS = 3000  # with more, the entropic master gives the bound alone
 # From so many items it goes first, for an early bound and a good start; sooner for large clusters.
 MANY_ITEMS, MANY_IN_LARGE_CLUSTERS = 800, 90
+MANY_UNDER_RULES, MANY_SEATS = 300, 3100  # items, and items times the greatest size
 MAX_TOTAL_SIZE = 100_000  # the cuts have a table by size
 MAX_ENUMERATED = 4_000_000
 MAX_ENUMERATED_WITH_CUTS = 100_000  # a pricer that takes cuts gains less from a list
@@ -78,6 +79,8 @@ class ClusterRelaxation:
         """On many items, bound the root with the entropic master, and start the LP from there."""
         problem, root = self.problem, subproblem_of(self.problem, ROOT)
         many = MANY_ITEMS if self.pricer.takes_cuts else MANY_IN_LARGE_CLUSTERS
+        if problem.rules.bind_clusters:
+            many = min(many, max(MANY_UNDER_RULES, MANY_SEATS // problem.rules.max_size))
         if not (problem.criterion.additive or problem.rules.bind_clusters):
             return  # a few outliers have all the prices, which suits the simplex method
         if run.labels is None or root is None or problem.n < many or not is_on("entropic master"):
