@@ -30,6 +30,7 @@ def examples(count):
 def is_past_doubles(result, matrix):
     """The search ended with no proof, on weights that span more than four orders of magnitude."""
     sizes = np.unique(np.abs(np.append(matrix, 0)))
+    sizes **= 2 if result.options.get("criterion") in ("k-means", "variance") else 1
     return "doubles" in result.message and sizes[-1] > 1e4 * np.diff(sizes).min()
 
 
