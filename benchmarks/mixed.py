@@ -20,6 +20,8 @@ from benchmarks.everyday import SECONDS, Draw
 from benchmarks.proofs import heading, ours, row
 from cpp_solver.sklearn import CliquePartition
 
+NEIGHBOURS = [-4, -3, -2, -1, 1, 2, 3, 4]  # on a ring, among whom a pupil has friends
+
 
 class Request(NamedTuple):
     name: str
@@ -44,7 +46,7 @@ def command(table, **options):
         words = [sys.executable, "-m", "cpp_solver", "solve", path, "--json"]
         for key, value in options.items():
             words += ["--" + key.replace("_", "-"), *([] if value is True else [str(value)])]
-        return json.loads(subprocess.run(words, stdout=subprocess.PIPE, check=False).stdout)
+        return json.loads(subprocess.run(words, capture_output=True, check=False).stdout)
 
 
 def towns(draw, n, **columns):
@@ -58,7 +60,7 @@ def towns(draw, n, **columns):
 
 def pupils(draw, n):
     names = np.array([f"p{i}" for i in range(n)])
-    friends = np.array([draw.rng.choice(np.arange(1, 9), 2, replace=False) for _ in names]).T
+    friends = np.array([draw.rng.choice(NEIGHBOURS, 2, replace=False) for _ in names]).T
     wishes = {f"friend{i}": names[(np.arange(n) + step) % n] for i, step in enumerate(friends, 1)}
     table = pd.DataFrame(wishes | {"sex": draw.rng.choice(["F", "M"], n)}, names)
     return table.iloc[draw.rng.permutation(n)]
@@ -136,18 +138,23 @@ def requests(seed):
         yield from family(draw)
 
 
+def shown(result):
+    return result["status"] if result["objective"] is None else f"{result['objective']:.7g}"
+
+
 def mixed(folder, seed, peer_limit):
     heading("request", "through", "items", "objective", "heuristic's", "gap", "seconds")
     for name, door, data, options in requests(seed):
         found = door(data, **options, time_limit=SECONDS)
         quick = door(data, **options, time_limit=SECONDS / 2, method="heuristic")
-        values = (f"{each['objective']:.7g}" for each in (found, quick))
+        gap = "" if found["gap"] is None else f"{found['gap']:.1%}"
         row(
             name,
             door.__name__,
             len(data),
-            *values,
-            f"{found['gap']:.1%}",
+            shown(found),
+            shown(quick),
+            gap,
             f"{found['seconds']:.1f}",
         )
 
