@@ -4,6 +4,7 @@ import heapq
 import tempfile
 import time
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -77,7 +78,7 @@ def on_dask(job, **options):
 
     settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(n_workers=2, **settings) as cluster, cluster.get_client() as client:
-        client.run(cpp.solve, job.data, **job.options, time_limit=0.5, workers=1)
+        client.run(partial(cpp.solve, job.data, **job.options, time_limit=0.5, workers=1))
         return cpp.solve(job.data, **job.options, scheduler=client, **options)
 
 
