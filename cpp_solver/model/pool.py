@@ -67,7 +67,8 @@ class Pool:
             if self.is_exact(value):
                 self.cap(value - 1)
             else:
-                margin = max(CUTOFF_SHARE * self.tolerance(labels), RESOLUTION * self._size(value))
+                finest = RESOLUTION * precision.magnitude(self.problem, value)
+                margin = max(CUTOFF_SHARE * self.tolerance(labels), finest)
                 self.cap(math.nextafter(value - margin, -math.inf))
         return self._cutoff
 

@@ -86,3 +86,10 @@ def test_an_offset_does_not_inflate_the_tolerance_between_clusters(criterion):
     check(
         result, matrix, 2**-30 * (criterion != "normalized-cut"), options, optimum(matrix, options)
     )
+
+
+def test_the_rounding_of_an_outliers_squares_leaves_room_for_a_proof():
+    points = np.random.default_rng(0).normal(size=(24, 2))
+    points[0] = 1000, 0
+    result = proved(points, metric="euclidean", criterion="k-means", n_clusters=6, balanced=True)
+    assert result.upper_bound - result.lower_bound < 1e-5
