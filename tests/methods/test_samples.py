@@ -5,10 +5,12 @@ import math
 import numpy as np
 import pytest
 
+import cpp_solver as cpp
 from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.methods import samples
 from cpp_solver.model.rules import Rules
-from tests.problems import without_local_search
+from tests import brute_force
+from tests.problems import distances, without_local_search
 from tests.runs import new_run, optimum, problem_of, random_links, squared_distances
 
 
@@ -48,3 +50,19 @@ def test_larger_samples_close_most_of_the_gap():
     samples.solve(run, LocalSearch(run))
     assert 0.95 * run.upper < run.lower < run.upper
     assert len(run.bound.reason.bounds) <= 3
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_with_demand_it_is_below_the_optimum(seed, monkeypatch):
+    rng, bounds = np.random.default_rng(seed), []
+    points = rng.random((8, 2))
+    options = {"criterion": "k-means", "n_clusters": 2, "demand": rng.integers(1, 9, 8).tolist()}
+
+    def by_samples_alone(run, solve):
+        assert run.problem.is_weighted_k_means
+        samples.raise_sample_bound(run, 2)
+        bounds.append(run.lower)
+
+    monkeypatch.setattr("cpp_solver.methods.table.presolve", by_samples_alone)
+    result = cpp.solve(points, metric="euclidean", **options)
+    assert bounds and 0 < result.lower_bound <= brute_force.optimum(distances(points), options)
