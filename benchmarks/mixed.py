@@ -16,10 +16,11 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from benchmarks.everyday import SECONDS, Draw
+from benchmarks.everyday import Draw
 from benchmarks.proofs import heading, ours, row
 from cpp_solver.sklearn import CliquePartition
 
+SECONDS = 5
 NEIGHBOURS = [-4, -3, -2, -1, 1, 2, 3, 4]  # on a ring, among whom a pupil has friends
 
 
