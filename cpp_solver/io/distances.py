@@ -16,26 +16,57 @@ from cpp_solver.io.table import Column, Kind
 
 EARTH_RADIUS_KM = 6371.0088  # the mean radius
 SCIPY_NAMES = {"manhattan": "cityblock"}
+# Under these metrics, decimals are decimals apart. Scaling the points has this power on a distance.
+DECIMAL_DEGREES = {"manhattan": 1, "cityblock": 1, "chebyshev": 1, "sqeuclidean": 2}
+MAX_DECIMALS = 6
+MAX_DECIMAL_STEPS = 2e13  # in a coordinate; with more, any double looks like a decimal
 
 # Gives the weights between some points, of shape (rows, 1) an attribute, and others, (1, columns).
 Formula = Callable[[Floats, Floats], Floats]
 
 
 def measure(
-    names: Sequence[Hashable], columns: Sequence[Column], metric: str, standardize: bool = False
+    names: Sequence[Hashable],
+    columns: Sequence[Column],
+    metric: str,
+    standardize: bool = False,
+    wants_points: bool = False,
 ) -> Instance:
     """The instance whose weights are the distances between the rows of these columns."""
     points, notes = coordinates(names, columns, metric, standardize), []
+    degree = 1 if metric == "euclidean" and points.shape[1] == 1 else DECIMAL_DEGREES.get(metric)
+    steps = _steps_to_the_unit(points) if degree and not wants_points else 1
     with np.errstate(all="ignore"):  # whatever is undefined is named below
-        matrix = distances(points, metric, [column.kind for column in columns])
+        if degree and steps > 1:
+            matrix = distances(np.rint(points * steps), metric)
+            matrix /= steps**degree
+        else:
+            matrix = distances(points, metric, [column.kind for column in columns])
     _require_defined(matrix, names, metric)
     if metric in ("regnier", "hamming"):
         measured = [column.title for column in columns if (column.values % 1 > 0).any()]
         if measured:
             notes.append(f"{metric} asks only whether values are equal, in {listing(measured)} too")
     return Instance(
-        names, matrix, points=points if metric == "euclidean" else None, notes=tuple(notes)
+        names,
+        matrix,
+        points=points if metric == "euclidean" and steps == 1 else None,
+        notes=tuple(notes),
     )
+
+
+def _steps_to_the_unit(points: Floats) -> float:
+    """The least power of ten that makes every coordinate whole, or 1 if none does.
+
+    As doubles, 1000.3 and 1000.1 do not differ by 0.2, and such noise would hide the weights' step.
+    """
+    for steps in 10.0 ** np.arange(MAX_DECIMALS + 1):
+        counts = np.abs(points) * steps
+        if not counts.max(initial=0) <= MAX_DECIMAL_STEPS:
+            break
+        if (np.abs(counts - np.rint(counts)) <= 3 * np.spacing(counts)).all():
+            return float(steps)
+    return 1.0
 
 
 def pairwise(points: Floats, formula: Formula) -> Floats:

@@ -72,7 +72,7 @@ def prepare(
             "these points look like a matrix of distances: square, symmetric and zero on the "
             "diagonal. Use metric='precomputed' or, if they are points, list their `columns`"
         )
-    instance = measure(table.names, attributes, metric, standardize)
+    instance = measure(table.names, attributes, metric, standardize, wants_points)
     notes = instance.notes
     as_read = data.table if isinstance(data, Dataset) else None
     if as_read and describe(attributes) != describe(as_read.attributes(data.columns)):
@@ -147,7 +147,7 @@ def _tsplib_weights(data: Dataset, wants_points: bool) -> Instance:
     assert table and distance
     if wants_points and distance.startswith(("EUC", "CEIL", "ATT")):
         note = f"the raw coordinates are used, and not TSPLIB's rounded {distance} distances"
-        instance = measure(table.names, table.columns, "euclidean")
+        instance = measure(table.names, table.columns, "euclidean", wants_points=True)
         return replace(instance, notes=(note,))
     matrix = tsplib.prescribed_distances(table, distance)
     return _weights(Dataset(data.layout, table.names, matrix=matrix), None, None)

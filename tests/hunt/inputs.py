@@ -37,6 +37,14 @@ def random_points(rng, n):
     return rng.permutation(points) + rng.choice([0, 0, 1e6, 1e10])
 
 
+def measured(points, criterion):
+    """The distances and their step. On a line, tenths are tenths apart, whatever doubles do."""
+    in_tenths = points.shape[1] == 1 and np.abs(10 * points - np.rint(10 * points)).max() < 0.01
+    if in_tenths and criterion not in ("k-means", "variance"):
+        return distances(np.rint(10 * points)) / 10, 0.1 * (criterion not in DIVIDING)
+    return distances(points), 0.0
+
+
 def random_input(seed, rng, sizes, criteria, worst, rules=random_rules):
     """The data and the options that say how to take them; then their matrix, step and options."""
     matrix, step, options = random_problem(seed, sizes, rules, criteria, worst)
@@ -44,10 +52,8 @@ def random_input(seed, rng, sizes, criteria, worst, rules=random_rules):
     if form < (0.5 if options["criterion"] == "k-means" else 0.15):
         points = random_points(rng, len(matrix))
         options.pop("threshold", None)
-        # On a line, tenths are tenths apart. Their ties are ties, however doubles write them.
-        in_tenths = points.shape[1] == 1 and np.abs(10 * points - np.rint(10 * points)).max() < 0.01
-        step = 0.1 * (in_tenths and options["criterion"] not in DIVIDING)
-        return points, {"metric": "euclidean"}, distances(points), step, options
+        matrix, step = measured(points, options["criterion"])
+        return points, {"metric": "euclidean"}, matrix, step, options
     return *(as_pair_list(matrix, rng) if form > 0.85 else (matrix, {})), matrix, step, options
 
 

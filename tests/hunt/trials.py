@@ -23,7 +23,6 @@ from tests.hunt.handicaps import SLOW, hindered
 from tests.long_runs import killed_at_save
 from tests.problems import (
     CRITERIA,
-    distances,
     random_rules,
     random_siting,
     roster_rules,
@@ -180,7 +179,8 @@ def classic(seed):
         return
     with hindered(rng):
         found = cpp.run_classic(points, method, k, compare=True, metric="euclidean", time_limit=2)
-    asked, matrix = found.items.options, distances(points)
+    asked = found.items.options
+    matrix, _ = inputs.measured(points, asked.criterion)
     options = {
         "criterion": asked.criterion,
         "aggregate": asked.aggregate,

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import pdist, squareform
 
+import cpp_solver as cpp
 from cpp_solver import InputError
 from cpp_solver.io.choices import METRICS, YES_NO_METRICS
 from cpp_solver.io.preparing import prepare
@@ -138,3 +139,12 @@ def test_a_rules_column_is_an_attribute_only_if_it_is_listed():
     frame = pd.DataFrame({"x": [0, 3], "kg": [0, 4]})
     assert condensed(frame, metric="euclidean", rule_columns=["kg"]) == [3]
     assert condensed(frame, metric="euclidean", rule_columns=["kg"], columns=["x", "kg"]) == [5]
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev"])
+def test_decimals_far_from_the_origin_keep_their_step(metric):
+    points = np.array([[-1.7], [10000001.5], [10000001.7], [0.0], [-0.1], [0.0]])
+    rules = {"item_weights": [43, 11, 10, 13, 41, 42], "max_size": 72, "n_clusters": 3}
+    assert cpp.score(points, [0, 1, 1, 2, 3, 4], metric=metric)["clique"] == 0.2
+    result = cpp.solve(points, metric=metric, maximize=True, **rules)
+    assert result.lower_bound == result.upper_bound == pytest.approx(30000008.4, abs=1e-7)
