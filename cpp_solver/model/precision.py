@@ -8,6 +8,7 @@ from cpp_solver.model.problem import Problem
 
 # A criterion on the pairs between clusters may take this share of its whole value as its scale.
 OUTSIDE_SHARE = 1e-4
+COARSE_BITS = 30  # weights with no more add up without rounding
 
 
 def tolerance(problem: Problem, labels: Ints) -> float:
@@ -29,8 +30,19 @@ def tolerance(problem: Problem, labels: Ints) -> float:
     if criterion.looks_outside and (problem.worst or criterion.divides or not criterion.additive):
         level, spread, _ = problem.scales
         varying = spread / abs(level) if spread < abs(level) else 1.0
-        scale = max(scale, OUTSIDE_SHARE * varying * abs(problem.value(labels)))
+        value = abs(problem.value(labels))
+        scale = max(scale, OUTSIDE_SHARE * varying * value)
+        # The weights inside say nothing of such a value, which large ones may have cancelled to.
+        if value or _may_round_to_zero(problem):
+            scale = min(scale, value)
     return OPTIMALITY * scale
+
+
+def _may_round_to_zero(problem: Problem) -> bool:
+    if problem.least_weight >= 0:
+        return False
+    steps = np.ldexp(problem.weights, COARSE_BITS - np.frexp(problem.largest_weight)[1])
+    return not (steps == np.rint(steps)).all()
 
 
 def _median_service(problem: Problem, labels: Ints, combine: np.ufunc) -> float:

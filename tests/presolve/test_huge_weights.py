@@ -8,6 +8,7 @@ import cpp_solver as cpp
 from cpp_solver.core.techniques import switched_off
 from tests.brute_force import optimum
 from tests.claims import check
+from tests.problems import without_local_search
 
 GRID = [(10 * (i % 4), 10 * (i // 4)) for i in range(16)]
 EVEN = {"n_clusters": 4, "balanced": True}
@@ -93,3 +94,17 @@ def test_the_rounding_of_an_outliers_squares_leaves_room_for_a_proof():
     points[0] = 1000, 0
     result = proved(points, metric="euclidean", criterion="k-means", n_clusters=6, balanced=True)
     assert result.upper_bound - result.lower_bound < 1e-5
+
+
+def test_a_normalized_cut_that_huge_weights_cancel_to_is_not_proved_by_their_size():
+    big, matrix = 3e13, np.zeros((7, 7))
+    huge = [1, 0, 0, -1, 0, -1, -1, 0, -3, 1, -3, 0, 1, -3, -3, -1, 1, 0, 1, -3, 0]
+    small = [1, -3, 2, 0, 2, 1, 1, -2, 1, -1, 1, 3, 1, -3, 2, -3, 0, 3, 3, 3, 0]
+    matrix[np.triu_indices(7, 1)] = big * np.array(huge) + small
+    matrix, options = matrix + matrix.T, {"criterion": "normalized-cut"}
+    claimed = [[0, 1, 2, 4, 5, 6], [3]]  # its value is 1, and the optimum 1.6
+    with without_local_search():
+        result = cpp.solve(
+            matrix, method="branch-and-price", initial=claimed, time_limit=0.3, **options
+        )
+    check(result, matrix, 0.0, options, optimum(matrix, options))
