@@ -25,7 +25,7 @@ EUCLIDEAN = {"metric": "euclidean"}
 
 
 def points_in(path, **options):
-    return prepare(read(path, **EUCLIDEAN, **options)).points.tolist()
+    return prepare(read(path, **EUCLIDEAN, **options), wants_points=True).points.tolist()
 
 
 def with_column(title, cells, first=False):
