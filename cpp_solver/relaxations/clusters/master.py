@@ -210,10 +210,10 @@ class Master:
             PricedCuts(cuts, prices),
         )
         # A pricer can go on with its search only at the very same duals.
-        if self._is_resumed and self._last and np.allclose(self._last.duals.item, duals[:n], 1e-9):
-            solution = solution._replace(
-                value=self._last.value, duals=self._last.duals, cuts=self._last.cuts
-            )
+        last = self._last if self._is_resumed else None
+        # Prices on cuts that were since dropped could reach a pricer that takes none.
+        if last and not last.cuts.cuts and np.allclose(last.duals.item, duals[:n], 1e-9):
+            solution = solution._replace(value=last.value, duals=last.duals, cuts=last.cuts)
         self._last, self._is_resumed = solution, False
         return solution
 
