@@ -1,7 +1,9 @@
 """`solve`, `solve_best` and `score`."""
 
+import os
+from contextlib import ExitStack
 from dataclasses import replace
-from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -43,13 +45,9 @@ def solve(data: Any, **options: Any) -> Result:
     """
     checked = Options.from_keywords(options)
     if checked.certificate is not None:  # a checkpoint replaces nothing but a checkpoint
-        from cpp_solver.io.writing import check_output
+        from cpp_solver.proof.certificate import check_path
 
-        sources = (
-            each.path if isinstance(each, Dataset) else each for each in (data, checked.attributes)
-        )
-        paths = [each for each in sources if isinstance(each, str | PathLike)]
-        check_output(checked.certificate, [*paths, checked.checkpoint], suffixes=())
+        check_path(checked.certificate)
     return _with_edits(solve_request(make_request(data, checked)), data)
 
 
@@ -97,35 +95,52 @@ def solve_request(request: Request, method: Method | None = None) -> Result:
     try:
         problem, unit = build(request, keeps_pairs=method.presolves)
     except Infeasible as reason:
+        _remove_earlier_certificate(options)
         result = infeasible_result(request, budget, str(reason))
-        note = ". No certificate was written, since no search was needed"
-        return replace(result, message=result.message + note * bool(options.certificate))
+        if options.certificate is None:
+            return result
+        return _noting(result, "No certificate was written, since no search was needed")
     method.require_served(problem)
     log.info("%8.2f s  %d items, method %s", budget.elapsed(), request.n, options.method)
-    watcher, notes = Watcher(request, unit), list[str]()
-    run = Run(
-        problem,
-        budget,
-        np.random.default_rng(options.seed),
-        Journal(keeps_steps=method.keeps_steps),
-    )
-    run.on_change = watcher
-    facilities = equipped(run, options.workers, options.scheduler, options.checkpoint)
-    rehearsal = rehearsing(problem, options.workers, method.name)
-    with budget.catching_interrupts(), counting() as counts, facilities, rehearsal:
-        notes += start_from_initial(request, run)
+    journal = Journal(keeps_steps=method.keeps_steps)
+    run = Run(problem, budget, np.random.default_rng(options.seed), journal)
+    run.on_change = watcher = Watcher(request, unit)
+    with counting() as counts, budget.catching_interrupts(), ExitStack() as stack:
+        stack.enter_context(equipped(run, options.workers, options.scheduler))
+        if options.checkpoint is not None:
+            from cpp_solver.tree.checkpoint import checkpointing
+
+            stack.enter_context(checkpointing(request, run, unit))
+        stack.enter_context(rehearsing(problem, options.workers, method.name))
+        _remove_earlier_certificate(options)
+        start_from_initial(request, run)
         method.run(run, **({"start_triples": triples} if triples else {}))
     if cuts := counts["user cuts"]:
-        notes.append(f"The bound rests on {cuts:,} cuts from your separators")
-    result = make_result(request, run, watcher, counts, notes)
+        journal.notes.append(f"The bound rests on {cuts:,} cuts from your separators")
+    result = make_result(request, run, watcher, counts)
     if options.certificate is not None:
         from cpp_solver.proof.certificate import write_certificate
 
         write_certificate(request, run, unit)
     if result.status is Status.INFEASIBLE:
-        result = replace(result, message=infeasible_result(request, budget).message)
+        conflict = infeasible_result(request, budget)
+        result = _noting(replace(result, message=conflict.message), *journal.notes)
     log.info("%8.2f s  %s: %s", result.seconds, result.status, _work_done(result))
-    return result
+    errors = tuple(journal.write_errors)
+    return _noting(replace(result, write_errors=errors), *(f"Error: {each}" for each in errors))
+
+
+def _noting(result: Result, *notes: str) -> Result:
+    return replace(result, message=". ".join([result.message, *notes]))
+
+
+def _remove_earlier_certificate(options: Options) -> None:
+    """Once a request is accepted, no other run's certificate may stay to pass for its own."""
+    if options.certificate is not None:
+        try:
+            Path(os.path.realpath(options.certificate)).unlink(missing_ok=True)
+        except OSError as error:
+            raise InputError(f"cannot replace {options.certificate}: {error.strerror}") from None
 
 
 def _work_done(result: Result) -> str:

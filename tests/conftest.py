@@ -1,4 +1,5 @@
 import json
+import signal
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,14 @@ from cpp_solver.cli import main
 
 AWKWARD_NAMES = ["<script>alert(1)</script>", "$x_$", "Forlì", "a&b", "two words", "End"]
 STAR = [[0, 1, 1, 1], [1, 0, -1, -1], [1, -1, 0, -1], [1, -1, -1, 0]]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def hearing_ctrl_c():
+    """A background shell starts the suite with SIGINT ignored, which child processes inherit."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture(scope="session")

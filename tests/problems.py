@@ -24,6 +24,11 @@ def planar(n, seed=None):
     return np.rint(1000 * distances(np.random.default_rng(seed or n).random((n, 2))))
 
 
+def signed(n, seed=0):
+    upper = np.triu(np.random.default_rng(seed).integers(-9, 10, (n, n)), 1)
+    return upper + upper.T
+
+
 def random_weights(rng, n, signed):
     """A matrix, and the step of which its weights are multiples, if any."""
     shape, step = (n, n), 1.0

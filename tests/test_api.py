@@ -257,7 +257,7 @@ def test_a_certificate_overwrites_no_file_that_was_read(tmp_path, monkeypatch, t
     named(line(0, 1, 5, 6)).to_csv("weights.csv")
     (tmp_path / "roster.csv").write_text("name,age\nA,1\nB,2\nC,3\nD,5\n")
     data, before = cpp.read("weights.csv"), (tmp_path / target).read_text()
-    with pytest.raises(cpp.InputError, match="would overwrite an input"):
+    with pytest.raises(cpp.InputError, match="is no certificate"):
         cpp.solve(data, min_size=2, attributes="roster.csv", certificate=tmp_path / target)
     assert (tmp_path / target).read_text() == before
 

@@ -148,7 +148,7 @@ def bounds(data: Any, **options: Any) -> Bounds:
                 found[name] = float(value), bool(complete), budget.elapsed() - began
                 began = budget.elapsed()
         if budget.remains():
-            facilities = equipped(exact, request.options.workers, request.options.scheduler, None)
+            facilities = equipped(exact, request.options.workers, request.options.scheduler)
             with counting() as counts, facilities:
                 METHODS["auto"].run(exact)
     if separators is not None:

@@ -8,7 +8,13 @@ import click
 from cpp_solver.analysis.classic.choices import METHODS, STARTS
 from cpp_solver.cli import options
 from cpp_solver.cli.loading import load
-from cpp_solver.cli.outputs import check_outputs, leave_time_to_draw, output_option, plot_option
+from cpp_solver.cli.outputs import (
+    check_outputs,
+    leave_time_to_draw,
+    output_option,
+    plot_option,
+    writing,
+)
 from cpp_solver.cli.terminal import echo_json, interrupted_code, live_progress, say
 from cpp_solver.core.errors import InputError
 
@@ -23,7 +29,7 @@ from cpp_solver.core.errors import InputError
 )
 @click.option("-k", "--n-clusters", type=int, help="For a linkage, by default the widest gap.")
 @click.option("--elbow", type=click.IntRange(1), metavar="K", help="Try each k from 1 to K.")
-@click.option("--start", type=click.Choice(STARTS), help="The first centres.  [default: random]")
+@click.option("--start", type=click.Choice(STARTS), help="The first centres.  [default: k-means++]")
 @click.option("--restarts", type=int, help="Keep the best of this many runs.  [default: 10]")
 @click.option("--fuzziness", type=float, help="The exponent of fuzzy c-means.  [default: 2]")
 @click.option("--compare", is_flag=True, help="Also solve the method's criterion exactly.")
@@ -68,7 +74,8 @@ def classic(
     else:
         say(outcome.summary(whole=False) if output else outcome.summary())
     if output:
-        write_result(outcome.to_result(), output, dataset)
+        with writing(otherwise=lambda: None if as_json else say(outcome.summary())):
+            write_result(outcome.to_result(), output, dataset)
     if plot:
         from cpp_solver.report import canvas, panels
 

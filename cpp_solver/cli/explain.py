@@ -13,6 +13,7 @@ from cpp_solver.cli.outputs import (
     plot_option,
     report_option,
     title_of,
+    writing,
 )
 from cpp_solver.cli.terminal import echo_json, exit_code, live_progress, note, say
 from cpp_solver.core.errors import InputError
@@ -66,15 +67,16 @@ def write_and_exit(
     explanation: Any, title: str, lp: str | None, plot: str | None, report: str | None, whole: bool
 ) -> NoReturn:
     if lp and explanation.result.trace:
-        explanation.write_lp(lp)
+        with writing():
+            explanation.write_lp(lp)
     elif lp:
         note(f"{lp} was not written, since no model was built")
     if plot:
         from cpp_solver.report import canvas, panels
 
-        canvas.save_picture(
-            panels.of_explanation(explanation), plot, str(explanation.result.question)
-        )
+        with writing():
+            pictures = panels.of_explanation(explanation)
+            canvas.save_picture(pictures, plot, str(explanation.result.question))
     if report:
         from cpp_solver.report.page import write_report
 

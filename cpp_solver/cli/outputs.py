@@ -2,13 +2,14 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
 
-from cpp_solver.cli.terminal import note
+from cpp_solver.cli.terminal import fail_at_the_end, note
 from cpp_solver.core.errors import InputError
 from cpp_solver.report.choices import PAGE_SUFFIXES, PICTURE_SUFFIXES
 
@@ -36,6 +37,16 @@ def check_outputs(inputs: Sequence[str | None], **paths: str | None) -> None:
             check_output(path, inputs, suffixes.get(option, ()))
             if (rival := written.setdefault(os.path.realpath(path), option)) != option:
                 raise InputError(f"--{rival} and --{option} would both write {path}")
+
+
+@contextmanager
+def writing(otherwise: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Write one output within the block. If that fails, the command still writes the others."""
+    try:
+        yield
+    except InputError as error:
+        otherwise()
+        fail_at_the_end(str(error))
 
 
 def leave_time_to_draw(given: dict[str, Any], *paths: str | None) -> None:

@@ -15,9 +15,10 @@ from cpp_solver.cli.outputs import (
     plot_option,
     report_option,
     title_of,
+    writing,
 )
 from cpp_solver.cli.solving import solved
-from cpp_solver.cli.terminal import echo_json, exit_code, note, say
+from cpp_solver.cli.terminal import echo_json, exit_code, fail_at_the_end, note, say
 from cpp_solver.core.errors import InputError
 
 
@@ -63,26 +64,37 @@ def solve(
     leave_time_to_draw(given, plot, report)
     dataset, keywords, results = solved(file, given)
     result, is_ranking = results[0], given["best"] is not None
+
+    def text(whole: bool) -> str:
+        return _ranking(results, whole) if is_ranking else result.summary(whole=whole)
+
     if as_json:
         echo_json([each.to_dict() for each in results] if is_ranking else result.to_dict())
     else:
-        say(_ranking(results, not output) if is_ranking else result.summary(whole=not output))
+        say(text(whole=not output))
     if output and result.labels is None and not output.lower().endswith(".json"):
         note(f"{output} was not written, since there is no partition")
-    elif output and is_ranking:
-        write_ranking(results, output, dataset)
     elif output:
-        write_result(result, output, dataset)
+        # The text that goes with a file is cut short, so without the file the rest is printed.
+        with writing(otherwise=lambda: None if as_json else say(text(whole=True))):
+            if is_ranking:
+                write_ranking(results, output, dataset)
+            else:
+                write_result(result, output, dataset)
     if plot:
         from cpp_solver.analysis.items import Items
         from cpp_solver.report import canvas, panels
 
-        pictures = panels.of_result(Items.of(dataset, keywords), result)
-        canvas.save_picture(list(pictures.values()), plot, str(result.question))
+        with writing():
+            pictures = panels.of_result(Items.of(dataset, keywords), result)
+            canvas.save_picture(list(pictures.values()), plot, str(result.question))
     if report:
         from cpp_solver.report.page import write_report
 
-        write_report(result, report, dataset, title=title_of(file), **keywords)
+        with writing():
+            write_report(result, report, dataset, title=title_of(file), **keywords)
+    for error in result.write_errors:
+        fail_at_the_end(error)
     sys.exit(max(map(exit_code, results)))
 
 

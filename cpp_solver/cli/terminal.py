@@ -22,8 +22,13 @@ def say(text: str) -> None:
     """Print the answer. If that fails, the command goes on to write its files, and then fails."""
     error = _print("\n".join(map(printable, text.split("\n"))), to_stderr=False)
     if error and not isinstance(error, BrokenPipeError):  # a reader such as `head` has had enough
-        note(f"Error: cannot write to standard output: {error.strerror}")
-        click.get_current_context().find_root().call_on_close(lambda: sys.exit(BAD_INPUT))
+        fail_at_the_end(f"cannot write to standard output: {error.strerror}")
+
+
+def fail_at_the_end(cause: str) -> None:
+    """Report an output that failed. The command still writes the others, and then exits with 2."""
+    note(f"Error: {cause}")
+    click.get_current_context().find_root().call_on_close(lambda: sys.exit(BAD_INPUT))
 
 
 def note(line: str) -> None:

@@ -7,7 +7,7 @@ import click
 
 from cpp_solver.cli import options
 from cpp_solver.cli.loading import load
-from cpp_solver.cli.terminal import echo_json, say
+from cpp_solver.cli.terminal import echo_json, live_progress, say
 from cpp_solver.core.errors import InputError
 
 NOT_VALID = 5
@@ -28,7 +28,9 @@ def verify(file: str, certificate: str, as_json: bool, **given: Any) -> None:
     stated = verifying.reading_options(certificate)
     if given["columns"] and stated.get("columns") not in (None, given["columns"]):
         raise InputError("the certificate names other columns: leave --columns out")
-    verdict = verifying.verify(load(file, given | stated).dataset, certificate)
+    dataset = load(file, given | stated).dataset
+    with live_progress() as show:
+        verdict = verifying.verify(dataset, certificate, on_progress=show)
     if as_json:
         echo_json(verdict.to_dict())
     else:

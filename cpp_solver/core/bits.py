@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import intrinsic
 
 from cpp_solver.core.arrays import Bits, Flags, Ints
-from cpp_solver.core.jit import inner_kernel
+from cpp_solver.core.jit import inner_kernel, instruction
 
 
 @inner_kernel
@@ -27,7 +26,7 @@ def unpack(rows: Bits, n: int) -> Flags:
     return np.unpackbits(rows.view(np.uint8), axis=1, count=n, bitorder="little").view(np.bool_)
 
 
-@intrinsic
+@instruction(lambda word: (int(word) & -int(word)).bit_length() - 1)
 def lowest_bit(_: Any, word: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], context.get_constant(types.boolean, False))

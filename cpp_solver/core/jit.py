@@ -1,32 +1,36 @@
 """How kernels are compiled, and how long each thread has waited for the compiler."""
 
-import hashlib
 import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 from numba.core.types.misc import unliteral
+from numba.extending import intrinsic
 
 from cpp_solver.core.cache import cached, is_cached
 from cpp_solver.core.compiler import LeanCompiler
+from cpp_solver.core.version import source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def _fingerprint() -> str:
-    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
-    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
+IS_INTERPRETED = bool(numba.config.DISABLE_JIT)  # for a debugger: kernels then run as Python
+interpreted_at: dict[int, Callable[..., Any]] = {}  # what `compiled_to_call` then gave addresses
 
 
-# Numba stamps a cached kernel with its own file alone, though it holds code from other files.
-PACKAGE_STAMP = _fingerprint()
+def with_cache(compiled: Any) -> Any:
+    """Keep a function's machine code on disk, until any file of the package changes.
+
+    Numba would stamp it with its own file alone, though it holds code from other files.
+    """
+    return compiled if IS_INTERPRETED else cached(compiled, source_digest())
 
 
 def _part(function: Callable[..., Any], options: dict[str, Any]) -> Any:
@@ -43,10 +47,12 @@ def _compiler(flags: dict[str, Any], for_python: bool = True) -> Callable[[Funct
     options |= {"pipeline_class": LeanCompiler, **flags}
 
     def compile_lazily(function: Function) -> Function:
+        if IS_INTERPRETED:
+            return np.errstate(all="ignore")(function) if for_python else function
         part = _part(function, options)
         if not for_python:
             return cast(Function, part)
-        entry = cached(numba.njit(**options)(function), PACKAGE_STAMP)
+        entry = with_cache(numba.njit(**options)(function))
         entry.get_call_template, entry.get_overload = part.get_call_template, part.get_overload
         return cast(Function, entry)
 
@@ -65,13 +71,21 @@ vector_part = _compiler({**_VECTOR, "_nrt": False}, for_python=False)
 inner_part = _compiler(_INNER, for_python=False)
 
 
+def instruction(in_python: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
+    """Define a machine instruction, and what stands for it where kernels are interpreted."""
+    return lambda definition: in_python if IS_INTERPRETED else intrinsic(definition)
+
+
 def compiled_to_call(signature: str, function: Callable[..., Any]) -> Any:
     """A function that kernels call by its `address`, so that they need not know which it is."""
+    if IS_INTERPRETED:
+        interpreted_at[id(function)] = function
+        return SimpleNamespace(address=id(function))
     from numba.core.ccallback import CFunc
     from numba.core.sigutils import normalize_signature
 
     options = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "_nrt": False}
-    callback = cached(CFunc(function, normalize_signature(signature), {}, options), PACKAGE_STAMP)
+    callback = with_cache(CFunc(function, normalize_signature(signature), {}, options))
     callback.compile()
     return callback
 
@@ -101,7 +115,9 @@ class _Misses(event.Listener):
         self.tell = tell
 
     def on_start(self, started: Any) -> None:
-        if (compiled := started.data["dispatcher"]).py_func.__module__.startswith("cpp_solver"):
+        # Numba tells of the user's functions too, and those that it generates have no module.
+        compiled = started.data["dispatcher"]
+        if str(getattr(compiled.py_func, "__module__", None)).startswith("cpp_solver."):
             self.tell(compiled)
 
     def on_end(self, _: object) -> None:

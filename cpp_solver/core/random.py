@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from cpp_solver.core.jit import inner_kernel
+from cpp_solver.core.jit import IS_INTERPRETED, inner_kernel
+
+WORD = 2**64 - 1 if IS_INTERPRETED else -1  # Python's own integers would grow without end
 
 
 def new_seed(rng: np.random.Generator) -> int:
@@ -12,7 +14,7 @@ def new_seed(rng: np.random.Generator) -> int:
 @inner_kernel
 def advance(seed: int) -> int:
     """Knuth's linear congruential step. Only the high bits are good."""
-    return seed * 6364136223846793005 + 1442695040888963407
+    return (int(seed) * 6364136223846793005 + 1442695040888963407) & WORD
 
 
 @inner_kernel

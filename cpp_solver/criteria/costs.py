@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 
 from cpp_solver.core.arrays import Floats, Ints
-from cpp_solver.core.jit import inner_kernel, kernel
+from cpp_solver.core.jit import inner_kernel, instruction, interpreted_at, kernel
 
 MEMBERS_SIGNATURE = "float64(float64[:, ::1], int64[::1])"
 
@@ -40,7 +39,7 @@ def additive_cost(cost: Cost, within: float, degree: float, count: int, n: int) 
     return total / divisor if divisor else 0.0
 
 
-@intrinsic
+@instruction(lambda address, *arguments: interpreted_at[address](*arguments))
 def _call(_: Any, address: Any, weights: Any, members: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         function = ir.FunctionType(ir.DoubleType(), [argument.type for argument in arguments[1:]])

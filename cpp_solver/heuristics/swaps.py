@@ -144,7 +144,7 @@ def _try(walk: Walk, changes: tuple[Change, Change], threshold: float) -> float:
     for change in changes:
         before = slots.length[change.slot]
         after = before + (change.joining != NOBODY) - (change.leaving != NOBODY)
-        clusters += (after > 0) - (before > 0)
+        clusters += int(after > 0) - int(before > 0)
         if not gauges.repairs:
             source_cost, target_cost = target_cost, cost_after(costs, slots, change)
             rise += _energy(gauges, target_cost, after)

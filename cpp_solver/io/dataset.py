@@ -35,7 +35,6 @@ class Dataset:
     n_clusters: int | None = None
     item_weights: Sequence[float] | None = None
     capacity: int | None = None  # the most that a cluster's item weights may add up to
-    path: str | None = None  # of the file, so that nothing is written over it
 
     @property
     def description(self) -> str:

@@ -48,6 +48,7 @@ class Instance:
     notes: tuple[str, ...] = ()  # what the user should know about how the data were taken
     missing: float | str | None = None  # the weight of a pair that `pairs` omits, or `forbid`
     null_model: NullModel | None = None  # beside `pairs`
+    measure: str = ""  # for points: the metric, and each column that counts and that does not
 
 
 def require_dense_limit(n: int) -> None:

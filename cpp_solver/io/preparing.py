@@ -19,7 +19,7 @@ from cpp_solver.io.instance import Instance, require_dense_limit
 from cpp_solver.io.matrices import is_clean, make_symmetric, require_directions
 from cpp_solver.io.names import require_choice, require_distinct, titles
 from cpp_solver.io.pairs import from_graph, from_sparse, undirected
-from cpp_solver.io.table import Column, Levels, Table, describe, looks_like_distances
+from cpp_solver.io.table import NAMES, Column, Levels, Table, describe, looks_like_distances
 
 
 def prepare(
@@ -77,7 +77,17 @@ def prepare(
     as_read = data.table if isinstance(data, Dataset) else None
     if as_read and describe(attributes) != describe(as_read.attributes(data.columns)):
         notes = (f"compared on {describe(attributes)}", *notes)
-    return replace(instance, notes=notes, missing=missing)
+    return replace(instance, notes=notes, missing=missing, measure=_how(metric, table, attributes))
+
+
+def _how(metric: str, table: Table, attributes: Sequence[Column]) -> str:
+    """Say how points were compared. Nothing is cut short, since a proof's reader relies on it."""
+    used = {column.title for column in attributes}
+    unused = [c.title for c in table.columns if c.title not in used and c.role != NAMES]
+    if not unused:
+        return f"metric={metric!r}, on all {len(attributes):,} columns"
+    titles_used = [column.title for column in attributes]
+    return f"metric={metric!r}, on the columns {titles_used!r}, and without {unused!r}"
 
 
 def attributes_of(
@@ -148,9 +158,10 @@ def _tsplib_weights(data: Dataset, wants_points: bool) -> Instance:
     if wants_points and distance.startswith(("EUC", "CEIL", "ATT")):
         note = f"the raw coordinates are used, and not TSPLIB's rounded {distance} distances"
         instance = measure(table.names, table.columns, "euclidean", wants_points=True)
-        return replace(instance, notes=(note,))
+        return replace(instance, notes=(note,), measure=note)
     matrix = tsplib.prescribed_distances(table, distance)
-    return _weights(Dataset(data.layout, table.names, matrix=matrix), None, None)
+    instance = _weights(Dataset(data.layout, table.names, matrix=matrix), None, None)
+    return replace(instance, measure=f"TSPLIB's {distance} distances")
 
 
 def points_table(data: Any, metric: str) -> Table:

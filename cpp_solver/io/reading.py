@@ -1,13 +1,13 @@
 """Read a file: recognise its layout, and hand it to the reader of that layout."""
 
 import io
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from cpp_solver.core.errors import InputError
+from cpp_solver.core.files import FilePath
 from cpp_solver.io.arrays import array_table, array_weights, as_array
 from cpp_solver.io.choices import DECIMALS, LAYOUTS, METRICS, TABLE_LAYOUTS, TRIANGLES, Hints
 from cpp_solver.io.dataset import Dataset
@@ -18,7 +18,7 @@ from cpp_solver.io.formats.margins import margins_of, with_names_first
 from cpp_solver.io.formats.pair_list import is_no_matrix, is_pair_list, read_pairs
 from cpp_solver.io.formats.points import read_points
 from cpp_solver.io.formats.printouts import without_wrapping
-from cpp_solver.io.formats.source import FilePath, decode, load
+from cpp_solver.io.formats.source import decode, load
 from cpp_solver.io.formats.totals import SKIPPED_TOTALS
 from cpp_solver.io.formats.trimming import trim
 from cpp_solver.io.formats.workbook import is_workbook, read_sheet
@@ -96,8 +96,7 @@ def read(
             "the file looks like a matrix of distances: square, symmetric and zero on the "
             "diagonal. Leave the metric out, or add --input points if its rows are points"
         )
-    source = "-" if path == "-" else os.path.abspath(os.path.expanduser(path))
-    return replace(dataset, columns=chosen, metric=metric or dataset.metric, path=source)
+    return replace(dataset, columns=chosen, metric=metric or dataset.metric)
 
 
 def _read_content(content: bytes, hints: Hints) -> Dataset:

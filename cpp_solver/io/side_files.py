@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cpp_solver.core.errors import InputError
+from cpp_solver.core.files import FilePath
 from cpp_solver.io.coordinates import YES_NO
 from cpp_solver.io.formats.by_item import (
     Items,
@@ -22,7 +23,7 @@ from cpp_solver.io.formats.by_item import (
 from cpp_solver.io.formats.grid import Grid
 from cpp_solver.io.formats.headers import split_header
 from cpp_solver.io.formats.numbers import END, is_number, is_value
-from cpp_solver.io.formats.source import FilePath, decode, load
+from cpp_solver.io.formats.source import decode, load
 from cpp_solver.io.formats.totals import LABEL, without_total_rows
 from cpp_solver.io.formats.trimming import NOTE, trim
 from cpp_solver.io.formats.workbook import is_workbook
@@ -73,10 +74,14 @@ def read_candidates(path: FilePath, names: Items) -> list[str]:
         if grid.width > 1 and len(grid) > 1:
             items, body, column = by_item(trim(grid), known.values(), ["candidate"])
             cells = body.column(column)
+            if not any(cells):
+                raise InputError("no item is marked as a candidate: mark each with yes or 1")
             if TRUTH.keys().isdisjoint(map(str.lower, filter(None, cells))):
                 return items
             return list(compress(items, truth_values(cells, body.line)))
         cells = [cell for row in range(len(grid)) for cell in grid.row(row)]
+        if not cells:
+            raise InputError("the file names no candidate")
         listed = dropwhile(lambda cell: not (is_near(cell, known) or is_number(cell)), cells)
         return [known.get(composed(cell), cell) for cell in list(listed) or cells]
 
@@ -141,7 +146,7 @@ def read_links(path: FilePath, names: Items = ()) -> tuple[list[Link], list[Link
                     f"{grid.line(row)} must hold two items and 'together' or 'apart', "
                     f"but holds {', '.join(grid.row(row))[:80]!r}"
                 )
-        if len(grid) and not (together or apart):
+        if not (together or apart):
             raise InputError("no row holds two items and 'together' or 'apart'")
     return together, apart
 

@@ -5,15 +5,14 @@ import json
 import math
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cpp_solver.core.errors import InputError
+from cpp_solver.core.files import FilePath, replacing
 from cpp_solver.io.dataset import Dataset
 from cpp_solver.io.formats.numbers import is_number
-from cpp_solver.io.formats.source import FilePath
 from cpp_solver.io.formats.workbook import RANKING_SHEET, RESULT_SHEET, TOTALS_SHEET
 from cpp_solver.io.table import NAMES, Column, Kind
 
@@ -42,6 +41,8 @@ def check_output(
     if os.path.isdir(target):
         raise InputError(f"cannot write {target}: it is a folder")
     exists = os.path.exists(target)
+    if exists and not target.is_file():  # replacing it would destroy a device or a pipe
+        raise InputError(f"cannot write {target}: it is not an ordinary file")
     if not os.access(target.parent, os.W_OK) or (exists and not os.access(target, os.W_OK)):
         raise InputError(f"cannot write {target}: permission denied")
     for given in filter(None, inputs):
@@ -49,22 +50,12 @@ def check_output(
         source = "/dev/stdin" if given == "-" else os.path.expanduser(given)
         if exists and os.path.exists(source) and target.samefile(source):
             raise InputError(f"writing {target} would overwrite an input. Choose another name")
-
-
-@contextmanager
-def replacing(path: FilePath) -> Iterator[Path]:
-    """Yield a temporary path with the same suffix, which replaces `path` once it is complete."""
-    target = Path(os.path.realpath(path))
-    temporary = target.with_name(f".partial-{os.getpid()}{Path(path).suffix}")
-    try:
-        yield temporary
-        if target.exists():
-            temporary.chmod(target.stat().st_mode)
-        temporary.replace(target)
-    except OSError as error:
-        raise InputError(f"cannot write {os.fspath(path)}: {error.strerror}") from None
-    finally:
-        temporary.unlink(missing_ok=True)
+    if exists:
+        try:
+            target.open("r+b").close()
+        except OSError as error:  # on Windows, a spreadsheet program holds the files that it shows
+            advice = "If another program has it open, close it there"
+            raise InputError(f"cannot write {target}: {error.strerror}. {advice}") from None
 
 
 def write_result(result: "Result", path: FilePath, dataset: Dataset | None = None) -> None:

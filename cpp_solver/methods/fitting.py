@@ -75,6 +75,6 @@ class Separating(Method):
         witness = Run(run.problem, run.budget, np.random.default_rng(0))
         with run.budget.share(SETUP_SHARE):
             LocalSearch(witness).improve()
-        alone, separators = equipped(run, 1, None, None), Separators(self.functions, run, witness)
+        alone, separators = equipped(run, 1, None), Separators(self.functions, run, witness)
         with alone, switched_off(renumbering), separators.active():
             self.plain.run(run, **settings)

@@ -27,7 +27,7 @@ from cpp_solver.model.problem import Problem
 from cpp_solver.model.reporting import Watcher, make_result, start_from_initial
 from cpp_solver.model.request import Request
 from cpp_solver.model.result import Result, Status
-from cpp_solver.model.run import Run
+from cpp_solver.model.run import Journal, Run
 from cpp_solver.tree.alternatives import Alternative, settle
 from cpp_solver.tree.facilities import equipped
 from cpp_solver.tree.node import Node
@@ -35,6 +35,7 @@ from cpp_solver.tree.pairs import PairDecisions, subproblem_of
 
 NEIGHBOURS = 100  # moves, and as many swaps, tried around each partition that is taken
 MAX_ALTERNATIVES = 30_000  # of one split; the others keep their parent's bound
+OVERTIME_SECONDS = 0.2  # for listing partitions that are in hand when the search ends
 MAY_BE_MORE = "No further partition was found, but there may be one"
 
 
@@ -50,7 +51,7 @@ def best_results(request: Request, count: int, method: Method) -> list[Result]:
         raise NotServed(f"the method {method.name} finds one partition only")
     options, results, ranking = request.options, list[Result](), Ranking(problem, count)
     first = Run(problem, budget, np.random.default_rng(options.seed))
-    with budget.catching_interrupts(), equipped(first, options.workers, options.scheduler, None):
+    with budget.catching_interrupts(), equipped(first, options.workers, options.scheduler):
         results += _one_by_one(request, unit, first, ranking, method)
     if not results:
         return [make_result(request, first, Watcher(request, unit), Counter())]
@@ -58,6 +59,7 @@ def best_results(request: Request, count: int, method: Method) -> list[Result]:
         return [infeasible_result(request, budget)]
     # A later search may beat one that was cut short. Every bound holds in the new order too.
     *better, last = sorted(results, key=lambda result: result.objective or 0, reverse=unit < 0)
+    last = replace(last, interrupted=budget.interrupted)
     if len(results) < count and last.labels is not None and not ranking.is_exhausted:
         last = replace(last, message=f"{last.message}. {MAY_BE_MORE}")
     return [*better, last]
@@ -66,20 +68,23 @@ def best_results(request: Request, count: int, method: Method) -> list[Result]:
 def _one_by_one(
     request: Request, unit: float, run: Run, ranking: "Ranking", method: Method
 ) -> Iterator[Result]:
-    """Once a proof has failed, the time that is left is shared out evenly."""
+    """Yield the results in turn. Once a proof has failed, the time left is shared out evenly."""
     count, budget, share = ranking.pool.capacity, run.budget, MAIN_SHARE
     run.on_change = watcher = Watcher(request, unit)
-    notes = start_from_initial(request, run)
+    start_from_initial(request, run)
+    overtime = None
     for left in range(count, 0, -1):
         with budget.share(max(1 / left, share)), counting() as counts:
             ranking.find_next(run, method)
         if run.labels is not None or left == count:
-            yield make_result(request, run, watcher, counts, notes)
-        if run.labels is None or left == 1:
+            yield make_result(request, run, watcher, counts)
+        share, budget.satisfied = share * run.finished, False
+        if not budget.remains():
+            overtime = overtime or Budget(OVERTIME_SECONDS)
+        if run.labels is None or left == 1 or (overtime and not overtime.remains()):
             return
         ranking.take(run.labels)
-        share, budget.satisfied = share * run.finished, False
-        run = Run(run.problem, budget, run.rng)
+        run = Run(run.problem, budget, run.rng, Journal(notes=run.journal.notes))
         run.on_change = watcher = Watcher(request, unit)
 
 

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
+from pathlib import Path
 from subprocess import DEVNULL, Popen
 from tempfile import TemporaryFile
 
@@ -46,7 +47,9 @@ def rehearsing(problem: Problem, workers: int | None, *methods: str) -> Iterator
 
 def _started(problem: Problem, methods: tuple[str, ...]) -> Popen[bytes]:
     """Unlike a worker it is silent, and waits for no more work if this process is killed."""
-    environment = os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    # An empty entry stands for whatever folder is the current one by now.
+    folders = [*map(str, filter(None, sys.path)), str(Path(__file__).parents[2])]
+    environment = os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(folders)}
     with TemporaryFile() as file:
         pickle.dump((problem, methods), file)
         file.seek(0)

@@ -126,6 +126,7 @@ def given_matrix(request: Request) -> Floats:
 def _scale(request: Request, values: Floats) -> Scale:
     exact = not request.criterion.divides
     unit, integral = choose_scale(values, request.options.threshold, exact)
+    unit = float(unit)
     if not 1 / LARGEST_WEIGHT < unit < LARGEST_WEIGHT:
         raise InputError("the weights are too large or too small to compute with: rescale them")
     return Scale(-unit if request.maximize and request.criterion.sums_pairs else unit, integral)

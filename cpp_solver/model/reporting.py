@@ -3,7 +3,6 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -45,14 +44,14 @@ class Watcher:
             self.options.on_progress(progress)
 
 
-def start_from_initial(request: Request, run: Run) -> list[str]:
-    """Offer the user's own partition, if there is one. Returns the notes for the result."""
+def start_from_initial(request: Request, run: Run) -> None:
+    """Offer the user's own partition, if there is one, and note why if it cannot be used."""
     if request.options.initial is None:
-        return []
+        return
     labels = request.partition(request.options.initial, "initial")[0]
     run.offer(labels)
-    broken = broken_rules(request, labels)
-    return [f"The initial partition was not used, since {fault}" for fault in broken[:1]]
+    if broken := broken_rules(request, labels):
+        run.journal.notes.append(f"The initial partition was not used, since {broken[0]}")
 
 
 def without_partition(request: Request, budget: Budget, status: Status, message: str) -> Result:
@@ -76,13 +75,11 @@ def without_partition(request: Request, budget: Budget, status: Status, message:
     )
 
 
-def make_result(
-    request: Request, run: Run, watcher: Watcher, counts: Counter[str], notes: Sequence[str] = ()
-) -> Result:
+def make_result(request: Request, run: Run, watcher: Watcher, counts: Counter[str]) -> Result:
     unit, labels, journal = watcher.unit, run.labels, run.journal
     status, reason = _status(request, run)
     on_data = (note[0].upper() + note[1:] for note in request.instance.notes)
-    message = ". ".join([reason, *on_data, *notes, *_advice(request, run)])
+    message = ". ".join([reason, *on_data, *journal.notes, *_advice(request, run)])
     result = replace(
         without_partition(request, run.budget, status, message),
         method=journal.methods[-1] if journal.methods else request.options.method,

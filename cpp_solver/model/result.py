@@ -66,6 +66,7 @@ class Result:
     criterion: str = "clique"
     maximize: bool = False
     interrupted: bool = False
+    write_errors: Sequence[str] = ()  # why the checkpoint or the certificate was not written
     centers: list[Hashable] | None = None  # each cluster's medoid or centre: p-median, radius
     loads: list[float] | None = None  # each cluster's total demand, or else item weight
     cluster_names: list[Hashable] | None = None  # by label, with `named_clusters`

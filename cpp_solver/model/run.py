@@ -30,6 +30,8 @@ class Journal:
     methods: list[str] = field(default_factory=list)  # those that ran; the last has the credit
     trace: list[object] = field(default_factory=list)  # events of `model/trace.py`
     keeps_steps: bool = False  # the trace has every node and every round of pricing too
+    notes: list[str] = field(default_factory=list)  # sentences for the result's message
+    write_errors: list[str] = field(default_factory=list)  # of the checkpoint or the certificate
 
 
 class Run:

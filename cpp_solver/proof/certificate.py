@@ -1,17 +1,22 @@
 """Write a run's certificate: the question, the claim, and the steps that prove it."""
 
 import json
+import os
+import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
+from cpp_solver.core.errors import InputError
+from cpp_solver.core.files import FilePath, replacing
 from cpp_solver.core.tolerances import RESOLUTION
-from cpp_solver.io.writing import replacing
+from cpp_solver.io.writing import check_output
 from cpp_solver.model.checking import objective
 from cpp_solver.model.evidence import needs_clusters
 from cpp_solver.model.precision import magnitude
+from cpp_solver.model.reporting import log
 from cpp_solver.model.request import Request
 from cpp_solver.model.roster import rule_columns
 from cpp_solver.model.run import Run
@@ -20,13 +25,30 @@ from cpp_solver.proof.arrays import Record, numbers, wholes
 from cpp_solver.proof.steps import claimed_bound, steps_of
 
 FORMAT = {"format": "cpp-solver certificate", "version": 1}
+START = re.compile(rb'\s*\{\s*"format"\s*:\s*"cpp-solver certificate"')
 READING = (*ON_OTHER_WEIGHTS, "wishes")  # the options that make the weights from the data
 MARGIN = 0.1  # of the tolerance: by so much a claim on real weights stays below the bound
 GRID, GRID_ITEMS = 2.0**-53, 64
 
 
+def check_path(path: FilePath) -> None:
+    """Refuse a path that cannot be written, or that holds anything but an earlier certificate."""
+    check_output(path, suffixes=())
+    if os.path.exists(path):
+        with open(path, "rb") as file:
+            start = file.read(100)
+        if start and not START.match(start):
+            raise InputError(
+                f"{os.fspath(path)} exists and is no certificate, so writing one would overwrite "
+                "it. Choose another name"
+            )
+
+
 def write_certificate(request: Request, run: Run, unit: float) -> None:
-    """`unit` is what one unit of the run's objective is to the user."""
+    """Write the run's certificate, or else add the cause to its `write_errors`.
+
+    `unit` is what one unit of the run's objective is to the user.
+    """
     margin = _margin(run)
     content = FORMAT | {
         "items": list(map(str, request.instance.names)),
@@ -36,8 +58,13 @@ def write_certificate(request: Request, run: Run, unit: float) -> None:
         "steps": list(steps_of(run, margin)),
     }
     assert request.options.certificate is not None
-    with replacing(request.options.certificate) as path:
-        path.write_text(json.dumps(content, allow_nan=False, separators=(",", ":")), "utf-8")
+    try:
+        check_path(request.options.certificate)  # the search may have taken hours
+        with replacing(request.options.certificate) as path:
+            path.write_text(json.dumps(content, allow_nan=False, separators=(",", ":")), "utf-8")
+    except InputError as error:
+        log.warning("No certificate was written: %s", error)
+        run.journal.write_errors.append(str(error))
 
 
 def _margin(run: Run) -> float:

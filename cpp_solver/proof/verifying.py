@@ -1,9 +1,11 @@
 """`verify`: make the weights from the user's data, and hand them to the checker."""
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from fractions import Fraction
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,17 +13,17 @@ from typing import Any
 import numpy as np
 
 from cpp_solver.core.errors import InputError
+from cpp_solver.core.files import FilePath
+from cpp_solver.core.jit import with_cache
 from cpp_solver.core.text import finite
 from cpp_solver.io.instance import Instance
 from cpp_solver.io.preparing import prepare
 from cpp_solver.model.options import Options
 from cpp_solver.model.request import make_request
 from cpp_solver.model.wishes import ON_OTHER_WEIGHTS
-from cpp_solver.proof.checker import check
+from cpp_solver.proof.checker import check, searches
 from cpp_solver.proof.checker.question import Data
 from cpp_solver.proof.checker.reading import Fields, Invalid, parse, require
-
-FilePath = str | PathLike[str]
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,27 +47,47 @@ class Verdict:
         return self.statement
 
 
-def verify(data: Any, path: FilePath) -> Verdict:
+def verify(
+    data: Any, path: FilePath, *, on_progress: Callable[[float], object] | None = None
+) -> Verdict:
     """Check the certificate at `path` against `data`, in exact arithmetic.
 
     `data` is what `solve` was given. The certificate states the objective and the rules, so read
-    the verdict's `statement` to see that they are the ones you mean.
+    the verdict's `statement` to see that they are the ones you mean. `on_progress` is called with
+    the share of the check that is done. Ctrl-C raises `KeyboardInterrupt`, as there is no verdict.
     """
+    _cache_the_kernels()
     try:
         certificate = parse(_content(path))
         options = _reading_options(certificate)
-        proved = check(_data(_instance(data, certificate, options)), certificate, _hint)
+        instance = _instance(data, certificate, options)
+        proved = check(_data(instance), certificate, _hint, on_progress or (lambda share: None))
     except Invalid as fault:
         return Verdict(False, None, -math.inf, math.inf, f"The certificate is not valid: {fault}")
     worst = -math.inf if proved.maximize else math.inf
     objective = None if proved.objective is None else _double(proved.objective)
     bound = worst if proved.bound is None else _double(proved.bound)
+    if proved.bound is not None and proved.bound != proved.objective:
+        claims_more = bound < proved.bound if proved.maximize else bound > proved.bound
+        bound = math.nextafter(bound, -worst) if claims_more else bound
     lower, upper = sorted((bound, worst if objective is None else objective))
-    made = "".join(f"\n  {name}={value!r}" for name, value in options.items())
-    if "metric" in options and (left_out := _rule_columns(certificate)):
-        made += f"\n  columns left to the rules: {left_out!r}"
-    made = made and f"\nThe weights were made from the data with:{made}"
-    return Verdict(True, objective, lower, upper, proved.statement + made)
+    return Verdict(True, objective, lower, upper, proved.statement + _weights(instance, options))
+
+
+def _weights(instance: Instance, options: dict[str, Any]) -> str:
+    """Say all that shaped the weights. The metric and the columns may come from the file too."""
+    lines = [instance.measure] if instance.measure else []
+    said = ("metric", "columns") if instance.measure else ("metric",)
+    lines += [f"{name}={value!r}" for name, value in options.items() if name not in said]
+    listed = "".join(f"\n  {line}" for line in lines)
+    return listed and f"\nThe weights were made from the data with:{listed}"
+
+
+@cache
+def _cache_the_kernels() -> None:
+    """Give the checker the solver's cache, which unlike Numba's own survives a damaged file."""
+    for function in searches.CALLED_FROM_PYTHON:
+        with_cache(function)
 
 
 def reading_options(path: FilePath) -> dict[str, Any]:

@@ -14,8 +14,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
-from cpp_solver.io.formats.source import FilePath
-from cpp_solver.io.writing import check_output, replacing
+from cpp_solver.core.files import FilePath, replacing
+from cpp_solver.io.writing import check_output
 from cpp_solver.report.choices import PICTURE_SUFFIXES
 from cpp_solver.report.drawing import GREY
 

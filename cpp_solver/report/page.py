@@ -4,8 +4,8 @@ from typing import Any
 
 from cpp_solver.analysis.items import Items
 from cpp_solver.core.errors import InputError
-from cpp_solver.io.formats.source import FilePath
-from cpp_solver.io.writing import check_output, replacing
+from cpp_solver.core.files import FilePath, replacing
+from cpp_solver.io.writing import check_output
 from cpp_solver.model.result import Result
 from cpp_solver.report import panels
 from cpp_solver.report.choices import PAGE_SUFFIXES

@@ -9,8 +9,8 @@ from cpp_solver.analysis.items import Items, refuse_options
 from cpp_solver.analysis.wording import LP_DIGITS
 from cpp_solver.api import solve_request
 from cpp_solver.core.errors import InputError
+from cpp_solver.core.files import FilePath
 from cpp_solver.core.text import number
-from cpp_solver.io.formats.source import FilePath
 from cpp_solver.methods.table import NotServed
 from cpp_solver.model.building import build
 from cpp_solver.model.result import Result

@@ -3,8 +3,8 @@
 import pulp
 
 from cpp_solver.core.errors import InputError
-from cpp_solver.io.formats.source import FilePath
-from cpp_solver.io.writing import check_output, replacing
+from cpp_solver.core.files import FilePath, replacing
+from cpp_solver.io.writing import check_output
 from cpp_solver.model.building import build
 from cpp_solver.model.checking import net_matrix
 from cpp_solver.model.request import Request
@@ -15,6 +15,11 @@ from cpp_solver.relaxations.edges.engines.graph import complete_graph
 from cpp_solver.teaching.cuts import is_partition
 
 MAX_NAME_LENGTH = 200  # some readers refuse long lines
+RELAXATION = (
+    "This is a RELAXATION, and not the complete model: it has only the rows that this run needed.",
+    "If you add rows or change the objective, its solution need not be a partition.",
+    "The complete model has binary variables, and all three triangle rows of every three items.",
+)
 PARTIAL = (
     "This model is PARTIAL: the run stopped before it had added every row that it needs.",
     "Its optimum is only a bound, and its solution need not be a partition.",
@@ -39,7 +44,7 @@ def write_lp(request: Request, result: Result, path: FilePath) -> None:
                 model.make_integer()
     if not model.row_names:  # GLPK refuses a file without rows
         model.problem += model.problem.add_variable("unused", 0, 0) <= 0, "always_true"
-    comments = [*([] if _is_complete(result) else PARTIAL), *_legend(request)]
+    comments = [*RELAXATION, *([] if _is_complete(result) else PARTIAL), *_legend(request)]
     with replacing(path) as temporary:
         model.problem.writeLP(str(temporary))
         head = "".join(f"\\ {comment}\n" for comment in comments)

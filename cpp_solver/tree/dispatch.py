@@ -4,11 +4,10 @@ A result depends on its task alone. So it does not matter who works it out: a wo
 here while the workers are starting or if one was lost.
 """
 
-import logging
 import pickle
 from collections import Counter, deque
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import lru_cache
@@ -17,7 +16,7 @@ from typing import Any, NamedTuple
 
 from cpp_solver.core.budget import Budget
 from cpp_solver.core.techniques import counting, switched_off, switches, tally
-from cpp_solver.tree.workers import SHORT_RUN, crew
+from cpp_solver.tree.workers import SHORT_RUN, crew, stopping_if_cancelled
 
 BACKLOG = 4  # tasks that are out for each worker, so that a slow one holds up no other
 POLL_SECONDS = 0.05
@@ -83,6 +82,7 @@ class Dispatcher(ExitStack):
         self._message: Any = None
         self._rehearsal: Future[Any] | None = None
         self.crew.is_busy = True
+        self.callback(self.crew.cancel_tasks)
         self.callback(self._stop)
 
     def finish_first(self) -> bool:
@@ -90,7 +90,7 @@ class Dispatcher(ExitStack):
         self._take_back_failures()
         self._seat()
         if (first := self.calls[0]).future is not None and not first.is_running:
-            return first.is_here or not _has_failed(first.future)
+            return first.is_here or _has_result(first.future)
         wait(self._running(), POLL_SECONDS, FIRST_COMPLETED)
         return False
 
@@ -100,7 +100,7 @@ class Dispatcher(ExitStack):
         wait(self._running(), POLL_SECONDS)
         self._threads.shutdown()
         ended = (call for call in self.calls if call.future and call.future.done())
-        return [call for call in ended if call.future and not _has_failed(call.future)]
+        return [call for call in ended if call.future and _has_result(call.future)]
 
     def _running(self) -> list[Future[Any]]:
         return [call.future for call in self.calls if call.future and call.is_running]
@@ -120,28 +120,51 @@ class Dispatcher(ExitStack):
                 taken[True] += 1
 
     def _workers_are_ready(self) -> bool:
+        """Have the workers load their kernels on a first task, and tell whether they have."""
+        if self.crew.is_alone:
+            return False
         is_due = self.crew.client or self.budget.elapsed() > SHORT_RUN
-        if self._rehearsal is None and self._seats_apart and is_due:
-            message = pickle.dumps((self.job, self.off))
-            self._message = self._message or self.enter_context(self.crew.posted(message))
+        if self._rehearsal is None and is_due:
             for _ in range(self._seats_apart):
                 self._rehearsal = self._send(self.calls[0].task, REHEARSAL_SECONDS)
         rehearsal = self._rehearsal
-        return rehearsal is not None and rehearsal.done() and not _has_failed(rehearsal)
+        return rehearsal is not None and rehearsal.done() and not self._has_failed(rehearsal)
 
     def _send(self, task: Any, seconds: float) -> Future[Any] | None:
         try:
+            if self._message is None:
+                message = self.crew.posted(pickle.dumps((self.job, self.off)))
+                self._message = self.enter_context(message)
             return self.crew.submit(_work_apart, self._message, task, seconds)
-        except RuntimeError:  # a process was lost, or the cluster
+        except BrokenExecutor:  # a process was lost
             self.crew.replace_processes()
-            self._rehearsal = None
-            return None
+        except Exception as error:  # such as no temporary folder, no semaphore or no scheduler
+            self.crew.go_alone(error)
+        self._rehearsal = None
+        return None
 
     def _take_back_failures(self) -> None:
+        """Do here what a worker failed at, or what no worker is left for."""
+        are_lost = self.crew.has_lost_its_cluster()
+        if are_lost:
+            self.crew.report("Dask had no worker for some of the search, which went on here")
         for call in self.calls:
-            if call.future and call.future.done() and not call.is_here and _has_failed(call.future):
-                logging.getLogger("cpp_solver").info("A worker failed: %r", call.future)
-                call.future, call.is_here = None, True
+            if call.future is not None and not call.is_here:
+                has_failed = self._has_failed(call.future) if call.future.done() else are_lost
+                if has_failed:
+                    call.future, call.is_here = None, True
+        if are_lost and self._rehearsal is not None and self._rehearsal.done():
+            self.crew.cancel_tasks()
+            self._rehearsal = None  # the next one waits until a worker has come back
+
+    def _has_failed(self, future: Future[Any]) -> bool:
+        """Tell whether a worker's call has failed, and report it if so."""
+        if _has_result(future):
+            return False
+        cause = "it was cancelled" if future.cancelled() else str(future.exception())
+        headline = cause.partition("\n")[0].partition(". ")[0]
+        self.crew.report(f"A worker failed, and its work was done here: {headline}")
+        return True
 
     def _work_here(self, task: Any, seconds: float) -> tuple[Any, Counter[str]]:
         self._budgets.append(budget := Budget(seconds))
@@ -157,8 +180,8 @@ class Dispatcher(ExitStack):
             budget.interrupted = True
 
 
-def _has_failed(future: Future[Any]) -> bool:
-    return future.cancelled() or future.exception() is not None
+def _has_result(future: Future[Any]) -> bool:
+    return not future.cancelled() and future.exception() is None
 
 
 def _work(job: Job, off: frozenset[str], task: Any, budget: Budget) -> tuple[Any, Counter[str]]:
@@ -168,7 +191,8 @@ def _work(job: Job, off: frozenset[str], task: Any, budget: Budget) -> tuple[Any
 
 def _work_apart(message: bytes | Path, task: Any, seconds: float) -> tuple[Any, Counter[str]]:
     job, off = _opened(message)
-    return _work(job, off, task, Budget(seconds))
+    with stopping_if_cancelled(budget := Budget(seconds)):
+        return _work(job, off, task, budget)
 
 
 @lru_cache(maxsize=1)

@@ -10,11 +10,7 @@ from cpp_solver.tree.workers import employing
 
 
 @contextmanager
-def equipped(run: Run, workers: int | None, scheduler: Any, path: Any) -> Iterator[None]:
-    saving = keeping_in(None)
-    if path is not None:
-        from cpp_solver.tree.checkpoint import checkpointing
-
-        saving = checkpointing(run, path)
-    with employing(workers, scheduler), saving:
+def equipped(run: Run, workers: int | None, scheduler: Any) -> Iterator[None]:
+    """Within the block the run has these workers, and no checkpoint of an enclosing run."""
+    with employing(workers, scheduler, run.journal.notes), keeping_in(None):
         yield

@@ -1,17 +1,14 @@
 """How a part of the search has its state kept in the checkpoint, if the run has one."""
 
-import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from cpp_solver.criteria.criterion import Criterion
-from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
+from cpp_solver.tree.identity import problem_key
 
 if TYPE_CHECKING:
     from cpp_solver.tree.checkpoint import Checkpoint
@@ -21,7 +18,6 @@ State = Callable[[], Any]  # gives numbers and arrays, in tuples, lists and dict
 STANDING, TREE = LASTING = "standing", "tree"
 
 _checkpoint: "ContextVar[Checkpoint | None]" = ContextVar("checkpoint", default=None)
-_fingerprints = WeakKeyDictionary[Problem, str]()
 
 
 @contextmanager
@@ -58,7 +54,7 @@ def keeping(run: Run, name: str, state: State) -> Iterator[Any]:
     if not has_checkpoint():
         yield None
         return
-    yield keep(key := f"{name} {_fingerprint_of(run.problem)}", state)
+    yield keep(key := f"{name} {problem_key(run.problem)}", state)
     if run.finished or run.budget.remains():
         keep(key, None)
 
@@ -69,7 +65,7 @@ def keeping_standing(run: Run) -> Iterator[None]:
     if not has_checkpoint():
         yield
         return
-    key = f"{STANDING} {_fingerprint_of(run.problem)}"
+    key = f"{STANDING} {problem_key(run.problem)}"
     take_up(run, keep(key, lambda: standing(run)))
     yield
     last = standing(run)
@@ -85,30 +81,3 @@ def take_up(run: Run, saved: dict[str, Any] | None) -> None:
         if saved["labels"] is not None:
             run.offer(np.array(saved["labels"], np.int64))
         run.raise_lower(saved["bound"], "the checkpoint", for_all=True)
-
-
-def fingerprint(data: object) -> str:
-    digest = hashlib.sha256()
-
-    def absorb(value: object) -> None:
-        if isinstance(value, np.ndarray):
-            digest.update(repr(value.shape).encode())
-            digest.update(np.ascontiguousarray(value).data)
-        elif isinstance(value, Criterion):
-            absorb(value.name)
-        elif isinstance(value, tuple | list):
-            for part in value:
-                absorb(part)
-        elif hasattr(value, "__dataclass_fields__"):
-            absorb([getattr(value, name) for name in value.__dataclass_fields__])
-        else:
-            digest.update(f"{value},".encode())
-
-    absorb(data)
-    return digest.hexdigest()
-
-
-def _fingerprint_of(problem: Problem) -> str:
-    if problem not in _fingerprints:
-        _fingerprints[problem] = fingerprint(problem)
-    return _fingerprints[problem]

@@ -36,6 +36,15 @@ class NodeSolver(Protocol):
         """
 
 
+class ResumableSolver(NodeSolver, Protocol):
+    """A node solver whose open nodes a checkpoint can keep."""
+
+    name: str  # only a solver of this name can use the nodes' memory
+    # A checkpoint stores the fields of each node's decisions in order, under this name, and later
+    # versions read them. If their meaning changes, so must the name.
+    branches_on: str
+
+
 class Cutoff(NamedTuple):
     """All that a node knows of the search around it."""
 

@@ -54,8 +54,11 @@ class Relaxation(Protocol):
 class RyanFoster:
     """The node solver for any relaxation that can merge and part items."""
 
+    branches_on = "pairs"
+
     def __init__(self, relaxation: Relaxation) -> None:
         self.relaxation, self.problem = relaxation, relaxation.problem
+        self.name = relaxation.name
 
     def solve(self, node: Node, run: Run) -> list[Node]:
         subproblem = subproblem_of(self.problem, node)

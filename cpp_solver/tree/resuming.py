@@ -8,32 +8,45 @@ import numpy as np
 
 from cpp_solver.tree.frontier import Frontier
 from cpp_solver.tree.keeping import TREE, keeping, standing, take_up
-from cpp_solver.tree.node import Node
+from cpp_solver.tree.node import Node, ResumableSolver
 from cpp_solver.tree.search import TreeSearch
 
 
 @contextmanager
-def resuming(search: TreeSearch, root: Node) -> Iterator[None]:
-    run, kind = search.run, type(root.decisions).__name__
+def resuming(search: TreeSearch, solver: ResumableSolver, root: Node) -> Iterator[None]:
+    """Start the search from its saved nodes, if there are any, and save them within the block.
+
+    Any solver that branches in the same way can take the nodes, but not another's memory of them.
+    """
+    run = search.run
+    waiting: dict[str, Any] | None = None  # the saved tree, until its nodes are in the frontier
 
     def outline() -> dict[str, Any]:
         nodes = [(node.bound, node.decisions) for node in search.frontier.nodes]
-        return standing(run) | {"cutoff": run.cutoff, "nodes": nodes}
+        return waiting or standing(run) | {"cutoff": run.cutoff, "nodes": nodes}
+
+    def memories() -> tuple[str, list[Node]] | None:
+        return None if waiting else (solver.name, search.open_nodes())
 
     with (
-        keeping(run, f"{TREE} of {kind}", outline) as saved,
-        keeping(run, f"nodes of {kind}", search.open_nodes) as nodes,
+        keeping(run, f"{TREE} of {solver.branches_on}", outline) as saved,
+        keeping(run, f"nodes of {solver.branches_on}", memories) as remembered,
     ):
         if saved is not None:
+            waiting = saved
             take_up(run, saved)
             run.pool.cap(saved["cutoff"])  # the closed nodes were given up under that
-            search.frontier = Frontier(nodes or _from_the_root(search, root, saved["nodes"]))
+            if remembered is not None and remembered[0] == solver.name:
+                search.frontier = Frontier(remembered[1])
+            else:
+                search.frontier = Frontier(_from_the_root(search, root, saved["nodes"]))
+            waiting = None
             run.raise_lower(search.frontier.bound(), "the checkpoint")
         yield
 
 
 def _from_the_root(search: TreeSearch, root: Node, outline: list[Any]) -> list[Node]:
-    """Another version's nodes get the root's memory, which holds at every node."""
+    """Solve the root again, and give the saved nodes its memory, which holds at every node."""
     search.advance(1)
     return [
         Node(_like(root.decisions, decisions), child.memory, bound)

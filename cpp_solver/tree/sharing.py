@@ -19,7 +19,7 @@ from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.tree.dispatch import BACKLOG, Job, work_through
 from cpp_solver.tree.frontier import OpenNode
-from cpp_solver.tree.node import Cutoff, Node, NodeResult, NodeSolver, process
+from cpp_solver.tree.node import Cutoff, Node, NodeResult, NodeSolver, ResumableSolver, process
 from cpp_solver.tree.resuming import resuming
 from cpp_solver.tree.search import TreeSearch
 from cpp_solver.tree.workers import crew
@@ -51,7 +51,7 @@ class Subtree:
 
 def explore_shared(
     run: Run,
-    solver: NodeSolver,
+    solver: ResumableSolver,
     root: Node,
     interlude: Callable[[], None] = lambda: None,
     max_nodes: float = math.inf,
@@ -62,7 +62,7 @@ def explore_shared(
     The `pace` is the nodes times items that take about a second.
     """
     search, a_second = TreeSearch(run, solver, root, interlude), _nodes_a_second(run.problem, pace)
-    with resuming(search, root):
+    with resuming(search, solver, root):
         search.advance(min(math.ceil(HEAD_START * a_second), max_nodes))
         is_shared = max_nodes == math.inf and not run.journal.keeps_steps
         if is_shared and search.frontier and run.goes_on() and crew().size > 1:

@@ -1,10 +1,13 @@
 """Partitions, item weights and links in; results out, and back in."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from openpyxl import load_workbook
 
 from cpp_solver import InputError, Result, Status, read
+from cpp_solver.core.files import replacing
 from cpp_solver.io.side_files import (
     read_candidates,
     read_item_weights,
@@ -12,7 +15,7 @@ from cpp_solver.io.side_files import (
     read_named_clusters,
     read_partition,
 )
-from cpp_solver.io.writing import check_output, replacing, write_result
+from cpp_solver.io.writing import check_output, write_result
 
 
 def result_for(names, labels):
@@ -205,3 +208,20 @@ def test_a_misspelt_first_candidate_is_no_header(save):
 def test_a_candidates_name_may_hold_a_delimiter(save, text, expected):
     names = ["New York", "Boston", "San Jose", "San Diego", "Portland, OR", "Reno"]
     assert read_candidates(save(text), names) == expected
+
+
+@pytest.mark.parametrize(
+    ("reader", "text"),
+    [
+        *product(
+            [read_links, read_item_weights, read_partition, read_candidates, read_named_clusters],
+            ["", "\n,,\n"],
+        ),
+        (read_links, "first,second,kind\n"),
+        (read_item_weights, "item,weight\n"),
+        (read_candidates, "item,candidate\na,\nb,\n"),
+    ],
+)
+def test_a_file_that_says_nothing_is_an_error(save, reader, text):
+    with pytest.raises(InputError, match="input.csv"):
+        reader(save(text), *[["a", "b"]] * (reader is not read_named_clusters))

@@ -8,7 +8,7 @@ from cpp_solver.core.techniques import switched_off
 from cpp_solver.methods import ranking
 from tests import brute_force
 from tests.claims import check_best
-from tests.problems import planar, stopping_at_poll
+from tests.problems import planar, signed, stopping_at_poll
 
 
 @pytest.mark.parametrize("method", ["auto", "branch-and-cut", "branch-and-price"])
@@ -45,3 +45,11 @@ def test_alternatives_that_are_never_searched_keep_a_true_bound(most, monkeypatc
     matrix = (planar(6) - 300) * (1 - np.eye(6))
     results = cpp.solve_best(matrix, 12)
     check_best(results, matrix, 1.0, {}, brute_force.ranking(matrix, {}, 12), 12)
+
+
+def test_a_stop_ends_a_long_list(monkeypatch):
+    monkeypatch.setattr(ranking, "OVERTIME_SECONDS", 1e-9)
+    with stopping_at_poll(200):
+        results = cpp.solve_best(signed(12), 5000)
+    assert len(results) < 200 and results[-1].interrupted
+    assert "there may be one" in results[-1].message

@@ -39,7 +39,7 @@ def test_a_process_starts_only_for_a_missing_kernel(
     tmp_path, monkeypatch, workers, misses, started
 ):
     source = tmp_path / "fresh.py"
-    names = {"__name__": "cpp_solver", "__file__": str(source)}
+    names = {"__name__": "cpp_solver.fresh", "__file__": str(source)}
     source.write_text(f"def fresh():\n    return {time.time_ns()}\n")  # which no cache has
     exec(compile(source.read_text(), source, "exec"), names)
     processes, start = [], rehearsal._started

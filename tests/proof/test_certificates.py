@@ -1,5 +1,7 @@
 """True results have certificates that verify, and requests that can have none are refused."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -7,14 +9,9 @@ import pytest
 import cpp_solver as cpp
 from cpp_solver.core.techniques import switched_off
 from tests.certificates import check_agreement, solve_and_verify
-from tests.problems import planar, stopping_at_poll
+from tests.problems import planar, signed, stopping_at_poll
 
 CHAIN = [(item, item + 1) for item in range(20)]
-
-
-def signed(n, seed=0):
-    upper = np.triu(np.random.default_rng(seed).integers(-9, 10, (n, n)), 1)
-    return upper + upper.T
 
 
 @pytest.mark.parametrize(
@@ -97,7 +94,7 @@ def test_the_statement_gives_every_rule():
     statement = solve_and_verify(signed(6), threshold=0.5, **rules, **table)[1].statement
     for words in (
         "0.5 taken off", "number of clusters is 2", "size is from 2", "together: 0 and 1",
-        "apart: 0 and 2", "total of kg is from 1 to 4.5 (0: 1, 1: 2.5, 4: 1, 5: 1, any other: 0)",
+        "apart: 0 and 2", "total of 'kg' is from 1 to 4.5 (0: 1, 1: 2.5, 4: 1, 5: 1, any other: 0)",
     ):  # fmt: skip
         assert words in statement
 
@@ -119,3 +116,15 @@ def test_what_is_not_covered_is_refused_before_the_search(options, tmp_path):
     with pytest.raises(cpp.InputError, match="no certificate covers"):
         cpp.solve(planar(6), certificate=tmp_path / "proof.json", **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_threads_write_their_own_certificates(tmp_path):
+    def solve(seed):
+        return cpp.solve(signed(8, seed), certificate=tmp_path / f"c{seed}.json")
+
+    with ThreadPoolExecutor(4) as threads:
+        for seed, result in enumerate(threads.map(solve, range(12))):
+            assert (
+                cpp.verify(signed(8, seed), tmp_path / f"c{seed}.json").objective
+                == result.objective
+            )

@@ -3,6 +3,7 @@
 import base64
 import copy
 import json
+import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
@@ -21,7 +22,7 @@ from cpp_solver.proof.checker.rules import ClusterRules
 from cpp_solver.proof.hints import sum_of_squares
 from tests import brute_force
 from tests.claims import check_bounds
-from tests.problems import random_rules
+from tests.problems import distances, random_rules
 
 N = 7
 AIDS = ["local search", "2-partition cuts", "Gomory cuts"]
@@ -91,6 +92,10 @@ def verify(tmp_path):
         return cpp.verify(matrix, tmp_path / "forged.json")
 
     return verify
+
+
+def ignore(progress):
+    pass
 
 
 def bound_alone(certificate):
@@ -253,7 +258,7 @@ def test_an_attraction_that_the_grid_cuts_off_still_counts(columns, lists):
     goal = Goal(Dense(weights, np.zeros((2, 2), bool), np.arange(2), rules), -ONE, ONE, columns)
     step = {"items": numbers([0, 0]), "cluster_and_floor": numbers([0, -100]), "lists": lists}
     with pytest.raises(Invalid, match="too cheap"):
-        clusters.prices(goal, Fields(step | NO_CUTS), sum_of_squares)
+        clusters.prices(goal, Fields(step | NO_CUTS), sum_of_squares, ignore)
 
 
 def wild_hint(gain, weights, apart, free, memory):
@@ -286,13 +291,13 @@ def test_the_searches_list_exactly_the_cheap_clusters(search):
         step = {"items": numbers(prices), "lists": True, "by_count": search == "by count"}
         step |= NO_CUTS
         (left,) = clusters.prices(
-            goal, Fields(step | {"cluster_and_floor": numbers([0, floor])}), search
+            goal, Fields(step | {"cluster_and_floor": numbers([0, floor])}), search, ignore
         )
         listed = [tuple(np.flatnonzero(row)) for row in np.unpackbits(left.columns, 1, n, "little")]
         assert sorted(listed) == sorted(each for each in reduced if reduced[each] <= gap)
         with suppress(Invalid):
             too_high = {"cluster_and_floor": numbers([0, floor + 0.001])}
-            clusters.prices(goal, Fields(step | too_high), search)
+            clusters.prices(goal, Fields(step | too_high), search, ignore)
             assert floor == 0
 
 
@@ -317,6 +322,25 @@ def test_the_search_about_centres_lists_exactly_the_cheap_clusters(seed):
     step = {"items": numbers(prices), "cluster_and_floor": numbers([0, floor]), "lists": True}
     for gap in (25, 10):  # first by a search, and then from its list
         goal = replace(goal, target=int(prices.sum() + n * floor + gap + 1) * ONE)
-        (goal,) = clusters.prices(goal, Fields(step | NO_CUTS), None)
+        (goal,) = clusters.prices(goal, Fields(step | NO_CUTS), None, ignore)
         listed = {tuple(np.flatnonzero(row)) for row in np.unpackbits(goal.columns, 1, n, "little")}
         assert listed == {each for each in reduced if reduced[each] <= gap}
+
+
+def test_each_number_is_stated_as_it_was_checked(verify, tmp_path):
+    """Rounded to 10, this limit would seem to rule out two items of 5."""
+    matrix, rules = 1 - np.eye(4), {"attributes": {"kg": [5] * 4}, "limits": {"kg": (None, 10)}}
+    cpp.solve(matrix, certificate=tmp_path / "proof", **rules)
+    certificate = json.loads((tmp_path / "proof").read_text())
+    certificate["question"]["limits"][0]["range"] = "-21 9.99999999999999999999"
+    assert "at most 9.99999999999999999999 " in verify(matrix, certificate).statement
+
+
+@pytest.mark.parametrize("maximize", [False, True])
+def test_a_bound_is_stated_as_no_better_than_it_was_proved(verify, tmp_path, maximize):
+    for seed in range(5):
+        matrix = distances(np.random.default_rng(seed).random((6, 2)))
+        cpp.solve(matrix, n_clusters=2, maximize=maximize, certificate=tmp_path / "proof")
+        verdict = verify(matrix, bound_alone(json.loads((tmp_path / "proof").read_text())))
+        stated = float(re.search(r"a value (?:above|below) (\S+)\.\n", verdict.statement)[1])
+        assert stated >= verdict.upper_bound if maximize else stated <= verdict.lower_bound

@@ -74,6 +74,11 @@ def test_the_model_of_a_stopped_run_says_that_it_is_partial(seminar, tmp_path):
         assert ("PARTIAL" in (tmp_path / "model.lp").read_text()) == is_partial
 
 
+def test_the_lp_file_says_first_that_it_is_a_relaxation(seminar, tmp_path):
+    seminar.write_lp(tmp_path / "model.lp")
+    assert (tmp_path / "model.lp").read_text().startswith("\\ This is a RELAXATION")
+
+
 def test_the_greedy_is_told_truly_when_maximising():
     greedy = cpp.explain(cpp.seminar_data(), maximize=True, min_size=2, max_size=2).steps[0]
     assert "u = 3, v = 6: {3, 1}" in repr(greedy)  # 0.2 is the least weight, and 20 the greatest

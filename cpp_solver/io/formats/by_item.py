@@ -9,11 +9,12 @@ from difflib import get_close_matches
 import numpy as np
 
 from cpp_solver.core.errors import InputError
+from cpp_solver.core.files import FilePath
 from cpp_solver.io.formats.columns import NUMERAL
 from cpp_solver.io.formats.delimited import split_text
 from cpp_solver.io.formats.grid import Grid
 from cpp_solver.io.formats.numbers import is_value, mostly_numbers
-from cpp_solver.io.formats.source import FilePath, decode, load
+from cpp_solver.io.formats.source import decode, load
 from cpp_solver.io.formats.totals import LABEL, without_total_rows
 from cpp_solver.io.formats.workbook import RESULT_SHEET, is_workbook, read_sheet
 from cpp_solver.io.names import composed, require_distinct
@@ -70,6 +71,8 @@ def by_item(grid: Grid, names: Items, value_titles: Sequence[str]) -> tuple[list
     last = body.cell(-1, item) if len(body) else ""
     if LABEL.fullmatch(last) and last not in known and "cluster" not in value_titles:
         body = without_total_rows(body, None)
+    if not len(body):
+        raise InputError("the file holds a header, and no item")
     items = [unguarded(x) if body.delimiter else x for x in body.filled_column(item, "item")]
     require_distinct(items := [known.get(composed(name), name) for name in items], "rows")
     return items, body, value

@@ -8,8 +8,7 @@ import zlib
 from pathlib import Path
 
 from cpp_solver.core.errors import InputError
-
-FilePath = str | os.PathLike[str]
+from cpp_solver.core.files import FilePath
 
 MAX_UNPACKED_BYTES = 10**9
 

@@ -41,8 +41,11 @@ class Proved(NamedTuple):
     statement: str
 
 
-def check(data: Data, certificate: Fields, hint: clusters.Hint) -> Proved:
-    """Raises `Invalid`, unless the certificate proves its claim about these data."""
+def check(data: Data, certificate: Fields, hint: clusters.Hint, report: clusters.Report) -> Proved:
+    """Raise `Invalid`, unless the certificate proves its claim about these data.
+
+    `report` is told the share of the steps that is done.
+    """
     require(certificate.raw.get("items") == list(data.names), "it was written for other items")
     question = StatedQuestion(data, certificate.record("question"))
     claim, exact, objective = certificate.record("claim"), Exact(question), None
@@ -54,14 +57,25 @@ def check(data: Data, certificate: Fields, hint: clusters.Hint) -> Proved:
         require(is_near, f"the partition's value is {shown(objective)}, not {shown(stated)}")
     goal, bound = exact.goal(claim)
     kinds = {Listed: ON_PAIRS, Dense: ON_CENTERS, Sites: ON_SITES}[type(goal.problem)]
-    on_clusters: Step = partial(clusters.prices, hint=hint)
-    _follow(certificate.records("steps"), goal, {"prices": on_clusters} | kinds)
+    _follow(certificate.records("steps"), goal, kinds, hint, report)
     proved = bound if claim.has("bound") else None
     return Proved(question.maximize, objective, proved, statement(question, objective, proved))
 
 
-def _follow(steps: list[Fields], goal: Goal, kinds: dict[str, Step]) -> None:
+def _follow(
+    steps: list[Fields],
+    goal: Goal,
+    kinds: dict[str, Step],
+    hint: clusters.Hint,
+    report: clusters.Report,
+) -> None:
     """Each step takes the first open goal, and puts in its place those that imply it."""
+
+    def report_within_step(share: float) -> None:
+        report((number - 1 + share) / len(steps))
+
+    on_clusters: Step = partial(clusters.prices, hint=hint, report=report_within_step)
+    kinds = {"prices": on_clusters} | kinds
     goals = [goal]
     for number, step in enumerate(steps, 1):
         require((kind := step.text("step")) in kinds, f"step {number} is of an unknown kind")
@@ -73,4 +87,5 @@ def _follow(steps: list[Fields], goal: Goal, kinds: dict[str, Step]) -> None:
             goals += reversed(kinds[kind](goal, step))
         except Invalid as fault:
             raise Invalid(f"step {number} ({kind}) fails: {fault}") from None
+        report(number / len(steps))
     require(not goals, f"the steps end after {len(steps)}, with a branch left open")

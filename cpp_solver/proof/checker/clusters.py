@@ -18,18 +18,19 @@ from cpp_solver.proof.checker.searches import Findings, Pricing
 # From the gains, weights and apart pairs of the free groups, and what it returned last before: an
 # order of those groups, a triangular factor, and what to hand on. None of it is trusted.
 Hint = Callable[[Array, Array, Array, Array, Any], tuple[Array, Array, int, Any]]
+Report = Callable[[float], object]  # takes the share of the work that is done
 
 MAX_COLUMNS, MAX_BYTES = 5_000_000, 1 << 31
 
 
-def prices(goal: Goal, step: Fields, hint: Hint) -> list[Goal]:
+def prices(goal: Goal, step: Fields, hint: Hint, report: Report) -> list[Goal]:
     """Close the goal, or else list the clusters that a partition within the cutoff can use."""
     problem, lists = goal.problem, step.flag("lists")
     require(not problem.divides, "it holds only for sums of pairs")
     if problem.is_contradictory or (goal.columns is not None and not len(goal.columns)):
         return [goal] if lists else []
     if goal.columns is None:
-        columns = _searched(problem, Prices(goal, step), step, hint)
+        columns = _searched(problem, Prices(goal, step), step, hint, report)
     else:
         columns = _sifted(goal.columns, problem, Prices(goal, step), lists)
     return [replace(goal, columns=columns)] if lists else []
@@ -42,7 +43,7 @@ def _sifted(columns: Array, problem: Dense, on_grid: Prices, lists: bool) -> Arr
     return columns[reduced <= min(gap, searches.BARRED - 1) if gap >= 0 else slice(0)]
 
 
-def _searched(problem: Dense, on_grid: Prices, step: Fields, hint: Hint) -> Array:
+def _searched(problem: Dense, on_grid: Prices, step: Fields, hint: Hint, report: Report) -> Array:
     """No cluster may be below the floor. If the step `lists`, those that fit into the gap."""
     require(not len(on_grid.moduli), "cuts need a list of clusters")
     pricing, lists = on_grid.by_group(problem.group, problem.groups_apart), step.flag("lists")
@@ -60,17 +61,28 @@ def _searched(problem: Dense, on_grid: Prices, step: Fields, hint: Hint) -> Arra
     columns = np.zeros((room, bits.shape[1]), np.uint8)
     found = Findings(floor, below, bits, columns, np.zeros(2, np.int64))
     if on_grid.service is not None:
-        for first, own in centers.about_each(pricing, on_grid.service, problem.group):
-            _by_count(own, found, first)
-    elif step.flag("by_count"):
-        _by_count(pricing, found)
+        about_each = centers.about_each(pricing, on_grid.service, problem.group)
+        for site, (first, own) in enumerate(about_each):
+            report(site / problem.n)
+            _by_count(own, found, lambda share: None, first)
     else:
-        _by_squares(pricing, found, hint)
+        _try_the_cheapest_pair(pricing, found)
+        if step.flag("by_count"):
+            _by_count(pricing, found, report)
+        else:
+            _by_squares(pricing, found, hint, report)
     require(not found.state[searches.FAULT], "a cluster is too cheap, or too many are listed")
     return columns[: found.state[searches.FILLED]].copy()
 
 
-def _by_count(pricing: Pricing, found: Findings, first: int | None = None) -> None:
+def _try_the_cheapest_pair(pricing: Pricing, found: Findings) -> None:
+    """Find at once the fault that a changed weight makes. The search might come to it last."""
+    costs = pricing.weights + pricing.gain + pricing.gain[:, None]
+    pair = np.unique(np.unravel_index(costs.argmin(), costs.shape))
+    searches.consider(pricing, pair, found._replace(below=found.floor))  # so it lists nothing
+
+
+def _by_count(pricing: Pricing, found: Findings, report: Report, first: int | None = None) -> None:
     """Search for each number of groups, and this or else each group as the first."""
     if len(pricing.sizes) > 1:  # each has its own reward, so a search of its own prunes far more
         for place, exact in enumerate(pricing.sizes):
@@ -78,7 +90,8 @@ def _by_count(pricing: Pricing, found: Findings, first: int | None = None) -> No
             one = pricing._replace(
                 high=high, sizes=pricing.sizes[own], of_size=pricing.of_size[own]
             )
-            _by_count(one, found, first)
+            report(place / len(pricing.sizes))
+            _by_count(one, found, lambda share: None, first)
         return
     size, n = pricing.usage[:, 0], len(pricing.gain)
     most = int(np.searchsorted(np.sort(size).cumsum(), pricing.high[0], "right"))
@@ -92,14 +105,17 @@ def _by_count(pricing: Pricing, found: Findings, first: int | None = None) -> No
         for place in range(n - count + 1 if first is None else 1):
             if not found.state[searches.FAULT]:
                 searches.by_count(pricing, lightest, order[place:], count, found)
+        report(count / most)
 
 
-def _by_squares(pricing: Pricing, found: Findings, hint: Hint) -> None:
+def _by_squares(pricing: Pricing, found: Findings, hint: Hint, report: Report) -> None:
     """Branch on groups, until a sum of squares lists all that is left in a few steps."""
     weights, size = pricing.weights, pricing.usage[:, 0]
-    attraction, frames = np.minimum(weights, 0), [(np.arange(0), np.arange(len(size)), None)]
+    attraction, frames = np.minimum(weights, 0), [(np.arange(0), np.arange(len(size)), None, 0)]
     while frames and not found.state[searches.FAULT]:
-        chosen, free, memory = frames.pop()
+        # Each branching counts as halving the work.
+        report(1 - sum(0.5**depth for *_, depth in frames))
+        chosen, free, memory, depth = frames.pop()
         pull = weights[chosen].sum(axis=0)
         is_repelled = pull + attraction[free].sum(axis=0) >= pricing.pull
         if len(chosen) > 1 and is_repelled[chosen].any():
@@ -116,7 +132,9 @@ def _by_squares(pricing: Pricing, found: Findings, hint: Hint) -> None:
         value = int(pricing.gain[chosen].sum() + pull[chosen].sum() // 2)
         if not searches.by_squares(pricing, members, len(chosen), value, gain, factor, found):
             rest = free[free != pick]
-            frames += [(chosen, rest, memory), (np.append(chosen, pick), rest, memory)]
+            frames += [
+                (each, rest, memory, depth + 1) for each in (chosen, np.append(chosen, pick))
+            ]
 
 
 def _safe_factor(guess: Array, count: int) -> Array:

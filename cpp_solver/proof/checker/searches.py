@@ -4,9 +4,8 @@ The magnitudes of all weights and rewards add up to less than 2**57, and those o
 squares to less than 2**61, so nothing here overflows.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any, NamedTuple
+import time
+from typing import NamedTuple
 
 import numba
 import numpy as np
@@ -16,13 +15,10 @@ from cpp_solver.proof.checker.reading import Array
 BARRED = 1 << 62  # the reduced cost of a cluster that is not allowed
 FILLED, FAULT = 0, 1
 STEPS_PER_PAIR = 20  # of free groups, before the search by squares gives up
+STEPS_PER_PAUSE = 1 << 18
 
 
-def compiled(function: Callable[..., Any]) -> Any:
-    kernel: Any = numba.njit(nogil=True)(function)
-    with suppress(RuntimeError):  # no folder for the cache is writable
-        kernel.enable_caching()
-    return kernel
+compiled = numba.njit(nogil=True)
 
 
 class Pricing(NamedTuple):
@@ -119,7 +115,13 @@ def cost_limit(pricing: Pricing, found: Findings) -> int:
     return int(found.below + pricing.of_cluster + best)
 
 
-@compiled
+@numba.njit
+def _let_python_run() -> None:
+    with numba.objmode():
+        time.sleep(0)
+
+
+@numba.njit  # it keeps the interpreter's lock, to let Python act on Ctrl-C now and then
 def by_count(pricing: Pricing, lightest: Array, groups: Array, count: int, found: Findings) -> None:
     """Consider the clusters of `count` of these groups that hold the first.
 
@@ -142,8 +144,11 @@ def by_count(pricing: Pricing, lightest: Array, groups: Array, count: int, found
             least[resource] = min(least[resource], usage[group, resource])
     for place, group in enumerate(groups):
         free[0, place], added[0, place] = group, pricing.gain[group]
-    depth, stop[0] = 0, len(groups)
+    depth, stop[0], steps = 0, len(groups), 0
     while depth >= 0 and not found.state[FAULT]:
+        steps += 1
+        if steps % STEPS_PER_PAUSE == 0:
+            _let_python_run()
         place, left = at[depth], count - depth
         is_over, bound = place + left > stop[depth] or (depth == 0 and place > 0), value[depth]
         for later in range(place, place if is_over or depth == 0 else place + left):
@@ -239,3 +244,6 @@ def by_squares(
         a -= 1
     found.state[FILLED] = filled
     return False
+
+
+CALLED_FROM_PYTHON = reduced_costs, consider, by_count, by_squares

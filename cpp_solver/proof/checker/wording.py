@@ -1,11 +1,13 @@
 """Say what was checked. A certificate states its own rules, so the reader must see all of them."""
 
 from collections.abc import Iterable, Iterator
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
 from fractions import Fraction
 from itertools import compress
 
 from cpp_solver.proof.checker.question import StatedQuestion
 
+MOST_DIGITS = 800  # that a certificate's decimal may have
 OBJECTIVES = {
     "clique": "the total weight of the pairs inside clusters",
     "cut": "the sum of the clusters' weights to the outside",
@@ -16,21 +18,23 @@ OBJECTIVES = {
 
 def statement(question: StatedQuestion, objective: Fraction | None, bound: Fraction | None) -> str:
     """With no bound, there is no partition."""
-    better = "above" if question.maximize else "below"
+    better, outward = ("above", ROUND_CEILING) if question.maximize else ("below", ROUND_FLOOR)
     if bound is None:
         claim = "No partition meets the rules."
     elif objective is None:
-        claim = f"No partition that meets the rules has a value {better} {shown(bound)}."
+        limit = _rounded(bound, outward)
+        claim = f"No partition that meets the rules has a value {better} {limit}."
     elif objective == bound:
         claim = f"The partition meets the rules, and its value {shown(objective)} is optimal."
     else:
         claim = (
             f"The partition meets the rules, and has the value {shown(objective)}. None that "
-            f"meets them has a value {better} {shown(bound)}: the gap is "
-            f"{shown(abs(objective - bound), 3)}."
+            f"meets them has a value {better} {_rounded(bound, outward)}: the gap is at most "
+            f"{_rounded(abs(objective - bound), ROUND_CEILING, 3)}."
         )
     sense = "maximise" if question.maximize else "minimise"
-    less = f", with {shown(question.threshold)} taken off each weight" * bool(question.threshold)
+    threshold = float(question.threshold)
+    less = f", with {exactly(threshold)} taken off each weight" if threshold else ""
     rules = "".join(f"\n  {rule}" for rule in _rules(question)) or " none"
     return (
         f"Checked in exact arithmetic. {claim}\n"
@@ -39,15 +43,32 @@ def statement(question: StatedQuestion, objective: Fraction | None, bound: Fract
     )
 
 
-def shown(value: Fraction | float, digits: int = 15) -> str:
-    return f"{float(min(max(value, -1e308), 1e308)):.{digits}g}"
+def exactly(value: Fraction | float) -> str:
+    """Write every digit of a decimal. A double gets the fewest digits that mean no other double."""
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return _rounded(Fraction(value), ROUND_FLOOR, MOST_DIGITS)
+
+
+def shown(value: Fraction) -> str:
+    """Write a computed value, and say so if that rounds it."""
+    text = _rounded(value, ROUND_HALF_EVEN)
+    return text if Fraction(text) == value else f"about {text}"
+
+
+def _rounded(value: Fraction, direction: str, digits: int = 15) -> str:
+    if value.denominator == 1 and digits >= 15:
+        return str(value)
+    context = Context(digits, direction, traps=[])
+    decimal = context.normalize(context.divide(value.numerator, value.denominator))
+    return f"{decimal:f}" if abs(decimal.adjusted()) < 20 else f"{decimal:e}"
 
 
 def _rules(question: StatedQuestion) -> Iterator[str]:
     names = question.data.names
 
     def by_item(values: Iterable[Fraction | float], usual: int) -> str:
-        unusual = [f"{n}: {shown(v)}" for n, v in zip(names, values, strict=True) if v != usual]
+        unusual = [f"{n}: {exactly(v)}" for n, v in zip(names, values, strict=True) if v != usual]
         return ", ".join(unusual + [f"any other: {usual}"] * (len(unusual) < len(names)))
 
     if (question.fewest, question.most) != (1, question.n):
@@ -64,12 +85,14 @@ def _rules(question: StatedQuestion) -> Iterator[str]:
     for title, amounts, least, most in question.limits:
         beyond, allowed = sum(map(abs, amounts)), _range(least, most)  # no total is further from 0
         if least < -beyond or most > beyond:
-            allowed = f"at most {shown(most)}" if least < -beyond else f"at least {shown(least)}"
-        yield f"each cluster's total of {title} is {allowed} ({by_item(amounts, 0)})"
+            allowed = (
+                f"at most {exactly(most)}" if least < -beyond else f"at least {exactly(least)}"
+            )
+        yield f"each cluster's total of {title!r} is {allowed} ({by_item(amounts, 0)})"
     if question.forbids:
         yield "the pairs that the data omit are apart"
     elif question.omitted:
-        yield f"the pairs that the data omit weigh {shown(question.data.missing or 0)}"
+        yield f"the pairs that the data omit weigh {exactly(question.data.missing or 0)}"
     if question.demand is not None:
         yield f"the demands are {by_item(question.demand.tolist(), 1)}"
     if not question.is_site.all():
@@ -79,4 +102,4 @@ def _rules(question: StatedQuestion) -> Iterator[str]:
 
 
 def _range(least: Fraction | int, most: Fraction | int) -> str:
-    return shown(least) if least == most else f"from {shown(least)} to {shown(most)}"
+    return exactly(least) if least == most else f"from {exactly(least)} to {exactly(most)}"

@@ -30,6 +30,8 @@ class CenterDecisions(NamedTuple):
 class CenterBranching:
     """The node solver for the worst cluster. Only a radius gains from the centres."""
 
+    name = NAME
+    branches_on = "centers and pairs"
     root = Node(CenterDecisions())
     serves = staticmethod(CapRelaxation.serves)
 

@@ -163,10 +163,10 @@ def _hashes(rows: Rows) -> Ints:
     """Equal for rows with the same terms in any order. A collision only loses a cut."""
     keys = np.zeros(len(rows.limit), np.int64)
     for row in range(len(keys)):
-        keys[row] = int(rows.limit[row] * HASHED_STEPS) * 0x2545F4914F6CDD1D
+        keys[row] = np.int64(rows.limit[row] * HASHED_STEPS) * 0x2545F4914F6CDD1D
         for entry in range(rows.start[row], rows.start[row + 1]):
             mixed = (rows.edge[entry] + 1) * 0x2545F4914F6CDD1D
-            steps = int(rows.coefficient[entry] * HASHED_STEPS)
+            steps = np.int64(rows.coefficient[entry] * HASHED_STEPS)
             keys[row] += (mixed ^ (mixed >> 29)) * 0x1E3779B97F4A7C15 * steps
     return keys
 

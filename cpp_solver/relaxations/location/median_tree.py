@@ -54,6 +54,9 @@ class SitePrices(NamedTuple):
 class MedianTree:
     """For exactly as many centres as the rules allow. The root's memory is a set of centres."""
 
+    name = NAME
+    branches_on = "regions"
+
     def __init__(self, problem: Problem) -> None:
         self.problem, self._k = problem, min(problem.rules.max_clusters, problem.n)
         self._nodes = self._rounds = 0

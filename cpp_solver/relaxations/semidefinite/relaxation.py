@@ -1,12 +1,12 @@
 """The semidefinite bound at a node: rounds of ADMM steps and cuts, until it closes or stalls."""
 
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
-from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 from cpp_solver.core.arrays import Floats
+from cpp_solver.core.blas import one_blas_thread
 from cpp_solver.core.techniques import tally
 from cpp_solver.core.tolerances import HUGE_RATIO
 from cpp_solver.model.problem import Problem
@@ -30,8 +30,6 @@ STUCK = (8, 0.05)
 CONVERGED, CONVERGED_IF_LARGE = 2.0, 0.8
 LARGE = 400  # groups
 
-_thread_pools = cache(ThreadpoolController)
-
 
 class SemidefiniteRelaxation:
     name = "the semidefinite bound"
@@ -52,7 +50,7 @@ class SemidefiniteRelaxation:
         slow, stuck = Stall(*SLOW), Stall(*STUCK)
         near = CONVERGED if len(cone.mass) < LARGE else CONVERGED_IF_LARGE
         # NumPy and SciPy may each bring a pool of threads, and the two would wait for each other.
-        with _thread_pools().limit(limits=1, user_api="blas"):
+        with one_blas_thread():
             for iterate, bound in _rounds(cone, subproblem, run):
                 run.memory = partial(WarmStart.of, group_of, iterate)
                 run.offer(rounded(cone, iterate.together)[group_of])

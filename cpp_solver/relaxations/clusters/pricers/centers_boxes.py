@@ -63,7 +63,7 @@ class BoxSearch:
         )
         depth = count + HALVINGS_PER_AXIS * axes + 2
         self._tree = BoxTree(
-            states=np.zeros(depth, STATE),
+            states=np.zeros(depth, (np.record, STATE)),
             lows=np.empty((depth, axes)),
             highs=np.empty((depth, axes)),
             moments=np.zeros((depth, axes)),

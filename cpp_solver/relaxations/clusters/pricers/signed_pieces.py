@@ -15,7 +15,8 @@ from cpp_solver.relaxations.clusters.pricers.found import Found, room_for
 from cpp_solver.relaxations.clusters.pricers.signed_search import Frames, Task, new_frames, search
 from cpp_solver.relaxations.clusters.pricers.sum_of_squares import workspace
 from cpp_solver.tree.dispatch import BACKLOG, Job, work_through
-from cpp_solver.tree.keeping import fingerprint, keep, save_if_due
+from cpp_solver.tree.identity import digest
+from cpp_solver.tree.keeping import keep, save_if_due
 from cpp_solver.tree.workers import crew
 
 CALLS_PER_TURN = 2  # of the kernel, for one piece
@@ -53,12 +54,12 @@ def search_to_the_end(
 
     def state() -> tuple[Any, ...]:
         own = slice(first, found.filled[0])
-        return fingerprint(task), [*out.values(), *waiting], found.rows[own], found.reduced[own]
+        return digest(task), [*out.values(), *waiting], found.rows[own], found.reduced[own]
 
     if goes_on():
         # The last pricing is kept too, since a listing comes after it.
         key = "signed pricing" if task.threshold < 0 else "signed listing"
-        if (saved := keep(key, state)) and saved[0] == fingerprint(task):
+        if (saved := keep(key, state)) and saved[0] == digest(task):
             waiting, found.filled[0] = deque(saved[1]), first
             found.extend(*saved[2:])
         if goes_on():

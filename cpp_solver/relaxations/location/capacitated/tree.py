@@ -73,6 +73,9 @@ def binding_resources(rules: Rules) -> list[int]:
 
 
 class CapacitatedTree:
+    name = NAME
+    branches_on = "regions and services"
+
     def __init__(self, problem: Problem) -> None:
         self.problem, rules = problem, problem.own_rules
         self._hierarchy = Hierarchy(problem.distances, np.sort(sites_of(problem)[0]))
