@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from cpp_solver.io.names import listing
 from cpp_solver.model.groups import connected, merge
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.request import Request
-from cpp_solver.model.rules import Rules
+from cpp_solver.model.rules import SIZE, Rules
 
 CLIQUE_STARTS = 50
 
@@ -35,8 +36,53 @@ def make_groups(request: Request, rules: Rules) -> Ints:
         raise Infeasible(
             f"the must-links leave {len(size)} groups, too few for {rules.min_clusters} clusters"
         )
+    if len(size) < request.n:
+        _require_room_for_groups(request, rules, group_of)
     _require_someone_wanted(request, group_of)
     return group_of
+
+
+class Misfit(NamedTuple):
+    """Groups that no partition can hold within the bounds on one resource."""
+
+    groups: Ints
+    resource: int
+    fault: str  # such as "too much"
+
+
+def misfit_of_groups(rules: Rules, group_of: Ints) -> Misfit | None:
+    """Look for groups that break a rule by arithmetic alone. The rules have no cases."""
+    totals = rules.merged(group_of).usage
+    room = rules.max_size - totals[:, SIZE]
+    for resource in range(totals.shape[1]):
+        usage, total = rules.usage[:, resource], totals[:, resource]
+        if usage.min() < 0:  # then other items can make up for any excess
+            continue
+        low, high = max(0, int(rules.low[:, resource].min())), rules.high[:, resource].max()
+        if total.max() > high:
+            return Misfit(total.argmax(0, keepdims=True), resource, "too much")
+        # What the clusters hold above `low` adds up to no more than this.
+        surplus = int(total.sum()) - rules.min_clusters * low
+        if (total - low).clip(0).sum() > surplus >= 0:
+            return Misfit(np.flatnonzero(total > low), resource, "too much")
+        lacking = low - total - room * float(usage.max())  # every item has a size of 1 or more
+        if lacking.max() > 0:
+            return Misfit(lacking.argmax(0, keepdims=True), resource, "too little")
+    return None
+
+
+def _require_room_for_groups(request: Request, rules: Rules, group_of: Ints) -> None:
+    cases = rules.cases or (rules,)
+    if not all(misfit_of_groups(case, group_of) for case in cases):
+        return
+    misfit = misfit_of_groups(cases[0], group_of)
+    assert misfit is not None
+    who = _listed(request, np.flatnonzero(np.isin(group_of, misfit.groups)))
+    clusters = "cluster" if len(misfit.groups) == 1 else "clusters"
+    raise Infeasible(
+        f"with the must-links, {who} give their {clusters} {misfit.fault} of "
+        f"{cases[0].titles[misfit.resource]} for its rule to hold"
+    )
 
 
 def _require_someone_wanted(request: Request, group_of: Ints) -> None:

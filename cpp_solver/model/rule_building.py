@@ -174,7 +174,8 @@ def _rules(size: Ints, types: list[ClusterType], resources: list[Resource], coun
     if len(types) == 1:
         fewest, most = np.array([counts[0]]), np.array([counts[-1]])
     used, low, high = map(np.column_stack, (usage, lows, highs))
-    return Rules(used, low, high, fewest, most, counts[0], counts[-1])
+    titles = ("size", *(each.title for each in binding))
+    return Rules(used, low, high, fewest, most, counts[0], counts[-1], titles=titles)
 
 
 def _columns(types: list[ClusterType]) -> Ints:

@@ -44,6 +44,7 @@ class Rules:
     max_clusters: int
     wishes: Wishes = field(default_factory=no_wishes)
     cases: tuple["Rules", ...] = ()  # if there are any, the fields above only relax them
+    titles: tuple[str, ...] = ("size",)  # of the first resources, for messages
 
     @classmethod
     def on_size(cls, size: Ints, low: int, high: int, fewest: int, most: int) -> Self:

@@ -6,12 +6,11 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from cpp_solver.core.effort import SETUP_SHARE
 from cpp_solver.core.errors import Infeasible
 from cpp_solver.core.techniques import tally
 from cpp_solver.heuristics.local_search import LocalSearch
+from cpp_solver.model.links import misfit_of_groups
 from cpp_solver.model.run import Run
 from cpp_solver.model.siting import sited_rules
 from cpp_solver.relaxations.combinatorial import raise_combinatorial_bound
@@ -21,12 +20,14 @@ from cpp_solver.tree.alternatives import Alternative, settle, take_turn
 def solve_cases(run: Run, solve: Callable[[Run], None]) -> None:
     tally("cases of the rules")
     problem = run.problem
-    cases, heaviest = [], np.bincount(problem.group_of, problem.rules.size).max()
+    cases = []
     for choice in problem.rules.cases:
+        if misfit_of_groups(choice, problem.group_of):
+            continue
         with suppress(Infeasible):  # the centres may rule out its numbers of clusters
             own, rules = sited_rules(choice, problem.siting)
             unsited = problem.unsited and problem.unsited._replace(rules=own)
-            if rules.min_clusters <= problem.n_groups and heaviest <= rules.max_size:
+            if rules.min_clusters <= problem.n_groups:
                 cases.append(Alternative(partial(replace, problem, rules=rules, unsited=unsited)))
     with run.budget.share(SETUP_SHARE):
         raise_combinatorial_bound(run)
