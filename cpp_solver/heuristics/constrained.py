@@ -56,6 +56,7 @@ def attempts(run: Run) -> Iterator[float]:
         yield from _while_polishing_pays(annealer, FIRST_POLISH, growth=4)
     for attempt in count():
         sweeps = min(MAX_SWEEPS, FIRST_SWEEPS * 2**attempt)
+        start = walker.granted(start, sweeps)
         if attempt < TRIALS or run.labels is None:
             value = annealer.trial(sweeps, is_loose=attempt % 2 == 1)
         else:

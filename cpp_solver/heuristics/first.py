@@ -1,9 +1,16 @@
 """A valid and sensible partition at once, for a method to start from or to fall back on."""
 
-from cpp_solver.core.effort import SETUP_SHARE
+from dataclasses import replace
+
+import numpy as np
+
+from cpp_solver.core.arrays import Ints
+from cpp_solver.core.effort import MAIN_SHARE, SETUP_SHARE
 from cpp_solver.core.techniques import is_on
 from cpp_solver.heuristics import starts
 from cpp_solver.heuristics.local_search import NAME
+from cpp_solver.model.groups import connected
+from cpp_solver.model.links import misfit_of_groups
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.model.sparse import SparseProblem
@@ -20,8 +27,15 @@ def first_partition(run: Run) -> None:
         return
     if problem.rules.max_clusters >= problem.n_groups:
         run.offer(problem.group_of)
-    if isinstance(problem, SparseProblem) or (problem.rules.are_local and run.labels is not None):
-        return
+    if isinstance(problem, SparseProblem):
+        run.offer(problem.joined_components())
+    elif not problem.rules.are_local or run.labels is None:
+        _construct(run)
+
+
+def _construct(run: Run) -> None:
+    """Offer partitions that heed only the sizes, and repair one if none of them is valid."""
+    problem = run.problem
     rules = problem.rules.merged(problem.group_of)
     quota = starts.quotas(rules, starts.slot_types(rules)[0])
     start = starts.bisected(problem, rules.size, quota)
@@ -30,11 +44,41 @@ def first_partition(run: Run) -> None:
         start = starts.dealt(rules.size, starts.kinds(rules), quota, run.rng)
         run.offer(start[problem.group_of])
     if run.labels is None:
-        from cpp_solver.heuristics.swap_walker import SwapWalker
+        _repair(run, start)
+    if run.labels is None:
+        _link_only_wishes(run)
 
-        sweeps = max(FEWEST_SWEEPS, REPAIR_STEPS // rules.n)
-        with run.budget.share(SETUP_SHARE):
-            run.offer(SwapWalker(run).repaired(start, sweeps)[problem.group_of])
+
+def _repair(run: Run, start: Ints) -> None:
+    from cpp_solver.heuristics.swap_walker import SwapWalker
+
+    walker = SwapWalker(run)
+    sweeps = max(FEWEST_SWEEPS, REPAIR_STEPS // walker.n)
+    with run.budget.share(SETUP_SHARE):
+        start = walker.repaired(start, sweeps)
+        run.offer(start[run.problem.group_of])
+    with run.budget.share(MAIN_SHARE):  # it goes on only while it makes progress
+        walker.granted(start, sweeps)
+
+
+def _link_only_wishes(run: Run) -> None:
+    """Try again, with a must-link for each wish that only one item can grant.
+
+    Such wishes make long chains, which moves of single items cannot carry to another cluster.
+    """
+    problem = run.problem
+    (owner, start, wanted), group_of = problem.rules.wishes, problem.group_of
+    is_only = np.diff(start) == 1
+    pairs = group_of[owner[is_only]], group_of[wanted[start[:-1][is_only]]]
+    joined = connected(problem.n_groups, *pairs)[group_of]
+    linked = replace(problem, group_of=joined)
+    if not problem.rules.min_clusters <= linked.n_groups < problem.n_groups:
+        return
+    if misfit_of_groups(problem.rules, joined) or problem.apart[joined[:, None] == joined].any():
+        return
+    _construct(beside := run.beside(linked))
+    if beside.labels is not None:
+        run.offer(beside.labels)
 
 
 def _starts_from_centers(problem: Problem) -> bool:

@@ -17,7 +17,7 @@ from cpp_solver.heuristics.proposals import Guide
 from cpp_solver.heuristics.rebalancing import rebalanced
 from cpp_solver.heuristics.slot_costs import costs_of, groups_of, has_reaches, has_sums
 from cpp_solver.heuristics.slots import NOBODY, empty_slots
-from cpp_solver.heuristics.violations import loads_of, ties_of
+from cpp_solver.heuristics.violations import loads_of, ties_of, without_wishes
 from cpp_solver.model.groups import merge
 from cpp_solver.model.run import Run
 
@@ -142,6 +142,24 @@ class SwapWalker:
     def mended(self, sweeps: int) -> Ints:
         """The present partition, with few changes that leave little violation or none."""
         return self._rebalanced(self._recolored(sweeps))
+
+    def granted(self, slot_of: Ints, sweeps: int) -> Ints:
+        """Search on for a first partition, if wishes may be what stands in its way.
+
+        It repairs the other rules with no regard to wishes, and then grants those alone.
+        """
+        ties = self.state.ties
+        if self.run.labels is not None or not len(ties.wishes.owner):
+            return slot_of
+        from cpp_solver.heuristics.granting import grant_wishes
+
+        self.state = self.state._replace(ties=without_wishes(ties))
+        slot_of = self.repaired(slot_of, sweeps)
+        self.state = self.state._replace(ties=ties)
+        self._fill(slot_of)
+        grant_wishes(self.run, self.state.slots, self.state.loads, ties)
+        self.run.offer(self.state.slots.slot_of[self.run.problem.group_of])
+        return self.state.slots.slot_of.copy()
 
     def _recolored(self, sweeps: int) -> Ints:
         slot_of, apart = self.state.slots.slot_of.copy(), self.state.ties.apart

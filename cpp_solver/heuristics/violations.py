@@ -12,7 +12,7 @@ import numpy as np
 from cpp_solver.core.arrays import Flags, Floats, Ints
 from cpp_solver.core.jit import inner_part
 from cpp_solver.heuristics.slots import NOBODY, Adjacency, Change, lists_of
-from cpp_solver.model.rules import SIZE, Rules, Wishes
+from cpp_solver.model.rules import SIZE, Rules, Wishes, no_wishes
 
 CONFLICT_URGENCY = 2.0
 MOST_URGENCY = 11.0
@@ -63,6 +63,12 @@ def ties_of(rules: Rules, apart: Flags | None) -> Ties:
     )
 
 
+def without_wishes(ties: Ties) -> Ties:
+    nothing = np.empty(0, np.int64)
+    stakes = lists_of(len(ties.stakes.start) - 1, nothing, nothing)
+    return Ties(ties.apart, no_wishes(), stakes, np.ones(0))
+
+
 @inner_part
 def misfit_after(loads: Loads, change: Change) -> float:
     slot, leaving, joining = change
@@ -101,12 +107,12 @@ def relabel(ties: Ties, slot_of: Ints, group: int, target: int) -> tuple[int, fl
     rise, source = 0, slot_of[group]
     for entry in range(ties.apart.start[group], ties.apart.start[group + 1]):
         slot = slot_of[ties.apart.entries[entry]]
-        rise += (slot == target) - (slot == source)
+        rise += int(slot == target) - int(slot == source)
     weighted = CONFLICT_URGENCY * rise
     for sign in range(-1, 2, 2):  # before, and after
         for entry in range(ties.stakes.start[group], ties.stakes.start[group + 1]):
             wish = ties.stakes.entries[entry]
-            change = sign * _is_unmet(ties.wishes, slot_of, wish)
+            change = sign * is_unmet(ties.wishes, slot_of, wish)
             rise, weighted = rise + change, weighted + change * ties.urgency[wish]
         slot_of[group] = target
     return rise, weighted
@@ -118,12 +124,12 @@ def press(loads: Loads, ties: Ties, slot_of: Ints, rate: float) -> None:
     for slot, urgency in enumerate(loads.urgency):
         loads.urgency[slot] += rate * ((MOST_URGENCY if loads.misfit[slot] else 1.0) - urgency)
     for wish, urgency in enumerate(ties.urgency):
-        is_unmet = _is_unmet(ties.wishes, slot_of, wish)
-        ties.urgency[wish] += rate * ((MOST_URGENCY if is_unmet else 1.0) - urgency)
+        aim = MOST_URGENCY if is_unmet(ties.wishes, slot_of, wish) else 1.0
+        ties.urgency[wish] += rate * (aim - urgency)
 
 
 @inner_part
-def _is_unmet(wishes: Wishes, slot_of: Ints, wish: int) -> bool:
+def is_unmet(wishes: Wishes, slot_of: Ints, wish: int) -> bool:
     entry, end = wishes.start[wish], wishes.start[wish + 1]
     while entry < end and slot_of[wishes.wanted[entry]] != slot_of[wishes.owner[wish]]:
         entry += 1

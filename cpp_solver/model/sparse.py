@@ -83,6 +83,24 @@ class SparseProblem(Problem):
         first = np.concatenate((self.pairs.first[attracts], np.arange(self.n)))
         return connected(self.n, first, np.concatenate((self.pairs.second[attracts], leader)))
 
+    def joined_components(self) -> Ints:
+        """Make each component one cluster, where that is allowed and gains. Others stay apart.
+
+        This is the usual way to merge records by their likely matches, and it takes one pass.
+        """
+        (first, second, weight), component_of = self.pairs, self.component_of
+        counts, inside = np.bincount(component_of), component_of[first] == component_of[second]
+        owner = component_of[first[inside]]
+        omitted = counts * (counts - 1) // 2 - np.bincount(owner, minlength=len(counts))
+        listed = (weight - self.omitted.of(first, second))[inside]
+        cost = np.bincount(owner, listed, len(counts)) + self.omitted.inside(component_of)
+        joins = (cost < 0) & (np.bincount(component_of, self.rules.size) <= self.rules.max_size)
+        if self.missing is None:
+            joins &= omitted == 0
+        one, other = component_of[self.apart_pairs.T]
+        joins[one[one == other]] = False
+        return np.where(joins[component_of], self.n + component_of, self.group_of)
+
     @cached_property
     def pair_of_entry(self) -> Ints:
         """The network's entries stand for these of the listed pairs, and then of the apart ones."""

@@ -1,9 +1,16 @@
 """The first partition: valid where the rules are tight, and sensible where there is no time."""
 
+from unittest import mock
+
 import numpy as np
+import pandas as pd
 import pytest
 
+from cpp_solver.heuristics import granting
 from cpp_solver.heuristics.first import first_partition
+from cpp_solver.model.building import build
+from cpp_solver.model.options import Options
+from cpp_solver.model.request import make_request
 from cpp_solver.model.rules import Rules
 from tests.problems import distances, random_weights
 from tests.runs import new_run, problem_of
@@ -55,3 +62,23 @@ def test_with_no_time_its_clusters_are_compact(sizes):
     rules = Rules.of_sizes(np.ones(700, int), sizes)
     run = first(distances(rng.random((700, 2))), len(sizes), 0, rules=rules)
     assert run.upper < 0.8 * run.problem.value(rng.permutation(run.labels))
+
+
+def planted_roster(n, size, seed, titles):
+    """Classes with as many girls as boys, in which one of each pupil's wishes is met."""
+    rng, pupils = np.random.default_rng(seed), np.arange(n)
+    classmate = pupils // size * size + (pupils + rng.integers(1, size, n)) % size
+    strangers = (pupils + rng.integers(1, n, (len(titles) - 1, n))) % n
+    wishes = rng.permuted(np.char.add("p", np.vstack((classmate, strangers)).astype(str)), axis=0)
+    columns = {"sex": np.array(["F", "M"])[pupils % 2]} | dict(zip(titles, wishes, strict=True))
+    return pd.DataFrame(columns, [f"p{pupil}" for pupil in pupils]).sample(frac=1, random_state=rng)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("n", "wishes"), [(1200, ["one", "two", "three"]), (300, ["only"])])
+def test_it_grants_the_wishes_that_annealing_leaves(n, wishes, seed):
+    options = Options(wishes=wishes, grant_one=True, spread=["sex"], sizes=[30] * (n // 30))
+    problem = build(make_request(planted_roster(n, 30, seed, wishes), options))[0]
+    with mock.patch.object(granting, "grant_wishes", wraps=granting.grant_wishes) as grant_wishes:
+        first_partition(run := new_run(problem))
+    assert grant_wishes.called and run.labels is not None
