@@ -27,7 +27,7 @@ def with_short_lists():
 def sharing_everything():
     with (
         mock.patch.object(sharing, "_nodes_a_second", lambda problem, pace: 2),
-        mock.patch.object(ledger, "WORTH_A_WORKER", 2),
+        mock.patch.object(ledger, "LARGE_COMPONENT", 2),
     ):
         yield
 

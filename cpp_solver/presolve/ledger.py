@@ -13,6 +13,7 @@ from cpp_solver.core.budget import Budget
 from cpp_solver.core.techniques import tally
 from cpp_solver.core.tolerances import ROUNDING, VALUE_NOISE
 from cpp_solver.criteria.costs import members_by_cluster
+from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.model.evidence import Summed, certifying
 from cpp_solver.model.pool import Pool
 from cpp_solver.model.precision import tolerance
@@ -24,22 +25,27 @@ from cpp_solver.tree.keeping import has_checkpoint
 from cpp_solver.tree.workers import crew
 
 MIN_SECONDS = 0.05  # for a component's first turn
-REPORT_SECONDS = 0.1
+REPORT_SECONDS, PAUSE_PER_REPORT = 0.1, 20  # or so many times what the last report took
 # The share of its own tolerance that a component may use: at first, and if those add up to more
 # than the whole may.
 TOLERANCE_SHARES = (1 / 8, 1e-4)
-WORTH_A_WORKER = 30  # items
+LARGE_COMPONENT = 30  # items; a smaller one is proved too soon for a worker or a search to pay
+FIRST_ATTEMPTS = 3  # of local search on a large one
 SHARED = "shared components"
 
 Solve = Callable[[Run], None]
 
 
 def solve_parts(run: Run, parts: Parts, solve: Solve) -> None:
-    """Smallest first, each with its share of the time. Those that ran out get another turn."""
+    """Find a good partition of every component, and only then prove them, smallest first.
+
+    Each has its share of the time. Those that ran out get another turn.
+    """
     tally(NAME)
     ledger = Ledger(run, parts)
     try:
         ledger.report()
+        _partition_all(ledger)
         for tolerance_share in TOLERANCE_SHARES:
             waiting = sorted(ledger.open_parts(), key=ledger.counts.__getitem__)
             while waiting and run.goes_on():
@@ -48,6 +54,27 @@ def solve_parts(run: Run, parts: Parts, solve: Solve) -> None:
         ledger.report()
     if ledger.finished.all():
         run.conclude(ledger.bound, ledger.reason, ledger.is_proved)
+
+
+def _partition_all(ledger: "Ledger") -> None:
+    """Search locally, so that a stop leaves no component that has not had a turn unpartitioned.
+
+    One quick search of the whole serves any number of small components. A large one gains from
+    longer searches, at temperatures of its own.
+    """
+    run, waiting = ledger.run, ledger.open_parts()
+    if len(waiting) < 2 or not run.goes_on():  # a turn begins with a local search too
+        return
+    LocalSearch(run).improve()
+    ledger.start_from(run.labels)
+    large = [component for component in waiting if ledger.counts[component] >= LARGE_COMPONENT]
+    if len(large) < 2:
+        return
+    for place, component in enumerate(takewhile(lambda _: run.goes_on(), large)):
+        with run.budget.share(1 / (len(large) - place)):
+            LocalSearch(ledger.run_on(component, TOLERANCE_SHARES[0])[1]).improve(FIRST_ATTEMPTS)
+    ledger.report()
+    ledger.start_from(run.labels)
 
 
 class Opening(NamedTuple):
@@ -81,7 +108,7 @@ class Ledger:
 
     def __init__(self, run: Run, parts: Parts) -> None:
         problem, component_of = run.problem, parts.component_of
-        self.run, self.parts, self._reported = run, parts, -math.inf
+        self.run, self.parts, self._next_report = run, parts, -math.inf
         self._start, self._members = members_by_cluster(component_of)
         self.counts, self._seed = np.diff(self._start), int(run.rng.integers(2**62))
         fits = np.bincount(component_of, problem.rules.size) <= problem.rules.max_size
@@ -89,10 +116,16 @@ class Ledger:
         self.reason = Summed(component_of, {})
         self._lower, self._upper = parts.floor.copy(), np.where(self.finished, parts.floor, np.inf)
         self._slack = np.where(self.finished, 0.0, np.inf)  # by how much each may be beaten
-        self._fallback = problem.group_of if run.labels is None else run.labels
-        labels = np.where(self.finished[component_of], 0, self._fallback + 1)
+        self._is_whole = self.finished.copy()
+        self.start_from(run.labels)
+
+    def start_from(self, labels: Ints | None) -> None:
+        """Begin every component's turns from this partition. No turn may have been taken yet."""
+        problem, component_of = self.run.problem, self.parts.component_of
+        self._fallback = problem.group_of if labels is None else labels
+        own = np.where(self._is_whole[component_of], 0, self._fallback + 1)
         # A solved component numbers its clusters from the place of its first member.
-        self._labels = np.unique(labels + component_of * (problem.n + 1), return_inverse=True)[1]
+        self._labels = np.unique(own + component_of * (problem.n + 1), return_inverse=True)[1]
         self._labels += problem.n
 
     @property
@@ -115,9 +148,11 @@ class Ledger:
         return np.flatnonzero(self._slack > 0).tolist()
 
     def report(self) -> None:
+        began = self.run.budget.elapsed()
         self.run.offer(self._labels, wins_ties=bool(self.finished.all()))
         self.run.raise_lower(self.bound, self.reason, for_all=True)
-        self._reported = self.run.budget.elapsed()
+        now = self.run.budget.elapsed()
+        self._next_report = now + max(REPORT_SECONDS, PAUSE_PER_REPORT * (now - began))
 
     def run_on(self, component: int, tolerance_share: float) -> tuple[Opening, Run]:
         """A run on one component, whose findings are entered here."""
@@ -139,7 +174,7 @@ class Ledger:
             self.finished[component] = part.finished
             if part.labels is not None and part.proved:
                 self._slack[component] = 0.0 if piece.integral else part.pool.tolerance(part.labels)
-            if whole.budget.elapsed() > self._reported + REPORT_SECONDS:
+            if whole.budget.elapsed() > self._next_report:
                 self.report()
 
         part.on_change = enter
@@ -179,11 +214,16 @@ def _take_turns(
         return not run.finished
 
     # The largest goes last and alone, so that its own tree can have the workers.
-    large = [component for component in waiting[:-1] if counts[component] >= WORTH_A_WORKER]
+    large = [component for component in waiting[:-1] if counts[component] >= LARGE_COMPONENT]
     shared = deque(large if _are_worth_sharing(large, run) else [])
     one_by_one(waiting[: len(waiting) - 1 - len(shared)])
     if shared and run.goes_on():
-        work_through(Job(_turn_apart, solve), hand_out, take, run.budget)
+        of_shared, of_last = int(counts[list(shared)].sum()), int(counts[waiting[-1]])
+        items_left = of_shared
+        with run.budget.share(of_shared / (of_shared + of_last)):
+            work_through(Job(_turn_apart, solve), hand_out, take, run.budget)
+        again += [*(component for component, _ in out.values()), *shared]
+        items_left = of_last
     one_by_one(waiting[-1:])
     ledger.report()
     return again
