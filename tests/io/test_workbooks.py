@@ -60,9 +60,49 @@ def test_a_huge_sheet_is_never_parsed(save_book, tmp_path, monkeypatch):
             read(path, sheet=sheet)
 
 
-def test_a_cell_far_away_is_refused(save_book):
-    with pytest.raises(InputError, match="limit"):
-        read(save_book(lambda book: book["shops"].cell(10**6, 10**4, "x"), shops=SHOPS))
+@pytest.fixture
+def unparsed(monkeypatch):
+    """Calamine would allocate all that the sheet spans."""
+    monkeypatch.setattr(workbook, "_grid", lambda *_: pytest.fail("the sheet was parsed"))
+
+
+@pytest.mark.parametrize(
+    ("cells", "named"),
+    [(["BZ1048576"], "cell BZ1048576"), (["XFD2", "A9000"], "cells XFD2 and A9000")],
+)
+def test_a_cell_far_away_is_refused_by_name(save_book, unparsed, cells, named):
+    def stray(book):
+        for cell in cells:
+            book["shops"][cell] = "x"
+
+    with pytest.raises(InputError, match=f"{named}, .* past the limit"):
+        read(save_book(stray, shops=SHOPS))
+
+
+def test_a_cell_far_away_that_has_only_a_style_does_no_harm(save_book):
+    def paint(book):
+        book["shops"]["BZ1048576"].number_format = "0.00"
+
+    assert len(read(save_book(paint, shops=SHOPS), metric="euclidean").names) == 3
+
+
+def with_shared_strings(path, strings, rows):
+    """Rewrite a workbook's one sheet, so that each row refers to its first shared string."""
+    cells = "".join(f'<row><c r="A{row + 1}" t="s"><v>0</v></c></row>' for row in range(rows))
+    sheet = f"<worksheet><sheetData>{cells}</sheetData></worksheet>"
+    with ZipFile(path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    parts |= {"xl/sharedStrings.xml": strings, "xl/worksheets/sheet1.xml": sheet}
+    with ZipFile(path, "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    return path
+
+
+def test_a_long_text_in_many_cells_is_refused_by_name(save_book, unparsed):
+    strings = f"<sst><si><t>{'x' * 10**6}</t></si></sst>"
+    with pytest.raises(InputError, match=r"up to its cell A\d+, the text .* past the limit"):
+        read(with_shared_strings(save_book(shops=SHOPS), strings, 5000))
 
 
 def test_a_merged_cell_fills_its_rows_but_a_title_stays_one(save_book):
