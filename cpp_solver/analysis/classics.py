@@ -47,8 +47,8 @@ def run_classic(
     `n_clusters`, a linkage is cut at the widest gap between merges. `compare` also solves the
     method's criterion exactly, within `time_limit`.
 
-    The settings are `start` (random, farthest-first, hierarchical), `restarts`, `fuzziness`
-    and `seed`. The keywords on how to take the data are those of `solve`.
+    The settings are `start` (k-means++, random, farthest-first, hierarchical), `restarts`,
+    `fuzziness` and `seed`. The keywords on how to take the data are those of `solve`.
 
     >>> run_classic([[0.0], [1.0], [10.0], [11.0]], "k-means", 2).clusters
     [[0, 1], [2, 3]]
@@ -70,13 +70,18 @@ def elbow(
     compare: bool = False,
     **options: Any,
 ) -> Elbow:
-    """The sum of squares for each k up to `max_clusters`. The keywords are `run_classic`'s."""
+    """Find the sum of squares for each k up to `max_clusters`. The keywords are `run_classic`'s.
+
+    A poor local optimum would bend the curve. So unless a `start` is named, the partitions of
+    k-means are improved by local search.
+    """
     items, settings = _prepare(data, method, compare, options)
     if items.options.criterion != "k-means":
         raise InputError(f"the elbow is for sums of squares: for {method}, plot the dendrogram")
     most = min(whole_number("max_clusters", max_clusters), len(np.unique(items.points, axis=0)))
     budget = Budget(items.options.time_limit)
-    curve = [_cluster(items, method, k, settings) for k in range(1, most + 1)]
+    polishes = method == "k-means" and "start" not in options
+    curve = [_cluster(items, method, k, settings, polishes) for k in range(1, most + 1)]
     for done in range(most if compare else 0):
         curve[done] = _beside_the_best(curve[done], budget.left() / (most - done))
         if curve[done].interrupted:
@@ -131,7 +136,7 @@ def _default_metric(data: Any, needs_points: bool) -> str:
 
 
 def _settings(options: dict[str, Any], wanted: tuple[str, ...]) -> dict[str, Any]:
-    start = options.get("start", "random")
+    start = options.get("start", "k-means++")
     if start not in STARTS:
         raise unknown("start", start, STARTS)
     if start == "hierarchical":
@@ -160,7 +165,9 @@ def _cluster_count(name: str, given: int, items: Items) -> int:
     return k
 
 
-def _cluster(items: Items, method: str, k: int | None, settings: dict[str, Any]) -> Clustering:
+def _cluster(
+    items: Items, method: str, k: int | None, settings: dict[str, Any], polishes: bool = False
+) -> Clustering:
     began = time.perf_counter()
     tree = memberships = None
     with warnings.catch_warnings():
@@ -174,6 +181,8 @@ def _cluster(items: Items, method: str, k: int | None, settings: dict[str, Any])
             labels = memberships.argmax(axis=1)
         else:
             labels = _HARD_METHODS[method](items.points, k, **settings)
+    if polishes:
+        labels = lloyd.polished(items.points, labels, settings["seed"])
     order = _by_first_appearance(labels, k or 0)
     if memberships is not None:
         memberships = memberships[:, order]

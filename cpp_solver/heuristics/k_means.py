@@ -1,6 +1,6 @@
 """Local search for the sum of squares: Hartigan's moves, restarted by relocating one centre."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count
 from typing import NamedTuple
 
@@ -46,46 +46,55 @@ def improve(run: Run, effort: int) -> None:
     """Walk on from the best partition."""
     problem = run.problem
     assert problem.points is not None
-    points = np.ascontiguousarray(problem.points - problem.points.mean(axis=0))
     k = min(problem.rules.max_clusters, problem.n)  # splitting a cluster never costs more
-    if k in (1, problem.n):
-        run.offer(np.arange(problem.n) % k)
+    start = np.zeros(problem.n, np.int64) if run.labels is None else run.labels
+    for labels in better_partitions(problem.points, start, k, effort, run.rng, run.goes_on):
+        run.offer(labels)
+
+
+def better_partitions(
+    points: Floats,
+    start: Ints,
+    k: int,
+    effort: int,
+    rng: np.random.Generator,
+    goes_on: Callable[[], bool] = lambda: True,
+) -> Iterator[Ints]:
+    """Yield ever better partitions into k clusters, from a start that has at most k."""
+    if k in (1, len(points)):
+        yield np.arange(len(points)) % k
         return
-    labels = np.zeros(problem.n, np.int64) if run.labels is None else run.labels.copy()
-    _seed(run, points, labels, k)
-    labels, squares = _descend(run, points, labels, k)
-    run.offer(labels)
+    points, labels = np.ascontiguousarray(points - points.mean(axis=0)), start.astype(np.int64)
+    squares = _squares(points, _clusters(points, labels, k))
+    for cluster in range(int(labels.max()) + 1, k):  # open more at far points, as k-means++ does
+        if goes_on():
+            _attract(points, labels, squares, cluster, _far_point(squares, rng))
+    labels, squares = _descend(points, labels, k, goes_on)
+    yield labels
     best = squares.sum()
     for _ in range(effort * RELOCATIONS):
-        if not run.goes_on() or best == 0:
+        if not goes_on() or best == 0:
             return
         trial = labels.copy()
-        _relocate(points, trial, k, int(run.rng.integers(k)), _far_point(run, squares))
-        trial, trial_squares = _descend(run, points, trial, k)
+        _relocate(points, trial, k, int(rng.integers(k)), _far_point(squares, rng))
+        trial, trial_squares = _descend(points, trial, k, goes_on)
         cost = trial_squares.sum()
         if cost < best * (1 + DETOUR / k):
             labels, squares = trial, trial_squares
         if cost < best * (1 - LEAST_GAIN):
             best = cost
-            run.offer(labels)
+            yield labels
 
 
-def _seed(run: Run, points: Floats, labels: Ints, k: int) -> None:
-    """Open clusters at far points, as k-means++ does, until there are k."""
-    squares = _squares(points, _clusters(points, labels, k))
-    for cluster in range(int(labels.max()) + 1, k):
-        if not run.goes_on():
-            return
-        _attract(points, labels, squares, cluster, _far_point(run, squares))
-
-
-def _far_point(run: Run, squares: Floats) -> int:
+def _far_point(squares: Floats, rng: np.random.Generator) -> int:
     """Draw a point in proportion to its squared distance from its centre."""
     running = np.cumsum(squares)
-    return int(np.searchsorted(running, run.rng.random() * running[-1]))
+    return int(np.searchsorted(running, rng.random() * running[-1]))
 
 
-def _descend(run: Run, points: Floats, labels: Ints, k: int) -> tuple[Ints, Floats]:
+def _descend(
+    points: Floats, labels: Ints, k: int, goes_on: Callable[[], bool]
+) -> tuple[Ints, Floats]:
     """A local optimum with no empty cluster, and each point's squared distance to its centre."""
     clusters = _clusters(points, labels, k)
     empty = np.flatnonzero(clusters.counts == 0)
@@ -94,7 +103,7 @@ def _descend(run: Run, points: Floats, labels: Ints, k: int) -> tuple[Ints, Floa
         labels[spare[: len(empty)]] = empty
         clusters = _clusters(points, labels, k)
     visit = 0
-    while visit >= 0 and run.goes_on():
+    while visit >= 0 and goes_on():
         visit = _move_points(points, clusters, visit, WORK_PER_POLL)
     return labels, _squares(points, clusters)
 

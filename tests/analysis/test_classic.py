@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
+from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
 import cpp_solver as cpp
@@ -84,3 +85,12 @@ def test_the_elbow_marks_what_is_not_proved(blobs):
     assert not any(point["proved_optimal"] for point in found.to_dict()["curve"])
     compared = cpp.elbow(blobs, 3, compare=True)
     assert compared.proved == [True] * 3 and "not proved" not in compared.summary()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_elbow_is_no_higher_than_scikit_learns_on_outliers(seed):
+    rng = np.random.default_rng(seed)
+    points = np.vstack((rng.normal(size=(300, 2)), 60 * rng.normal(size=(6, 2))))
+    for k, found in enumerate(cpp.elbow(points, 8).clusterings, 1):
+        theirs = KMeans(k, n_init=10, random_state=seed).fit(points).inertia_
+        assert found.objective <= theirs * (1 + 1e-9)

@@ -21,4 +21,4 @@ METHODS = {
     "fuzzy": ClassicMethod("k-means", settings=("start", "restarts", "fuzziness")),
 }
 LINKAGES = ("single", "complete", "average", "centroid")
-STARTS = ("random", "farthest-first", "hierarchical")
+STARTS = ("k-means++", "random", "farthest-first", "hierarchical")

@@ -8,14 +8,24 @@ from cpp_solver.analysis.classic.starts import first_centers, means
 from cpp_solver.core.arrays import Floats, Ints
 
 MAX_ROUNDS = 300
+POLISHING_EFFORT = 4
 
 
 def k_means(points: Floats, k: int, start: str, restarts: int, seed: int) -> Ints:
     """The best of the restarts. Each ends when no point moves, or the centres all but stall."""
     from sklearn.cluster import KMeans
 
-    init = "random" if start == "random" else partial(first_centers, start)
+    init = start if start in ("k-means++", "random") else partial(first_centers, start)
     return KMeans(k, init=init, n_init=restarts, random_state=seed).fit(points).labels_
+
+
+def polished(points: Floats, labels: Ints, seed: int) -> Ints:
+    """Improve a partition by the solver's own local search, which escapes Lloyd's local optima."""
+    from cpp_solver.heuristics.k_means import better_partitions
+
+    k, rng = int(labels.max()) + 1, np.random.default_rng(seed)
+    *_, best = better_partitions(points, labels, k, POLISHING_EFFORT, rng)
+    return best
 
 
 def sum_of_squares(points: Floats, labels: Ints) -> float:

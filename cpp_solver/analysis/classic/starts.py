@@ -12,6 +12,10 @@ def first_centers(
     start: str, points: Floats, k: int, random_state: np.random.RandomState
 ) -> Floats:
     """The signature after `start` is the one that scikit-learn's `init` calls."""
+    if start == "k-means++":
+        from sklearn.cluster import kmeans_plusplus
+
+        return kmeans_plusplus(points, k, random_state=random_state)[0]
     if start == "farthest-first":
         return _farthest_first(points, k, random_state)
     if start == "hierarchical":
