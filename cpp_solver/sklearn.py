@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import KW_ONLY, dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, Self, TypedDict, Unpack
 
 import numpy as np
@@ -10,7 +10,7 @@ from joblib import effective_n_jobs
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_random_state
+from sklearn.utils import check_array, check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -26,6 +26,8 @@ from cpp_solver.io.coordinates import coordinates
 from cpp_solver.model.building import omitted_pairs
 from cpp_solver.model.options import ENTRIES, Options, Parameters
 from cpp_solver.model.result import Status
+
+SPARSE_ROWS_AT_ONCE = 1000  # that are made dense, to be measured
 
 
 class _Weights(TypedDict, total=False):
@@ -75,11 +77,12 @@ class CliquePartition(ClusterMixin, BaseEstimator, Parameters):
         keywords = self._keywords()
         for name in weights.keys() - {"sample_weight"}:
             raise TypeError(f"fit() got an unexpected keyword argument {name!r}")
+        data = self._validated(X, reset=True)
         if (given := weights.get("sample_weight")) is not None:
             if "demand" in keywords:
                 raise InputError("give sample_weight or demand, and not both")
-            keywords["demand"] = np.asarray(given)
-        items = Items.of(self._validated(X, reset=True), keywords)
+            keywords["demand"] = _sample_weights(given, data.shape[0])
+        items = Items.of(data, keywords)
         if items.metric == "haversine":
             _require_degrees(coordinates(items.names, items.attributes, items.metric))
         elif issparse(X) and self.missing is None and omitted_pairs(items.request):
@@ -129,7 +132,7 @@ class CliquePartition(ClusterMixin, BaseEstimator, Parameters):
         distances, criterion = self._to_centers(X), criterion_named(self.result_.criterion)
         costs = (distances.min(axis=1) - self.threshold) ** (2 if criterion.squares else 1)
         if sample_weight is not None:
-            costs *= np.asarray(sample_weight, float)
+            costs *= _sample_weights(sample_weight, len(costs))
         values = np.zeros(self.n_clusters_)
         (criterion.center or np.add).at(values, distances.argmin(axis=1), costs)
         return -float(values.max() if "aggregate" in self.result_.options else values.sum())
@@ -190,8 +193,17 @@ class CliquePartition(ClusterMixin, BaseEstimator, Parameters):
     def _to_centers(self, X: Any) -> Floats:
         check_is_fitted(self)
         X = self._validated(X, reset=False)
+        if self.metric == "precomputed" and issparse(X):
+            return _sparse_columns(X, self.medoid_indices_, self.result_.options.get("missing"))
         if self.metric == "precomputed":
             return _columns_of(X, self.result_.centers, self.medoid_indices_)
+        if not issparse(X):
+            return self._from_points(X)
+        rows, tops = X.tocsr(), range(0, X.shape[0], SPARSE_ROWS_AT_ONCE)
+        blocks = (rows[top : top + SPARSE_ROWS_AT_ONCE].toarray() for top in tops)
+        return np.vstack([self._from_points(block) for block in blocks])
+
+    def _from_points(self, X: Any) -> Floats:
         items = Items(X, self._options)
         columns = [coded_like(*pair) for pair in zip(self._columns, items.attributes, strict=True)]
         rows = coordinates(items.names, columns, items.metric)
@@ -203,6 +215,32 @@ class CliquePartition(ClusterMixin, BaseEstimator, Parameters):
         tags.input_tags.allow_nan = self.metric in MIXED_METRICS
         tags.input_tags.sparse = self.metric != "precomputed" or self.missing is not None
         return tags
+
+
+def _sample_weights(given: Any, n: int) -> Floats:
+    """Return a weight for each sample. As in scikit-learn, one number serves for all."""
+    given = np.full(n, given) if isinstance(given, Real) else given
+    weights = check_array(
+        given, ensure_2d=False, dtype=float, ensure_non_negative=True, input_name="sample_weight"
+    )
+    if weights.shape != (n,):
+        raise InputError(f"sample_weight has the shape {weights.shape}, and there are {n} samples")
+    return weights
+
+
+def _sparse_columns(X: Any, places: Ints, missing: float | str | None) -> Floats:
+    """Return the distances to the centres. One that is not stored is `missing`, as in `fit`."""
+    stored = X.tocsc()[:, places].tocoo()
+    distances = np.full(stored.shape, missing if isinstance(missing, Real) else np.inf, float)
+    distances[stored.row, stored.col] = stored.data
+    is_unknown = np.isinf(distances)
+    is_unusable = is_unknown.any(axis=1) if missing is None else is_unknown.all(axis=1)
+    if is_unusable.any():
+        raise InputError(
+            f"row {is_unusable.argmax()} of the sparse matrix omits distances to the centres: "
+            "store them, or set missing to their weight"
+        )
+    return distances
 
 
 def _columns_of(X: Any, names: Any, places: Ints) -> Floats:

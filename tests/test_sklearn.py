@@ -7,6 +7,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
 from sklearn.cluster import KMeans
@@ -169,3 +170,21 @@ def test_a_weight_counts_as_that_many_samples(blobs, criterion):
     assert -weighted.score(blobs, sample_weight=weights) == pytest.approx(repeated.objective_)
     with pytest.raises(ValueError, match="p-median"):
         CliquePartition(3).fit(blobs, sample_weight=weights)
+
+
+def test_one_sample_weight_serves_for_all(blobs):
+    ours = CliquePartition(3, criterion="k-means").fit(blobs, sample_weight=2)
+    theirs = KMeans(3, n_init=10, random_state=0).fit(blobs, sample_weight=2)
+    assert ours.score(blobs, sample_weight=2) == pytest.approx(-theirs.inertia_)
+    assert ours.result_.objective == pytest.approx(theirs.inertia_)
+    with pytest.raises(ValueError, match="sample_weight"):
+        ours.fit(blobs, sample_weight=[1, 2])
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "precomputed"])
+def test_it_predicts_from_a_sparse_matrix(blobs, metric):
+    new = blobs + 0.1
+    known, new = (blobs, new) if metric == "euclidean" else (cdist(blobs, blobs), cdist(new, blobs))
+    fitted = CliquePartition(3, criterion="p-median", metric=metric).fit(known)
+    assert fitted.predict(csr_array(new)).tolist() == fitted.labels_.tolist()
+    assert fitted.score(csr_array(new)) == pytest.approx(fitted.score(new))
