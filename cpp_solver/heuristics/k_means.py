@@ -58,7 +58,7 @@ def better_partitions(
     k: int,
     effort: int,
     rng: np.random.Generator,
-    goes_on: Callable[[], bool] = lambda: True,
+    goes_on: Callable[[], bool],
 ) -> Iterator[Ints]:
     """Yield ever better partitions into k clusters, from a start that has at most k."""
     if k in (1, len(points)):

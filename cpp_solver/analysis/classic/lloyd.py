@@ -1,6 +1,7 @@
 """Lloyd's k-means, and its form for directions: cosine, or spherical, k-means."""
 
 from functools import partial
+from itertools import count
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from cpp_solver.analysis.classic.starts import first_centers, means
 from cpp_solver.core.arrays import Floats, Ints
 
 MAX_ROUNDS = 300
-POLISHING_EFFORT = 4
+POLISHING_EFFORT, POLISHING_WORK = 4, 20_000_000
 
 
 def k_means(points: Floats, k: int, start: str, restarts: int, seed: int) -> Ints:
@@ -24,7 +25,11 @@ def polished(points: Floats, labels: Ints, seed: int) -> Ints:
     from cpp_solver.heuristics.k_means import better_partitions
 
     k, rng = int(labels.max()) + 1, np.random.default_rng(seed)
-    *_, best = better_partitions(points, labels, k, POLISHING_EFFORT, rng)
+    # The work is capped: a poll stands for a pass over the points, so on many, few moves are tried.
+    polls, most = count(), POLISHING_WORK // (points.size * k)
+    *_, best = better_partitions(
+        points, labels, k, POLISHING_EFFORT, rng, lambda: next(polls) < most
+    )
     return best
 
 
