@@ -113,17 +113,19 @@ def lazy_highs(weights, min_size=1):
 def cbc(weights, min_size=1):
     import pulp
 
+    from cpp_solver.textbook.seminar import CBC
+
     pairs, cost, triangles, stars = _edge_model(weights, min_size)
     model = pulp.LpProblem()
     x = [model.add_variable(f"x{e}", cat="Binary") for e in range(len(cost))]
-    model += pulp.LpAffineExpression(zip(x, cost.tolist(), strict=True))
+    model += pulp.lpDot(cost.tolist(), x)
     for a, b, c in triangles.tolist():
-        model += pulp.LpAffineExpression([(x[a], 1), (x[b], 1), (x[c], -1)]) <= 1
+        model += x[a] + x[b] - x[c] <= 1
     for star in stars:
         model += pulp.lpSum(x[e] for e in star) >= min_size - 1
-    model.solve(pulp.COIN_CMD(path=pulp.PULP_CBC_CMD.pulp_cbc_path, msg=False, gapRel=0))
+    outcome = model.solve(pulp.COIN_CMD(path=CBC, msg=False, gapRel=0))
     values = [variable.value() or 0 for variable in x]
-    return _read_off(weights, min_size, pairs, values), model.sol_status == pulp.LpSolutionOptimal
+    return _read_off(weights, min_size, pairs, values), getattr(outcome, "status", outcome) == 1
 
 
 def scip(weights, min_size=1):

@@ -10,10 +10,11 @@ import numpy as np
 
 from cpp_solver.analysis.items import Items, refuse_options
 from cpp_solver.analysis.wording import LP_DIGITS
-from cpp_solver.core.arrays import Ints
+from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.budget import Budget
 from cpp_solver.core.effort import ROOT_SHARE
 from cpp_solver.core.errors import Infeasible
+from cpp_solver.core.rows import Rows, rows_of
 from cpp_solver.core.techniques import counting
 from cpp_solver.core.text import finite, html_table, number, percent, table
 from cpp_solver.heuristics.greedy import farthest_pair_greedy
@@ -31,10 +32,10 @@ from cpp_solver.relaxations.edges.cutting_planes import tighten
 from cpp_solver.relaxations.edges.engines.simplex import Simplex
 from cpp_solver.relaxations.edges.inequalities.family import Family
 from cpp_solver.relaxations.edges.inequalities.sizes import size_rows
-from cpp_solver.relaxations.edges.inequalities.stars import stars
 from cpp_solver.relaxations.edges.inequalities.users import Separators
 from cpp_solver.relaxations.edges.model import EdgeLP
 from cpp_solver.relaxations.edges.relaxation import EdgeRelaxation, all_families
+from cpp_solver.textbook import seminar
 from cpp_solver.tree.facilities import equipped
 from cpp_solver.tree.pairs import ROOT, subproblem_of
 
@@ -187,12 +188,19 @@ def _stages(
         if separators is not None:  # on a ladder of their own, since no other row may trust them
             yours = [triangles, separators.family]
             yield "your cuts", lambda: _Ladder(trial.beside(problem)).climb(yours)
-        yield "2-partitions", lambda: ladder.climb([triangles, stars([])])
-        yield "all cuts", lambda: ladder.climb([triangles, *others, stars([])], problem.n**2)
+        yield "2-partitions", lambda: ladder.climb([triangles, STARS])
+        yield "all cuts", lambda: ladder.climb([triangles, *others, STARS], problem.n**2)
     if ClusterRelaxation.serves(problem):
         yield "cluster LP", lambda: _cluster_lp(trial)
     if semidefinite.serves(problem):
         yield "semidefinite", lambda: _semidefinite(trial)
+
+
+def _violated_stars(x: Floats) -> Rows:
+    return rows_of(seminar.violated_two_partitions(x), len(x))
+
+
+STARS = Family("2-partition", _violated_stars)
 
 
 def _cluster_lp(trial: Run) -> tuple[float, bool]:

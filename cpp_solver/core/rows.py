@@ -1,6 +1,6 @@
 """Inequalities on edges. The edge between items i < j has the number `i * n + j`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -60,4 +60,14 @@ def uniform_rows(edges: Ints, coefficients: Floats, limits: Floats) -> Rows:
         edges.ravel(),
         (coefficients * np.ones((count, length))).ravel(),
         limits * np.ones(count),
+    )
+
+
+def rows_of(inequalities: Sequence[tuple[Mapping[tuple[int, int], float], float]], n: int) -> Rows:
+    """Pack inequalities that are written as `({(i, j): coefficient}, limit)`, with i < j."""
+    return Rows(
+        np.cumsum([0, *(len(terms) for terms, _ in inequalities)]),
+        np.array([i * n + j for terms, _ in inequalities for i, j in terms], np.int64),
+        np.array([each for terms, _ in inequalities for each in terms.values()], float),
+        np.array([limit for _, limit in inequalities], float),
     )

@@ -1,32 +1,33 @@
-"""The seminar's method: cutting planes on a PuLP model, then CBC's branch-and-bound."""
+"""Run the seminar's method, `textbook/seminar.py`, with a time limit, a trace and true bounds.
+
+The seminar's loop takes its solver as an argument, and yields each round. So this file passes it a
+CBC that can be stopped, and records what comes back. An LP's bound is computed from its duals. Only
+the end of CBC's branch-and-bound is taken on trust, to the precision that CBC has.
+"""
 
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 
-import numpy as np
-
+from cpp_solver.core.arrays import Floats
 from cpp_solver.core.effort import SETUP_SHARE
-from cpp_solver.core.rows import Rows, no_rows
+from cpp_solver.core.rows import Rows, no_rows, rows_of
+from cpp_solver.core.techniques import tally
 from cpp_solver.heuristics.greedy import farthest_pair_greedy
 from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.methods import branch_and_cut
 from cpp_solver.model.groups import components
-from cpp_solver.model.problem import Problem
+from cpp_solver.model.rules import Rules
 from cpp_solver.model.run import Run
-from cpp_solver.model.trace import Round, Star, Start
+from cpp_solver.model.trace import Round, Start
 from cpp_solver.presolve.steps import presolve
-from cpp_solver.relaxations.edges.cutting_planes import tighten
-from cpp_solver.relaxations.edges.engines.graph import complete_graph
+from cpp_solver.relaxations.edges.engines.cbc import Cbc, linked_model
 from cpp_solver.relaxations.edges.inequalities.family import Family
-from cpp_solver.relaxations.edges.inequalities.sizes import size_rows
-from cpp_solver.relaxations.edges.inequalities.stars import stars
-from cpp_solver.relaxations.edges.inequalities.triangles import triangle_rows, triangles
+from cpp_solver.relaxations.edges.inequalities.sizes import MAX_SQUARED_TOTAL, row_scale
 from cpp_solver.relaxations.edges.inequalities.users import users_cuts
-from cpp_solver.relaxations.edges.model import EdgeLP, Point
+from cpp_solver.relaxations.edges.model import EdgeLP
+from cpp_solver.textbook import seminar
 
-TRIANGLES_PER_ROUND = 5000  # PuLP writes the whole model anew each round
-ALL_TRIANGLES_UP_TO = 30  # items; past that a diverse sample does as well
-TRIANGLES_PER_EDGE = 6
+GREEDY_IS_ENOUGH_UP_TO = 30  # items; on more, the time may end first, so the start must be good
 COMPLETE_MODEL_UP_TO = 22  # items
 CBC_PRECISION = 1e-8  # as a share of the largest weight
 
@@ -34,78 +35,116 @@ CBC_PRECISION = 1e-8  # as a share of the largest weight
 def solve(
     run: Run, search: LocalSearch, start_triples: Sequence[tuple[int, int, int]] = ()
 ) -> None:
-    from cpp_solver.relaxations.edges.engines.cbc import Cbc
-
     problem = run.problem
     if problem.rules.size.max() == 1:
         farthest_pair_greedy(run)
-    cbc = Cbc(complete_graph(problem.weights, problem.group_of, problem.apart))
-    lp = EdgeLP(problem, cbc)
-    start = Start(size_rows(problem), _triangles_of(start_triples, lp.n))
-    lp.add(start.size_rows.joined(start.triangles))
-    run.journal.trace.append(start)
-    per_edge = 3 * lp.n if lp.n <= ALL_TRIANGLES_UP_TO else TRIANGLES_PER_EDGE
-    transitivity = triangles(run.rng, per_edge, TRIANGLES_PER_ROUND)
-    tries: list[Star] = []
-    if lp.n > ALL_TRIANGLES_UP_TO or run.labels is None:  # so that a time-out has a partition
+    traced = TracedModel(run)
+    model, sizes = traced.model, _size_rows(problem.rules)
+    triangles = seminar.triangles_of(start_triples)
+    model.add(sizes + triangles)
+    run.journal.trace.append(Start(rows_of(sizes, problem.n), rows_of(triangles, problem.n)))
+    if problem.n > GREEDY_IS_ENOUGH_UP_TO or run.labels is None:
         with run.budget.share(SETUP_SHARE):
             search.improve(2)
 
-    def loop(stage: str, families: list[Family]) -> Point | None:
-        """The last point, if it violates nothing."""
-        for point, family, cuts in tighten(lp, families, run.budget):
-            if not point.converged:
-                break
-            value, seconds = _value(problem, point), run.budget.elapsed()
-            spare = _other_triangles(lp, cuts) if cbc.branches and cuts else no_rows()
-            event = Round(stage, value, point.x, family, cuts, spare, tuple(tries), seconds)
-            run.journal.trace.append(event)
-            lp.add(spare)
-            tries.clear()
-            if not cbc.branches:
-                run.raise_lower(point.bound, point.reason, for_all=True)
-            elif cuts:
-                _trust_branch_and_bound(run, value)
-            if not cuts and run.budget.remains():
-                return point
-        return None
+    users = {family.name: traced.separator_of(family) for family in users_cuts()}
+    separators = {**seminar.TRIANGLES, **users, **seminar.TWO_PARTITIONS}
+    for step in seminar.cutting_planes(model, separators, traced.solve_lp):
+        traced.record("lp", step)
+        if not step.cuts and seminar.is_integral(step.x):
+            run.offer(components(step.x > 0.5))
+            if run.finished:
+                return
 
-    point = loop("lp", [transitivity, *users_cuts(), stars(tries)])
-    if point is not None and point.is_integral:
-        run.offer(components(point.x > 0.5))
-        if run.finished:
-            return
-    cbc.hand_over_to_branch_and_bound()
-    # Its answer is optimal only if it meets every triangle, so the loop goes on around it.
-    point = loop("branch-and-bound", [transitivity])
-    if point is not None:
-        run.offer(components(point.x > 0.5))
-        _trust_branch_and_bound(run, _value(problem, point))
-    if run.goes_on() and (point is not None or cbc.says_infeasible or problem.has_huge_weights):
+    has_ended = False
+    for step in seminar.branch_and_bound(model, traced.solve_integer):
+        traced.record("branch-and-bound", step, traced.add_other_triangles() if step.cuts else None)
+        if has_ended := not step.cuts:
+            run.offer(components(step.x > 0.5))
+        traced.trust(step.x)
+    if run.goes_on() and (has_ended or traced.cbc.says_infeasible or problem.has_huge_weights):
         # The weights have more digits than CBC can tell apart. It may then even find no solution.
         presolve(run, lambda part: branch_and_cut.solve(part, LocalSearch(part)))
 
 
-def _value(problem: Problem, point: Point) -> float:
-    x = point.x.round() if point.is_integral else point.x
-    return float((problem.weights * x).sum()) / 2
+def _size_rows(rules: Rules) -> list[seminar.Row]:
+    """Return the seminar's rows on sizes, scaled so that CBC copes with heavy item weights."""
+    sizes = rules.size.tolist()
+    rows = seminar.size_rows(sizes, rules.min_size, rules.max_size)
+    if len(set(rules.fixed_sizes)) > 1 and rules.total_size <= MAX_SQUARED_TOTAL:
+        rows += seminar.balance_rows(sizes, rules.fixed_sizes)
+    scaled = []
+    for terms, limit in rows:
+        scale = row_scale(int(max(map(abs, terms.values()))))
+        scaled.append(seminar.Row({e: scale * each for e, each in terms.items()}, scale * limit))
+    return scaled
 
 
-def _trust_branch_and_bound(run: Run, value: float) -> None:
-    """CBC has finished with no gap on a relaxation. A known partition must not contradict it."""
-    bound = value - CBC_PRECISION * run.problem.largest_weight
-    if bound <= run.upper:
-        run.raise_lower(bound, "CBC", for_all=True)
+class TracedModel:
+    """The seminar's model of a run's problem, and an `EdgeLP` that follows it to compute bounds."""
+
+    def __init__(self, run: Run) -> None:
+        self.run, self.model = run, linked_model(run.problem.weights, run.problem)
+        self.cbc = Cbc(self.model)
+        self._lp = EdgeLP(run.problem, self.cbc)
+
+    def solve_lp(self, model: seminar.Model) -> Floats | None:
+        point = self._caught_up().solve(self.run.budget)
+        if not point.converged:
+            return None
+        self.run.raise_lower(point.bound, point.reason, for_all=True)
+        return point.x
+
+    def solve_integer(self, model: seminar.Model) -> Floats | None:
+        point = self._caught_up().solve(self.run.budget)
+        return point.x if point.converged else None
+
+    def trust(self, x: Floats) -> None:
+        """Take an optimum of CBC's branch-and-bound as a bound, unless a partition refutes it."""
+        bound = self._value(x) - CBC_PRECISION * self.run.problem.largest_weight
+        if bound <= self.run.upper:
+            self.run.raise_lower(bound, "CBC", for_all=True)
+
+    def record(self, stage: str, step: seminar.Round, other_triangles: Rows | None = None) -> None:
+        x, family, cuts = step
+        if cuts:
+            tally(f"{family} cuts", len(cuts))
+        has_tried_stars = stage == "lp" and (not cuts or family in seminar.TWO_PARTITIONS)
+        event = Round(
+            stage=stage,
+            value=self._value(x),
+            x=x,
+            family=family,
+            cuts=rows_of(cuts, len(x)),
+            other_triangles=other_triangles or no_rows(),
+            stars=tuple(seminar.grow_stars(x)) if has_tried_stars else (),
+            seconds=self.run.budget.elapsed(),
+        )
+        self.run.journal.trace.append(event)
+
+    def add_other_triangles(self) -> Rows:
+        """Complete a small model: one run on all triangles is far quicker than many on some."""
+        n = self.model.n
+        triples = combinations(range(n), 3) if n <= COMPLETE_MODEL_UP_TO else ()
+        rows = self._caught_up().unseen(rows_of(seminar.triangles_of(triples), n))
+        self.model.add(seminar_rows(rows, n))
+        return rows
+
+    def separator_of(self, family: Family) -> seminar.Separator:
+        """Give the seminar's loop a family's cuts, but none that the model has already."""
+        return lambda x: list(seminar_rows(self._lp.unseen(family.separate(x)), len(x)))
+
+    def _caught_up(self) -> EdgeLP:
+        self._lp.add(rows_of(self.model.rows[self._lp.added :], self.model.n))
+        return self._lp
+
+    def _value(self, x: Floats) -> float:
+        return (
+            float((self.run.problem.weights * (x.round() if seminar.is_integral(x) else x)).sum())
+            / 2
+        )
 
 
-def _other_triangles(lp: EdgeLP, cuts: Rows) -> Rows:
-    """With few items, one run on all triangles is far quicker than many runs on some."""
-    if lp.n > COMPLETE_MODEL_UP_TO:
-        return no_rows()
-    rows = lp.unseen(cuts.joined(_triangles_of(combinations(range(lp.n), 3), lp.n)))
-    return rows.select(np.arange(len(rows.limit)) >= len(cuts.limit))
-
-
-def _triangles_of(triples: Iterable[Sequence[int]], n: int) -> Rows:
-    apexes = [turn for i, j, k in triples for turn in ((i, j, k), (j, i, k), (k, i, j))]
-    return triangle_rows(np.array(apexes, np.int64).reshape(-1, 3), n)
+def seminar_rows(rows: Rows, n: int) -> Iterable[seminar.Row]:
+    for terms, limit in rows.written(n):
+        yield seminar.Row({(i, j): factor for factor, i, j in terms}, limit)

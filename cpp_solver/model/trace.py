@@ -1,10 +1,13 @@
 """What the methods record as they run. Items are indices; a result has the user's units."""
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.rows import Rows
+
+if TYPE_CHECKING:
+    from cpp_solver.textbook.seminar import Star
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,16 +16,6 @@ class Event:
 
     def in_units(self, unit: float) -> Self:
         return replace(self, **{name: getattr(self, name) * unit + 0.0 for name in self.MEASURED})
-
-
-class Star(NamedTuple):
-    """One try of the separation heuristic, with S = {center}."""
-
-    center: int
-    candidates: list[int]  # W
-    leaves: list[int]  # T
-    weight: float  # x(S:T)
-    violated: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +38,7 @@ class Round(Event):
     family: str  # of the cuts; empty if there are none
     cuts: Rows
     other_triangles: Rows  # not violated, but added so that branch-and-bound need not run often
-    stars: tuple[Star, ...]  # if the separation heuristic ran
+    stars: tuple["Star", ...]  # if the separation heuristic ran
     seconds: float
 
 

@@ -5,13 +5,13 @@ import pulp
 from cpp_solver.core.errors import InputError
 from cpp_solver.core.files import FilePath, replacing
 from cpp_solver.io.writing import check_output
+from cpp_solver.methods.cutting_plane import seminar_rows
 from cpp_solver.model.building import build
 from cpp_solver.model.checking import net_matrix
 from cpp_solver.model.request import Request
 from cpp_solver.model.result import Result, Status
 from cpp_solver.model.trace import Round, Start
-from cpp_solver.relaxations.edges.engines.cbc import PulpModel
-from cpp_solver.relaxations.edges.engines.graph import complete_graph
+from cpp_solver.relaxations.edges.engines.cbc import linked_model
 from cpp_solver.teaching.cuts import is_partition
 
 MAX_NAME_LENGTH = 200  # some readers refuse long lines
@@ -33,16 +33,16 @@ def write_lp(request: Request, result: Result, path: FilePath) -> None:
             raise InputError("an LP file is for the method cutting-plane: a tree has no one model")
         raise InputError(f"there is no model to write: {result.message}")
     problem, _ = build(request)
-    model = PulpModel(complete_graph(net_matrix(request), problem.group_of, problem.apart))
+    model = linked_model(net_matrix(request), problem)
     model.problem.sense = pulp.LpMaximize if request.maximize else pulp.LpMinimize
     for event in result.trace:
         if isinstance(event, Start):
-            model.add(event.size_rows.joined(event.triangles))
+            model.add(seminar_rows(event.size_rows.joined(event.triangles), model.n))
         elif isinstance(event, Round):
-            model.add(event.cuts.joined(event.other_triangles))
+            model.add(seminar_rows(event.cuts.joined(event.other_triangles), model.n))
             if event.stage != "lp":
                 model.make_integer()
-    if not model.row_names:  # GLPK refuses a file without rows
+    if not model.rows:  # GLPK refuses a file without rows
         model.problem += model.problem.add_variable("unused", 0, 0) <= 0, "always_true"
     comments = [*RELAXATION, *([] if _is_complete(result) else PARTIAL), *_legend(request)]
     with replacing(path) as temporary:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cpp_solver.analysis.items import Items
 from cpp_solver.analysis.wording import fraction
 from cpp_solver.io.names import counted
-from cpp_solver.model.trace import Round, Star, Start
+from cpp_solver.model.trace import Round, Start
 from cpp_solver.teaching.cuts import (
     Cut,
     is_integral,
@@ -17,6 +17,9 @@ from cpp_solver.teaching.cuts import (
     support,
 )
 from cpp_solver.teaching.steps import SHOWN, Passage, Step, abridged
+
+if TYPE_CHECKING:
+    from cpp_solver.textbook.seminar import Star
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,7 +76,7 @@ class RoundStep(Step):
             passages.append(Passage("The run stopped here."))
         return passages
 
-    def _tell_separation(self, stars: Iterable[Star], most: int | None) -> Passage:
+    def _tell_separation(self, stars: Iterable["Star"], most: int | None) -> Passage:
         tries = [star for star in stars if star.candidates]
         shown = sorted(sorted(tries, key=lambda star: not star.violated)[:most])
         lines = [

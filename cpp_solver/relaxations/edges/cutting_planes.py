@@ -1,4 +1,4 @@
-"""The cutting-plane loop. The seminar's method and branch-and-cut both run this one."""
+"""The cutting-plane loop of branch-and-cut, on any engine and any families of inequalities."""
 
 import math
 from collections.abc import Iterator, Sequence

@@ -5,19 +5,20 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from cpp_solver.analysis.bounding import STARS
 from cpp_solver.relaxations.clusters import gomory_cuts
 from cpp_solver.relaxations.edges.inequalities.forests import forests
 from cpp_solver.relaxations.edges.inequalities.odd_wheels import odd_wheels
 from cpp_solver.relaxations.edges.inequalities.pigeons import pigeons
-from cpp_solver.relaxations.edges.inequalities.stars import stars, try_stars
 from cpp_solver.relaxations.edges.inequalities.triangles import triangles
 from cpp_solver.relaxations.edges.inequalities.two_partitions import two_partitions
+from cpp_solver.textbook.seminar import grow_stars
 from tests.brute_force import partitions
 
 N = 7
 FAMILIES = {
     "triangles": (lambda rng: triangles(rng, 3, 100), range(1, N + 1)),
-    "stars": (lambda rng: stars([]), range(1, N + 1)),
+    "stars": (lambda rng: STARS, range(1, N + 1)),
     "two-partitions": (lambda rng: two_partitions(rng, 4), range(1, N + 1)),
     "odd wheels": (lambda rng: odd_wheels(), range(1, N + 1)),
     "pigeons": (lambda rng: pigeons(rng, 2), range(1, 3)),
@@ -54,7 +55,7 @@ def test_cuts_on_edges_are_violated_and_valid(name):
 def test_the_seminars_heuristic_finds_the_one_star():
     x = symmetric({(0, 1): 0.5, (0, 2): 0.5, (0, 3): 0.5}, 4)
     assert not triangles(np.random.default_rng(0), 3, 100).separate(x)
-    assert [(s.center, s.leaves) for s in try_stars(x) if s.violated] == [(0, [1, 2, 3])]
+    assert [(s.center, s.leaves) for s in grow_stars(x) if s.violated] == [(0, [1, 2, 3])]
 
 
 def test_a_wheel_of_five_is_found():

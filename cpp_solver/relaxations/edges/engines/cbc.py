@@ -1,4 +1,8 @@
-"""The LP on edges as the seminar has it: a PuLP model of a networkx graph, solved by CBC."""
+"""Solve the seminar's PuLP model by CBC, on the clock.
+
+PuLP's own call can be neither timed nor interrupted, so this runs the program itself. It hands
+back the duals too, from which `EdgeLP` computes a bound that does not rest on CBC's word.
+"""
 
 import math
 import platform
@@ -6,14 +10,15 @@ import subprocess
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pulp
 
+from cpp_solver.core.arrays import Floats
 from cpp_solver.core.budget import Budget
-from cpp_solver.core.rows import Rows
+from cpp_solver.model.problem import Problem
 from cpp_solver.relaxations.edges.model import Answer, EdgeLP
+from cpp_solver.textbook import seminar
 
 POLL_SECONDS = 0.05
 # CBC's defaults would let it stop at a small gap, or ignore a small improvement.
@@ -23,91 +28,70 @@ PLAIN_SEARCH = ("-cuts", "off", "-heuristics", "off", "-preprocess", "off", "-st
 
 
 def cbc_path() -> str:
-    """PuLP's own CBC is the quicker on these models, but it is not built for Apple silicon."""
+    """Return the program to run. PuLP 3's own is the quickest, but not built for Apple silicon."""
     if (platform.system(), platform.machine()) == ("Darwin", "arm64"):
         import cbcbox
 
         return cbcbox.cbc_bin_path()
-    return pulp.PULP_CBC_CMD.pulp_cbc_path
+    return pulp.COIN_CMD(path=seminar.CBC).path
 
 
-class PulpModel:
-    """A variable for each edge of a graph on 0..n-1, with its `weight`, `lower` and `upper`."""
-
-    def __init__(self, graph: Any) -> None:
-        self.n = len(graph)
-        self.problem = pulp.LpProblem("clique_partitioning", pulp.LpMinimize)
-        self.x = {
-            (i, j): self.problem.add_variable(f"x_{i + 1}_{j + 1}", edge["lower"], edge["upper"])
-            for i, j, edge in graph.edges(data=True)
-        }
-        self.problem += pulp.LpAffineExpression(
-            (self.x[i, j], weight) for i, j, weight in graph.edges(data="weight")
-        )
-        self.row_names: list[str] = []
-
-    def add(self, rows: Rows) -> None:
-        for terms, limit in rows.written(self.n):
-            self.row_names.append(f"row_{len(self.row_names) + 1}")
-            left = pulp.LpAffineExpression((self.x[i, j], factor) for factor, i, j in terms)
-            row = pulp.LpConstraint(left, pulp.LpConstraintLE, self.row_names[-1], limit)
-            self.problem.addConstraint(row)
-
-    def make_integer(self) -> None:
-        for variable in self.x.values():
-            variable.cat = pulp.LpInteger
+def linked_model(weights: Floats, problem: Problem) -> seminar.Model:
+    """Return the seminar's model on these weights, with the problem's links as bounds on x."""
+    model = seminar.Model(seminar.build_graph(weights))
+    for (i, j), variable in model.x.items():
+        variable.lowBound = int(problem.group_of[i] == problem.group_of[j])
+        variable.upBound = int(not problem.apart[i, j])
+    return model
 
 
 class Cbc:
-    """Runs CBC itself, since PuLP's own call can be neither timed nor interrupted."""
+    """An engine for an `EdgeLP` that has the same rows as the model."""
 
-    def __init__(self, graph: Any) -> None:
-        self.model = PulpModel(graph)
-        self.edges = np.array([i * self.model.n + j for i, j in self.model.x], np.int64)
-        self.branches = False
-        self.says_infeasible = False
+    def __init__(self, model: seminar.Model) -> None:
+        self.model = model
+        self.edges = np.array([i * model.n + j for i, j in model.x], np.int64)
+        self.says_infeasible = False  # of the integer model
         self._overhead = 0.0  # seconds that the last model took to write, which nothing can stop
-
-    def hand_over_to_branch_and_bound(self) -> None:
-        self.model.make_integer()
-        self.branches = True
 
     def solve(self, lp: EdgeLP, cutoff: float, budget: Budget) -> Answer:
         stopped = Answer(self.edges[:0], np.empty(0), np.zeros(len(lp.duals)), converged=False)
-        began = budget.elapsed()
-        if budget.left() < self._overhead:
+        began, branches = budget.elapsed(), bool(self.model.problem.isMIP())
+        if budget.left() <= self._overhead or not budget.remains():
             return stopped
-        model = self.model
-        model.add(lp.rows.select(np.arange(len(lp.duals)) >= len(model.row_names)))
-        solver = pulp.COIN_CMD(path=cbc_path())
         with tempfile.TemporaryDirectory(prefix="cpp-solver-") as folder:
             solution = Path(folder, "solution.txt")
-            names = model.problem.writeMPS(str(Path(folder, "model.mps")), rename=1)[:3]
+            self.model.problem.writeMPS(str(Path(folder, "model.mps")))
             self._overhead = budget.elapsed() - began
-            if not self._run(solver.path, folder, budget) or not solution.exists():
+            if not _run(folder, branches, budget) or not solution.exists():
                 return stopped
-            status, values, _, duals, _, found = solver.readsol_MPS(solution, model.problem, *names)
-        self.says_infeasible = self.branches and status == pulp.LpStatusInfeasible
-        # After a time-out `status` is still Optimal: only `found` tells.
-        if found != pulp.LpSolutionOptimal:
+            status, *lines = solution.read_text("ascii").splitlines()
+        self.says_infeasible = branches and status.startswith(("Infeasible", "Integer infeasible"))
+        if not status.startswith("Optimal"):
             return stopped
-        x = np.array([values[variable.name] for variable in model.x.values()], float)
-        y = np.array([-duals.get(name, 0.0) for name in model.row_names], float)
-        return Answer(self.edges, x, y, converged=True)
+        # Each row and column has a line that ends with its name, its value and its dual.
+        found = {
+            name: (value, dual) for *_, name, value, dual in map(str.split, filter(None, lines))
+        }
+        # A variable with no weight and no row is not in the file.
+        x = [found.get(each.name, [each.lowBound])[0] for each in self.model.x.values()]
+        y = [found[f"row_{row + 1}"][1] for row in range(len(lp.duals))]
+        return Answer(self.edges, np.array(x, float), -np.array(y, float), converged=True)
 
-    def _run(self, program: str, folder: str, budget: Budget) -> bool:
-        """Whether CBC ended by itself."""
-        command = [program, "model.mps"]
-        if math.isfinite(budget.left()):  # in case this process is killed
-            command += ["-sec", str(budget.left() + 1)]
-        command += (*EXACT_SEARCH, *PLAIN_SEARCH, "-solve") if self.branches else ("-initialSolve",)
-        command += ["-printingOptions", "all", "-solution", "solution.txt"]
-        quiet = subprocess.DEVNULL
-        with subprocess.Popen(command, cwd=folder, stdin=quiet, stdout=quiet, stderr=quiet) as cbc:
-            try:
-                while cbc.returncode is None and budget.remains():
-                    with suppress(subprocess.TimeoutExpired):
-                        cbc.wait(POLL_SECONDS)
-                return cbc.returncode == 0 and not budget.interrupted
-            finally:
-                cbc.kill()
+
+def _run(folder: str, branches: bool, budget: Budget) -> bool:
+    """Run CBC on the model in this folder, and tell whether it ended by itself."""
+    command = [cbc_path(), "model.mps"]
+    if math.isfinite(budget.left()):  # in case this process is killed
+        command += ["-sec", str(budget.left() + 1)]
+    command += (*EXACT_SEARCH, *PLAIN_SEARCH, "-solve") if branches else ("-initialSolve",)
+    command += ["-printingOptions", "all", "-solution", "solution.txt"]
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(command, cwd=folder, stdin=quiet, stdout=quiet, stderr=quiet) as cbc:
+        try:
+            while cbc.returncode is None and budget.remains():
+                with suppress(subprocess.TimeoutExpired):
+                    cbc.wait(POLL_SECONDS)
+            return cbc.returncode == 0 and not budget.interrupted
+        finally:
+            cbc.kill()

@@ -59,7 +59,7 @@ def _mates(rules: Rules, resource: int, types: Flags) -> Iterator[Block]:
         usage, bound = sign * rules.usage[:, resource], sign * bounds[:, resource]
         limit = np.where(types, bound, bound.min()).max(axis=1) - usage
         items = np.flatnonzero(limit < usage.clip(0).sum() - usage.clip(0))
-        scale = _scale(usage)
+        scale = row_scale(int(np.abs(usage).max()))
         rows = _stars(items, np.tile(usage * scale, (len(items), 1)), limit[items] * scale)
         with_mates = items[np.count_nonzero(usage) > (usage[items] != 0)]
         yield rows, [Origin(usage, scale, item) for item in with_mates.tolist()]
@@ -80,15 +80,14 @@ def _pairs(rules: Rules, resource: int) -> Iterator[Block]:
         pairs = (sum(total**2 for total in totals) - int(usage @ usage)) // 2
         first, second = users[np.array(np.triu_indices(len(users), 1))]
         products = usage[first] * usage[second]
-        sides = np.array([1.0, -1.0]) * _scale(products)
+        sides = np.array([1.0, -1.0]) * row_scale(int(np.abs(products).max()))
         both = np.tile(first * rules.n + second, (2, 1))
         rows = uniform_rows(both, np.outer(sides, products), sides * pairs)
         yield rows, [Origin(usage, side) for side in sides]
 
 
-def _scale(coefficients: Ints) -> float:
-    """A power of two, so that scaling is exact."""
-    largest = int(np.abs(coefficients).max())
+def row_scale(largest: int) -> float:
+    """Return the factor for a row with this largest coefficient: a power of two, which is exact."""
     return 0.5 ** largest.bit_length() if largest > LARGEST_COEFFICIENT else 1.0
 
 

@@ -8,11 +8,9 @@ from itertools import product
 from numbers import Integral, Real
 from typing import Any
 
-import numpy as np
-
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.errors import InputError
-from cpp_solver.core.rows import Rows, no_rows
+from cpp_solver.core.rows import Rows, no_rows, rows_of
 from cpp_solver.model.run import Run
 from cpp_solver.relaxations.edges.inequalities.family import Family, RowForm
 
@@ -78,22 +76,17 @@ def _require_valid(name: str, rows: Rows, labels: Ints | None) -> None:
 def _rows(name: str, inequalities: Any, n: int) -> Rows:
     if inequalities is not None and not hasattr(inequalities, "__iter__"):
         raise InputError(f"the separator {name} must return {FORM}")
-    start, edges, coefficients, limits = [0], list[int](), list[float](), []
+    scaled = []
     for inequality in () if inequalities is None else inequalities:
         terms, limit = _inequality(name, inequality, n)
         largest = max(map(abs, terms.values()))
         scale = 1.0 if 1 / ORDINARY <= largest <= ORDINARY else 0.5 ** math.frexp(largest)[1]
-        edges += terms
-        coefficients += (coefficient * scale for coefficient in terms.values())
-        start.append(len(edges))
-        limits.append(limit * scale)
-    return Rows(
-        np.array(start), np.array(edges, np.int64), np.array(coefficients), np.array(limits)
-    )
+        scaled.append(({pair: each * scale for pair, each in terms.items()}, limit * scale))
+    return rows_of(scaled, n)
 
 
-def _inequality(name: str, given: Any, n: int) -> tuple[dict[int, float], float]:
-    """By edge number. (i, j) and (j, i) are one edge."""
+def _inequality(name: str, given: Any, n: int) -> tuple[dict[tuple[int, int], float], float]:
+    """Check one of the user's inequalities, and add up its terms on (i, j) and (j, i)."""
 
     def is_number(value: Any) -> bool:
         return isinstance(value, Real) and (value == 0 or 1e-100 < abs(float(value)) < 1e100)
@@ -105,7 +98,7 @@ def _inequality(name: str, given: Any, n: int) -> tuple[dict[int, float], float]
     is_formed = isinstance(given, tuple | list) and len(given) == 2
     if not (is_formed and isinstance(given[0], Mapping)):
         raise InputError(f"the separator {name} must return {FORM}")
-    terms: dict[int, float] = {}
+    terms: dict[tuple[int, int], float] = {}
     for pair, coefficient in given[0].items():
         if not is_pair(pair):
             raise InputError(
@@ -114,7 +107,7 @@ def _inequality(name: str, given: Any, n: int) -> tuple[dict[int, float], float]
             )
         if not is_number(coefficient):
             raise InputError(f"the separator {name} gave the coefficient {coefficient!r}")
-        edge = int(min(pair)) * n + int(max(pair))
+        edge = int(min(pair)), int(max(pair))
         terms[edge] = terms.get(edge, 0.0) + float(coefficient)
     if not is_number(given[1]):
         raise InputError(f"the separator {name} gave the limit {given[1]!r}")
