@@ -79,7 +79,3 @@ def cached(compiled: Any, stamp: str) -> Any:
         files = compiled._cache._cache_file = _Files(compiled._cache._cache_file, stamp)
         compiled.compile = files.turn()(compiled.compile)
     return compiled
-
-
-def is_cached(compiled: Any) -> bool:
-    return isinstance(getattr(compiled._cache, "_cache_file", None), _Files)

@@ -4,18 +4,20 @@ Left alone, Numba optimises every function and turns it into machine code, its o
 `np.empty` among them, and then does both again inside each caller. Here only a kernel that Python
 calls becomes machine code, in one piece with all that it calls.
 
-Little of this is Numba's public interface, which is why its version has an upper limit.
+Little of this is Numba's public interface, so `jit.py` uses it only on versions that we test.
 """
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 from typing import Any
 
+import numba
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, Flags
 from numba.core.targetconfig import ConfigStack
+from numba.core.types.misc import unliteral
 
 
 class _Library(JITCodeLibrary):
@@ -77,3 +79,17 @@ class LeanCompiler(Compiler):
         (pipeline,) = super().define_pipelines()
         pipeline.run = _lean(self.state)(pipeline.run)
         return [pipeline]
+
+
+def lean_dispatcher(function: Callable[..., Any], flags: dict[str, Any], for_python: bool) -> Any:
+    """Return the function as `njit` would. Other kernels take it in as a part of themselves."""
+    options = {"no_cfunc_wrapper": True, "pipeline_class": LeanCompiler, **flags}
+    part = numba.njit(**options, no_cpython_wrapper=True)(function)
+    template = part.get_call_template
+    # A bare number has a type of its own, for which the function would be compiled once more.
+    part.get_call_template = lambda types, named: template(tuple(map(unliteral, types)), named)
+    if not for_python:
+        return part
+    entry = numba.njit(**options)(function)
+    entry.get_call_template, entry.get_overload = part.get_call_template, part.get_overload
+    return entry

@@ -1,60 +1,72 @@
-"""How kernels are compiled, and how long each thread has waited for the compiler."""
+"""How kernels are compiled, and how long each thread has waited for the compiler.
+
+On the versions of Numba that we test, a first run is much shorter with our own compiler and cache
+(`compiler.py`, `cache.py`). Those reach into Numba, so any other version compiles as it comes.
+"""
 
 import logging
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from types import SimpleNamespace
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numba
 import numpy as np
 from numba.core import event
-from numba.core.types.misc import unliteral
 from numba.extending import intrinsic
 
-from cpp_solver.core.cache import cached, is_cached
-from cpp_solver.core.compiler import LeanCompiler
-from cpp_solver.core.version import source_digest
+from cpp_solver.core.version import digest_with_imports
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+TESTED_VERSIONS = {f"0.{minor}" for minor in range(61, 69)}
+IS_TESTED = ".".join(numba.__version__.split(".")[:2]) in TESTED_VERSIONS
 IS_INTERPRETED = bool(numba.config.DISABLE_JIT)  # for a debugger: kernels then run as Python
 interpreted_at: dict[int, Callable[..., Any]] = {}  # what `compiled_to_call` then gave addresses
+ALWAYS = {"nogil": True, "error_model": "numpy", "_nrt": True}
 
 
-def with_cache(compiled: Any) -> Any:
-    """Keep a function's machine code on disk, until any file of the package changes.
+def with_cache(compiled: Any, function: Callable[..., Any]) -> Any:
+    """Keep a compiled function on disk, until its module or one that this imports changes.
 
     Numba would stamp it with its own file alone, though it holds code from other files.
     """
-    return compiled if IS_INTERPRETED else cached(compiled, source_digest())
+    if IS_INTERPRETED:
+        return compiled
+    stamp = digest_with_imports(function.__module__)
+    if IS_TESTED:
+        from cpp_solver.core.cache import cached
+
+        return cached(compiled, stamp)
+    name = function.__qualname__
+    function.__qualname__ += f"_{stamp[:16]}"  # Numba names the cache's files for the function
+    with suppress(RuntimeError):  # no folder for the cache is writable
+        compiled.enable_caching()
+    function.__qualname__ = name
+    return compiled
 
 
-def _part(function: Callable[..., Any], options: dict[str, Any]) -> Any:
-    """The function as other kernels call it. It is compiled, and cached, as a part of each."""
-    part = numba.njit(**options, no_cpython_wrapper=True)(function)
-    template = part.get_call_template
-    # A bare number has a type of its own, for which the function would be compiled once more.
-    part.get_call_template = lambda types, named: template(tuple(map(unliteral, types)), named)
-    return part
+def _known(options: dict[str, Any]) -> dict[str, Any]:
+    """Drop `_nrt`, which is not documented, if Numba has lost it. Some kernels are then slower."""
+    defaults = getattr(sys.modules.get("numba.core.options"), "DefaultOptions", None)
+    return {name: on for name, on in options.items() if name != "_nrt" or hasattr(defaults, name)}
 
 
 def _compiler(flags: dict[str, Any], for_python: bool = True) -> Callable[[Function], Function]:
-    options = {"nogil": True, "error_model": "numpy", "_nrt": True, "no_cfunc_wrapper": True}
-    options |= {"pipeline_class": LeanCompiler, **flags}
-
-    def compile_lazily(function: Function) -> Function:
+    def compile_lazily(function: Function) -> Any:
         if IS_INTERPRETED:
             return np.errstate(all="ignore")(function) if for_python else function
-        part = _part(function, options)
-        if not for_python:
-            return cast(Function, part)
-        entry = with_cache(numba.njit(**options)(function))
-        entry.get_call_template, entry.get_overload = part.get_call_template, part.get_overload
-        return cast(Function, entry)
+        if IS_TESTED:
+            from cpp_solver.core.compiler import lean_dispatcher
+
+            compiled = lean_dispatcher(function, ALWAYS | flags, for_python)
+        else:
+            compiled = numba.njit(**_known(ALWAYS | flags))(function)
+        return with_cache(compiled, function) if for_python else compiled
 
     return compile_lazily
 
@@ -81,12 +93,14 @@ def compiled_to_call(signature: str, function: Callable[..., Any]) -> Any:
     if IS_INTERPRETED:
         interpreted_at[id(function)] = function
         return SimpleNamespace(address=id(function))
+    options = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "_nrt": False}
+    if not IS_TESTED:
+        return numba.cfunc(signature, **_known(options))(function)
     from numba.core.ccallback import CFunc
     from numba.core.sigutils import normalize_signature
 
-    options = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "_nrt": False}
-    callback = with_cache(CFunc(function, normalize_signature(signature), {}, options))
-    callback.compile()
+    callback = CFunc(function, normalize_signature(signature), {}, options)
+    with_cache(callback, function).compile()
     return callback
 
 
@@ -130,7 +144,7 @@ def at_first_miss(call: Callable[[], None]) -> Iterator[None]:
     once, thread = cache(call), threading.current_thread()
 
     def tell(compiled: Any) -> None:
-        if is_cached(compiled) and threading.current_thread() is thread:
+        if compiled.stats.cache_path and threading.current_thread() is thread:
             once()
 
     with event.install_listener("numba:compile", _Misses(tell)):

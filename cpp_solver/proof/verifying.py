@@ -87,7 +87,7 @@ def _weights(instance: Instance, options: dict[str, Any]) -> str:
 def _cache_the_kernels() -> None:
     """Give the checker the solver's cache, which unlike Numba's own survives a damaged file."""
     for function in searches.CALLED_FROM_PYTHON:
-        with_cache(function)
+        with_cache(function, getattr(function, "py_func", function))
 
 
 def reading_options(path: FilePath) -> dict[str, Any]:

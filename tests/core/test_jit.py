@@ -1,10 +1,16 @@
 """An upgrade in place leaves Numba's cache behind, and none of it may run."""
 
+import ast
 import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
+
+import pytest
+
+from tests.programs import run_python
 
 ROOT = Path(__file__).parents[2]
 KERNELS = """
@@ -28,15 +34,30 @@ def constant():
     return {0}
 """
 RUN = """
+import numba
+numba.__version__ = {version}
 from cpp_solver.inner import STATE
 from cpp_solver.outer import outer
 
 print(outer(0), outer.stats.cache_hits.total())
 outer(STATE)
 """
+ON_STOCK_NUMBA = """
+import sys, numba
+numba.__version__ = "9.0.0"
+import cpp_solver as cpp
+from tests import brute_force
+from tests.problems import planar
+
+options = {"criterion": "diameter", "n_clusters": 3, "balanced": True}
+result = cpp.solve(planar(9), method="enumerate", **options)
+ours = sys.modules.keys() & {"cpp_solver.core.compiler", "cpp_solver.core.cache"}
+print(result.objective == brute_force.optimum(planar(9), options), list(ours))
+"""
 
 
-def test_an_upgrade_of_one_file_renews_the_kernels_of_the_others(tmp_path):
+@pytest.mark.parametrize("version", ["numba.__version__", "'9.0.0'"])
+def test_an_upgrade_renews_the_kernels_that_depend_on_the_change(tmp_path, version):
     source, prefix = tmp_path / "source", tmp_path / "prefix"
     package = source / "cpp_solver"
     shutil.copytree(ROOT / "cpp_solver", package, ignore=shutil.ignore_patterns("__pycache__"))
@@ -58,9 +79,27 @@ def test_an_upgrade_of_one_file_renews_the_kernels_of_the_others(tmp_path):
         )
         environment["PYTHONPATH"] = str(next(prefix.rglob("outer.py")).parents[1])
 
+    run = partial(python, "-c", RUN.format(version=version))
     install(1)
-    assert python("-c", RUN) == ["1", "0"]
-    assert python("-c", RUN) == ["1", "1"]
+    assert run() == ["1", "0"]
+    next(prefix.rglob("api.py")).write_text("# No kernel depends on this file.")
+    assert run() == ["1", "1"]
     install(22)
     assert any(prefix.rglob("outer.*.nbc"))
-    assert python("-c", RUN) == ["22", "0"]
+    assert run() == ["22", "0"]
+
+
+def test_the_package_imports_itself_only_in_the_form_that_the_stamp_follows():
+    for file in (ROOT / "cpp_solver").rglob("*.py"):
+        for node in ast.walk(ast.parse(file.read_text("utf-8"))):
+            if isinstance(node, ast.Import):
+                assert not any(name.name.startswith("cpp_solver") for name in node.names), file
+            elif isinstance(node, ast.ImportFrom) and node.module == "cpp_solver":
+                is_version = [name.name for name in node.names] == ["__version__"]
+                assert is_version or "cli" in file.parts, file  # no kernel imports the command
+            elif isinstance(node, ast.ImportFrom):
+                assert node.level == 0, file
+
+
+def test_an_untested_numba_compiles_without_our_compiler_and_cache(tmp_path):
+    assert run_python(ON_STOCK_NUMBA, tmp_path) == "True []\n"
