@@ -105,3 +105,9 @@ def optimum(problem):
         brute_force.optimum(matrix, options | {"n_clusters": k}) for k in rules.cluster_counts
     )
     return min((sign * float(value) for value in values if value is not None), default=math.inf)
+
+
+def assert_brackets(run, best):
+    slack = 1e-7 * abs(best) if math.isfinite(best) else 0
+    assert run.lower <= best + slack
+    assert run.upper >= best - slack

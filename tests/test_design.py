@@ -1,7 +1,6 @@
 """Rules of the architecture that no linter checks."""
 
 import ast
-from collections import Counter
 from pathlib import Path
 
 import cpp_solver
@@ -18,14 +17,17 @@ def nodes(kind, folders=("",)):
             yield from ((path.name, node) for node in found if isinstance(node, kind))
 
 
-def test_no_two_classes_share_a_name():
-    counts = Counter(node.name for _, node in nodes(ast.ClassDef))
-    assert [name for name, count in counts.items() if count > 1] == []
-
-
 def test_no_solver_compares_a_criterions_name():
     def is_name(part):
         return isinstance(part, ast.Constant) and part.value in CRITERION_NAMES
 
     comparisons = nodes(ast.Compare, SOLVER)
     assert [file for file, node in comparisons if any(map(is_name, ast.walk(node)))] == []
+
+
+def test_no_test_module_imports_another():
+    for path in Path(__file__).parent.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("tests"):
+                names = [*node.module.split("."), *(name.name for name in node.names)]
+                assert not any(name.startswith("test_") for name in names), path

@@ -10,16 +10,10 @@ import pytest
 from cpp_solver import InputError, read
 from cpp_solver.cli.loading import load
 from cpp_solver.io.preparing import prepare
+from tests.io.samples import tsplib
 from tests.io.weights import weights_by_pair
 
 MATRIX = [[0, 1, 2, 3], [1, 0, 4, 5], [2, 4, 0, 6], [3, 5, 6, 0]]
-
-
-def tsplib(distance, section, body, n=4, form="FUNCTION"):
-    return (
-        f"NAME : test\nTYPE: TSP\nDIMENSION: {n}\nEDGE_WEIGHT_TYPE : {distance}\n"
-        f"EDGE_WEIGHT_FORMAT: {form}\n{section}_SECTION\n{body}\nEOF\n"
-    )
 
 
 @pytest.mark.parametrize(

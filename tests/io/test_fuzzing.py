@@ -2,12 +2,11 @@
 
 import csv
 import io
-import os
 from contextlib import suppress
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from cpp_solver import InputError, read
@@ -21,19 +20,11 @@ from cpp_solver.io.side_files import (
     read_named_clusters,
     read_partition,
 )
-from tests.io.test_formats import tsplib
-from tests.io.test_matrix_files import NAMED, NUMBERED
-from tests.io.test_table_files import PAIRS, POINTS
+from tests.io.samples import NAMED, NUMBERED, PAIRS, POINTS, tsplib
 from tests.io.weights import by_pair, weights_by_pair
+from tests.properties import quickly
 
 pytestmark = pytest.mark.filterwarnings("error")
-quickly = settings(
-    max_examples=int(os.environ.get("FUZZ_EXAMPLES", 300)),
-    derandomize=True,
-    database=None,
-    deadline=None,
-    suppress_health_check=list(HealthCheck),
-)
 
 SAMPLES = [
     *NAMED.values(),

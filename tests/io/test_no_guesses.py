@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from cpp_solver import InputError, read
 from cpp_solver.io.preparing import prepare
 from tests.conftest import strict_json
-from tests.io.test_fuzzing import quickly
 from tests.io.weights import by_pair, weights_by_pair
+from tests.properties import quickly
 
 NAMES = ["Ash", "Elm", "Fir", "Oak", "Yew"]
 POINTS = [[3, 12], [7, 5], [4, 19], [11, 8], [6, 2]]

@@ -9,9 +9,9 @@ import pytest
 from cpp_solver import InputError, read
 from cpp_solver.io.preparing import prepare
 from cpp_solver.io.side_files import column_values
+from tests.io.samples import PAIRS, POINTS
 from tests.io.weights import by_pair, weights_by_pair
 
-PAIRS = "Åre,NA,0.5\nNA,007,-2\n007,Åre,3\nÅre,Le Mans,0\n"
 PAIR_WEIGHTS = {
     frozenset(("Åre", "NA")): 0.5,
     frozenset(("NA", "007")): -2,
@@ -82,7 +82,6 @@ def test_a_faulty_pair_is_named(save, extra, cause):
         read(save(PAIRS + extra))
 
 
-POINTS = "Åre,0,0\nNA,3,4\n007,6,8\n"
 POINT_DISTANCES = [[0, 5, 10], [5, 0, 5], [10, 5, 0]]
 
 

@@ -17,7 +17,6 @@ from cpp_solver.model.rules import Rules
 from cpp_solver.relaxations.combinatorial import raise_combinatorial_bound
 from tests import brute_force, runs
 from tests.claims import check
-from tests.methods.test_exact import examples, proves, seeds
 from tests.problems import (
     CRITERIA,
     planar,
@@ -26,7 +25,8 @@ from tests.problems import (
     stopping_at_poll,
     without_local_search,
 )
-from tests.relaxations.location.test_solvers import assert_brackets
+from tests.properties import examples, proves, seeds
+from tests.runs import assert_brackets
 
 ANCHORED = ("p-median", "radius", "diameter", "split", "dispersion")
 OBJECTIVES = [(criterion, 0) for criterion in ANCHORED] + [(criterion, 1) for criterion in CRITERIA]

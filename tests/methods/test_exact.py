@@ -4,11 +4,10 @@ from contextlib import nullcontext
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import cpp_solver as cpp
-from cpp_solver.core.techniques import switched_off
 from tests import brute_force
 from tests.claims import check
 from tests.problems import (
@@ -18,30 +17,9 @@ from tests.problems import (
     stopping_at_poll,
     without_local_search,
 )
+from tests.properties import examples, proves, seeds
 
 EXACT = ("auto", "cutting-plane", "branch-and-cut", "branch-and-price", "enumerate")
-seeds = st.integers(0, 2**32)
-
-
-def examples(count):
-    return settings(max_examples=count, derandomize=True, deadline=None, database=None)
-
-
-def is_past_doubles(result, matrix):
-    """The search ended with no proof, on weights that span more than four orders of magnitude."""
-    sizes = np.unique(np.abs(np.append(matrix, 0)))
-    sizes **= 2 if result.options.get("criterion") in ("k-means", "variance") else 1
-    return "doubles" in result.message and sizes[-1] > 1e4 * np.diff(sizes).min()
-
-
-def proves(method, matrix, step, options, unaided=False):
-    with (
-        without_local_search() if unaided else nullcontext(),
-        switched_off(["enumeration of a few items"]),
-    ):
-        result = cpp.solve(matrix, method=method, **options)
-    assert result.status in ("optimal", "infeasible") or is_past_doubles(result, matrix)
-    check(result, matrix, step, options, brute_force.optimum(matrix, options))
 
 
 @pytest.mark.parametrize("method", EXACT)

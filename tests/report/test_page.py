@@ -12,14 +12,8 @@ from scipy.spatial.distance import pdist
 
 import cpp_solver as cpp
 from tests.conftest import AWKWARD_NAMES
+from tests.report.samples import INSTANCES, LONG_NAMES
 
-INSTANCES = Path(__file__).parents[2] / "instances"
-ITALIAN = ["Milano", "Milano-Bicocca", "Roma", "Torino", "Napoli", "Bari", "Padova"]
-JAPANESE = ["東京", "京都", "大阪", "名古屋", "九州"]
-LONG_NAMES = [
-    *(f"Università degli Studi di {city}" for city in ITALIAN),
-    *(f"国立大学法人{city}大学大学院情報理工学系研究科" for city in JAPANESE),
-]
 BOXES = "all => all.map(each => each.getBoundingClientRect().toJSON())"
 EUCLIDEAN = {"metric": "euclidean"}
 

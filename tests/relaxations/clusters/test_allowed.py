@@ -11,7 +11,7 @@ from cpp_solver.model.groups import merge
 from cpp_solver.model.rules import Rules, Wishes
 from cpp_solver.relaxations.clusters.pricers import signed
 from cpp_solver.relaxations.clusters.pricers.depth_first import DepthFirstPricer
-from tests.relaxations.clusters.test_pricers import N, reduced_costs, setting
+from tests.relaxations.clusters.pricing import N, reduced_costs, setting
 
 
 @pytest.mark.parametrize("seed", range(8))

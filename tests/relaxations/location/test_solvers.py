@@ -5,7 +5,7 @@ import math
 import pytest
 
 from cpp_solver.methods import diameter, p_center, p_median, split
-from tests.runs import new_run, optimum, random_problem
+from tests.runs import assert_brackets, new_run, optimum, random_problem
 
 # Each solver, and whether the aggregate that it solves exactly is the worst cluster.
 SOLVERS = {
@@ -14,12 +14,6 @@ SOLVERS = {
     "diameter": (diameter.solve, True),
     "split": (split.solve, True),
 }
-
-
-def assert_brackets(run, best):
-    slack = 1e-7 * abs(best) if math.isfinite(best) else 0
-    assert run.lower <= best + slack
-    assert run.upper >= best - slack
 
 
 @pytest.mark.parametrize("criterion", SOLVERS)
