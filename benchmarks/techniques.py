@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.jobs import Job, cplib, planar, shuffled
 from benchmarks.proofs import heading, ours, row
 from cpp_solver.core.budget import Budget
-from cpp_solver.core.techniques import switched_off
+from tests.switches import switched_off
 
 SLOWER = 4  # a run without a technique is stopped at so many times the usual seconds
 

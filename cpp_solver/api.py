@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from cpp_solver.core.budget import Budget
+from cpp_solver.core.context import Context
 from cpp_solver.core.errors import Infeasible, InputError
-from cpp_solver.core.techniques import counting
 from cpp_solver.core.text import number
+from cpp_solver.core.workers import worker_pool
 from cpp_solver.io.dataset import Dataset
 from cpp_solver.methods.conflicts import infeasible_result
 from cpp_solver.methods.fitting import fitted
@@ -26,7 +27,6 @@ from cpp_solver.model.request import Request, make_request
 from cpp_solver.model.result import Result, Status
 from cpp_solver.model.run import Journal, Run
 from cpp_solver.model.signatures import documents_options, takes_keywords_of
-from cpp_solver.tree.facilities import equipped
 
 OF_ONE_SEARCH = {"certificate", "checkpoint", "separators", "start_triples"}
 
@@ -83,15 +83,18 @@ def _with_edits(result: Result, data: Any) -> Result:
     return replace(result, edits=data.edits(result.labels)) if isinstance(data, Dataset) else result
 
 
-def solve_request(request: Request, method: Method | None = None) -> Result:
+def solve_request(
+    request: Request, method: Method | None = None, seconds: float | None = None
+) -> Result:
+    """Solve a checked request, by its own method and within its own time limit unless given."""
     options = request.options
     if options.initial is not None:  # a bad one is an error, even if the rules cannot hold
         request.partition(options.initial, "initial")
     triples = request.names.tuples(options.start_triples, 3, "start_triples").tolist()
     if any(len(set(triple)) < 3 for triple in triples):
         raise InputError("each of start_triples must name three different items")
-    budget, method = Budget(options.time_limit), method or METHODS[options.method]
-    method = fitted(method, request)
+    budget = Budget(options.time_limit if seconds is None else seconds)
+    method = fitted(method or METHODS[options.method], request)
     try:
         problem, unit = build(request, keeps_pairs=method.presolves)
     except Infeasible as reason:
@@ -103,10 +106,11 @@ def solve_request(request: Request, method: Method | None = None) -> Result:
     method.require_served(problem)
     log.info("%8.2f s  %d items, method %s", budget.elapsed(), request.n, options.method)
     journal = Journal(keeps_steps=method.keeps_steps)
-    run = Run(problem, budget, np.random.default_rng(options.seed), journal)
+    run = Run(problem, Context(budget), np.random.default_rng(options.seed), journal)
     run.on_change = watcher = Watcher(request, unit)
-    with counting() as counts, budget.catching_interrupts(), ExitStack() as stack:
-        stack.enter_context(equipped(run, options.workers, options.scheduler))
+    with budget.catching_interrupts(), ExitStack() as stack:
+        workers = worker_pool(options.workers, options.scheduler, journal.notes)
+        run.context.workers = stack.enter_context(workers)
         if options.checkpoint is not None:
             from cpp_solver.tree.checkpoint import checkpointing
 
@@ -115,9 +119,9 @@ def solve_request(request: Request, method: Method | None = None) -> Result:
         _remove_earlier_certificate(options)
         start_from_initial(request, run)
         method.run(run, **({"start_triples": triples} if triples else {}))
-    if cuts := counts["user cuts"]:
+    if cuts := run.context.counts["user cuts"]:
         journal.notes.append(f"The bound rests on {cuts:,} cuts from your separators")
-    result = make_result(request, run, watcher, counts)
+    result = make_result(request, run, watcher)
     if options.certificate is not None:
         from cpp_solver.proof.certificate import write_certificate
 

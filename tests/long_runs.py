@@ -5,12 +5,12 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from unittest import mock
 
-from cpp_solver.core.techniques import tally
 from cpp_solver.presolve import ledger
 from cpp_solver.relaxations.clusters import relaxation
 from cpp_solver.relaxations.clusters.pricers import signed
 from cpp_solver.tree import dispatch, sharing
 from cpp_solver.tree.checkpoint import Checkpoint
+from tests.switches import tally
 
 SENT = "tasks sent to workers"
 

@@ -7,7 +7,7 @@ from unittest import mock
 import numpy as np
 
 from cpp_solver.core.budget import Budget
-from cpp_solver.core.techniques import switched_off
+from tests.switches import switched_off
 
 CRITERIA = (
     "clique", "p-median", "radius", "diameter", "k-means", "variance", "split", "cut",

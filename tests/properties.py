@@ -8,12 +8,12 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 
 import cpp_solver as cpp
-from cpp_solver.core.techniques import switched_off
 from tests import brute_force
 from tests.claims import check
 from tests.problems import (
     without_local_search,
 )
+from tests.switches import switched_off
 
 seeds = st.integers(0, 2**32)
 

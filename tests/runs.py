@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from cpp_solver.core.budget import Budget
+from cpp_solver.core.context import Context
 from cpp_solver.criteria import criterion_named
 from cpp_solver.model.problem import Problem, renumbered
 from cpp_solver.model.rules import Rules
@@ -25,7 +26,7 @@ class StopsAt(Budget):
 
 
 def new_run(problem: Problem, polls: float = math.inf) -> Run:
-    return Run(problem, StopsAt(polls), np.random.default_rng(0))
+    return Run(problem, Context(StopsAt(polls)), np.random.default_rng(0))
 
 
 def squared_distances(points):

@@ -31,3 +31,7 @@ def test_no_test_module_imports_another():
             if isinstance(node, ast.ImportFrom) and node.module.startswith("tests"):
                 names = [*node.module.split("."), *(name.name for name in node.names)]
                 assert not any(name.startswith("test_") for name in names), path
+
+
+def test_no_state_travels_in_a_context_variable():
+    assert [file for file, node in nodes(ast.ImportFrom) if node.module == "contextvars"] == []

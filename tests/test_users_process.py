@@ -46,13 +46,14 @@ print(cpp.verify(signed(9), "proof").valid)
 """
 WITH_WORKERS = """
 import os
-from cpp_solver.core.techniques import counting
+from tests.switches import counting
 from tests.long_runs import SENT, waiting_for_workers
 from tests.tree.large_trees import solve
 
 before = dict(os.environ)
 with waiting_for_workers(), counting() as counts:
-    print(solve(workers=2).status, counts[SENT] > 0, os.environ == before)
+    status = solve(workers=2).status
+print(status, counts[SENT] > 0, os.environ == before)
 """
 
 

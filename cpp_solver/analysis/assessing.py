@@ -10,7 +10,7 @@ from cpp_solver.analysis.describing import Description, describe_clusters
 from cpp_solver.analysis.items import Items, refuse_options
 from cpp_solver.api import solve_request
 from cpp_solver.core.arrays import Ints
-from cpp_solver.core.budget import Budget, searching_at_most
+from cpp_solver.core.budget import Budget
 from cpp_solver.core.errors import InputError
 from cpp_solver.core.text import cells, finite, html_table, number, shortened, table
 from cpp_solver.io.side_files import column_values
@@ -168,8 +168,7 @@ def assess(
     if compare:
         search = replace(request.options, initial=None if broken else labels)
         seconds = max(budget.left() + SECONDS_TO_DESCRIBE, budget.seconds / 2)
-        with searching_at_most(min(seconds, budget.seconds)):
-            best = solve_request(replace(request, options=search))
+        best = solve_request(replace(request, options=search), seconds=min(seconds, budget.seconds))
     budget = Budget(max(budget.left(), SECONDS_FOR_AXIOMS))
     if not (interrupted := best is not None and best.interrupted):
         with budget.catching_interrupts():

@@ -1,7 +1,6 @@
 """`bounds`: what each relaxation proves and each heuristic finds, beside the optimum."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -12,11 +11,12 @@ from cpp_solver.analysis.items import Items, refuse_options
 from cpp_solver.analysis.wording import LP_DIGITS
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.budget import Budget
+from cpp_solver.core.context import Context
 from cpp_solver.core.effort import ROOT_SHARE
 from cpp_solver.core.errors import Infeasible
 from cpp_solver.core.rows import Rows, rows_of
-from cpp_solver.core.techniques import counting
 from cpp_solver.core.text import finite, html_table, number, percent, table
+from cpp_solver.core.workers import worker_pool
 from cpp_solver.heuristics.greedy import farthest_pair_greedy
 from cpp_solver.methods import semidefinite
 from cpp_solver.methods.fitting import require_edges
@@ -36,7 +36,6 @@ from cpp_solver.relaxations.edges.inequalities.users import Separators
 from cpp_solver.relaxations.edges.model import EdgeLP
 from cpp_solver.relaxations.edges.relaxation import EdgeRelaxation, all_families
 from cpp_solver.textbook import seminar
-from cpp_solver.tree.facilities import equipped
 from cpp_solver.tree.pairs import ROOT, subproblem_of
 
 HEURISTICS = ("greedy", "local search")
@@ -127,7 +126,7 @@ def bounds(data: Any, **options: Any) -> Bounds:
         problem, unit = build(request)
     except Infeasible as reason:
         return Bounds([], without_partition(request, budget, Status.INFEASIBLE, str(reason)))
-    exact = Run(problem, budget, np.random.default_rng(request.options.seed))
+    exact = Run(problem, Context(budget), np.random.default_rng(request.options.seed))
     exact.on_change = watcher = Watcher(request, unit)
     trial, began = exact.beside(problem), 0.0
     separators = None
@@ -136,7 +135,6 @@ def bounds(data: Any, **options: Any) -> Bounds:
         separators = Separators(request.options.separators, trial, exact)
     found: dict[str, tuple[float, bool, float]] = {}
     partitions: dict[str, Ints] = {}
-    counts: Counter[str] = Counter()
     rehearsal = rehearsing(problem, request.options.workers, "branch-and-price", "semidefinite")
     with budget.catching_interrupts(), rehearsal:
         stages = list(_stages(trial, partitions, separators))
@@ -149,8 +147,9 @@ def bounds(data: Any, **options: Any) -> Bounds:
                 found[name] = float(value), bool(complete), budget.elapsed() - began
                 began = budget.elapsed()
         if budget.remains():
-            facilities = equipped(exact, request.options.workers, request.options.scheduler)
-            with counting() as counts, facilities:
+            exact.context = Context(budget)  # so that its statistics are its own
+            wanted = request.options.workers, request.options.scheduler
+            with worker_pool(*wanted, exact.journal.notes) as exact.context.workers:
                 METHODS["auto"].run(exact)
     if separators is not None:
         separators.require_valid()
@@ -159,7 +158,7 @@ def bounds(data: Any, **options: Any) -> Bounds:
         if trial.labels is not None:
             exact.offer(trial.labels)
         exact.raise_lower(trial.lower, trial.bound.reason, for_all=True)
-    result = make_result(request, exact, watcher, counts)
+    result = make_result(request, exact, watcher)
     values = {name: objective(request, labels) for name, labels in partitions.items()}
     return Bounds(_rows(found, values, result, unit, budget.elapsed() - began), result)
 
@@ -171,7 +170,7 @@ def _stages(
     problem = trial.problem
 
     def heuristic(name: str, search: Callable[[Run], None]) -> tuple[float, bool]:
-        search(run := Run(problem, trial.budget, trial.rng))
+        search(run := Run(problem, trial.context, trial.rng))
         if run.labels is not None:
             trial.offer(run.labels)
             partitions[name] = run.labels
@@ -182,7 +181,7 @@ def _stages(
     yield "local search", lambda: heuristic("local search", METHODS["heuristic"].run)
     if EdgeRelaxation.serves(problem):
         ladder = _Ladder(trial)
-        triangles, *others = all_families(problem, trial.rng)
+        triangles, *others = all_families(trial)
         yield "size rows", lambda: ladder.climb([])
         yield "triangles", lambda: ladder.climb([triangles])
         if separators is not None:  # on a ladder of their own, since no other row may trust them
@@ -205,10 +204,10 @@ STARS = Family("2-partition", _violated_stars)
 
 def _cluster_lp(trial: Run) -> tuple[float, bool]:
     # With no partition to beat, the loop runs to the LP's own optimum.
-    run, clusters = trial.beside(trial.problem), ClusterRelaxation(trial.problem, trial.labels)
+    run, clusters = trial.beside(trial.problem), ClusterRelaxation(trial)
     if (root := subproblem_of(trial.problem, ROOT)) is None:
         return math.inf, True
-    complete = clusters.converge(clusters.enter(root), run) is not None or run.finished
+    complete = clusters.converge(clusters.enter(root, run), run) is not None or run.finished
     trial.raise_lower(*run.bound, for_all=True)
     return run.bound.value, complete
 
@@ -234,7 +233,7 @@ class _Ladder:
     def climb(self, families: list[Family], batch: int = 1) -> tuple[float, bool]:
         """With a large `batch` of cuts, every family is asked in each round."""
         budget, complete = self.trial.budget, False
-        for point, _, cuts in tighten(self.lp, families, budget, batch=batch):
+        for point, _, cuts in tighten(self.lp, families, self.trial.context, batch=batch):
             self.bound = max(self.bound, point.bound)
             self.trial.raise_lower(point.bound, point.reason, for_all=True)
             complete = self.bound == math.inf or (point.converged and not cuts and budget.remains())

@@ -53,10 +53,8 @@ def leave_time_to_draw(given: dict[str, Any], *paths: str | None) -> None:
     """A time limit that the user sets is for the whole command, so the search gets less."""
     limit = given["time_limit"]
     if any(paths) and limit is not None and 0 < limit < math.inf:
-        from cpp_solver.core.budget import searching_at_most
-
         seconds = max(limit - DRAWING_SECONDS * sum(map(bool, paths)), limit / 2)
-        click.get_current_context().with_resource(searching_at_most(seconds))
+        given["time_limit"] = seconds
         note(f"The search gets {seconds:g} s, and drawing the rest")
 
 

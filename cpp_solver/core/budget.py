@@ -1,25 +1,11 @@
 """The time that a search has left, and the two things that end it early."""
 
-import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 
 from cpp_solver.core.interrupts import on_interrupt
 from cpp_solver.core.jit import compilation
-
-_ceiling = ContextVar("ceiling", default=math.inf)
-
-
-@contextmanager
-def searching_at_most(seconds: float) -> Iterator[None]:
-    """Within the block no budget is longer, so that the caller has time for work of its own."""
-    token = _ceiling.set(seconds)
-    try:
-        yield
-    finally:
-        _ceiling.reset(token)
 
 
 def _now() -> float:
@@ -30,12 +16,11 @@ class Budget:
     """Wall time, less compilation. Once `remains` is false, it stays false."""
 
     def __init__(self, seconds: float) -> None:
-        self.seconds = min(seconds, _ceiling.get())
+        self.seconds = seconds
         self.interrupted = False
         self.satisfied = False  # the requested gap is reached
-        self.alarm: tuple[float, Callable[[], None]] | None = (
-            None  # a call for the first poll after
-        )
+        # A time, and a call for the first poll after it.
+        self.alarm: tuple[float, Callable[[], None]] | None = None
         self.restart()
 
     def restart(self) -> None:

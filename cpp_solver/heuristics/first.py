@@ -6,7 +6,6 @@ import numpy as np
 
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.effort import MAIN_SHARE, SETUP_SHARE
-from cpp_solver.core.techniques import is_on
 from cpp_solver.heuristics import starts
 from cpp_solver.heuristics.local_search import NAME
 from cpp_solver.model.groups import connected
@@ -23,7 +22,7 @@ REPAIR_STEPS, FEWEST_SWEEPS = 400_000, 250
 def first_partition(run: Run) -> None:
     """It reads a few rows of the weights, whatever time is left. Only a repair takes longer."""
     problem = run.problem
-    if problem.n_groups <= FEW or _starts_from_centers(problem) or not is_on(NAME):
+    if problem.n_groups <= FEW or _starts_from_centers(problem) or not run.context.is_on(NAME):
         return
     if problem.rules.max_clusters >= problem.n_groups:
         run.offer(problem.group_of)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from importlib import import_module
 
 from cpp_solver.core.arrays import Ints
-from cpp_solver.core.techniques import is_on
 from cpp_solver.model.run import Run
 
 # It has settled once this many attempts, each longer than the last, reach the same best value,
@@ -21,6 +20,7 @@ RANKING = ("multilevel", "memetic", "k_means", "constrained")
 class LocalSearch:
     def __init__(self, run: Run) -> None:
         self.run = run
+        self._is_on = run.context.is_on(NAME)
         self.attempts = 0
         self.made_before = 0  # by a run whose checkpoint this one goes on from
         self._search = _attempts(run)
@@ -29,7 +29,7 @@ class LocalSearch:
 
     def improve(self, attempts: int = 1) -> None:
         """Make more attempts. The first is quick, and always made."""
-        for _ in range(attempts if is_on(NAME) else 0):
+        for _ in range(attempts if self._is_on else 0):
             if self.attempts and not self.run.goes_on():
                 return
             self.attempts += 1
@@ -44,7 +44,7 @@ class LocalSearch:
 
     @property
     def settled(self) -> bool:
-        return self._agreements > AGREEMENTS or self._failures > PATIENCE or not is_on(NAME)
+        return self._agreements > AGREEMENTS or self._failures > PATIENCE or not self._is_on
 
     def settle(self) -> None:
         self.improve()
@@ -54,13 +54,13 @@ class LocalSearch:
     def persist(self) -> None:
         """Use what time is left. With no limit, stop once settled."""
         self.settle()
-        while self.run.goes_on() and math.isfinite(self.run.budget.seconds) and is_on(NAME):
+        while self.run.goes_on() and math.isfinite(self.run.budget.seconds) and self._is_on:
             self.improve()
 
 
 def complete(run: Run, labels: Ints) -> None:
     """Start from these clusters, and place the items whose label is -1."""
-    if run.problem.rules.bind_clusters and is_on(NAME):
+    if run.problem.rules.bind_clusters and run.context.is_on(NAME):
         from cpp_solver.heuristics.constrained import complete
 
         complete(run, labels)

@@ -9,15 +9,15 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import copy_context
+from dataclasses import replace
 
 import numpy as np
 
 from cpp_solver.core.budget import Budget
+from cpp_solver.core.workers import SHORT_RUN
 from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.model.run import Run
 from cpp_solver.tree.dispatch import POLL_SECONDS
-from cpp_solver.tree.workers import SHORT_RUN, crew
 
 HELD_BACK = 0.5  # of the time limit
 FIRST_TURN = 0.1  # of the time limit; a thread starts after a second at the latest
@@ -33,10 +33,14 @@ class SideSearch:
 
     def start(self) -> None:
         run = self.run
-        self._own = Run(run.problem, Budget(self._left()), np.random.default_rng(SEED))
+        self._own = Run(
+            run.problem,
+            replace(run.context, budget=Budget(self._left())),
+            np.random.default_rng(SEED),
+        )
         self._search = LocalSearch(self._own)
-        if crew().cores > 1:
-            self._thread = threading.Thread(target=copy_context().run, args=(self._in_thread,))
+        if run.context.workers.cores > 1:
+            self._thread = threading.Thread(target=self._in_thread)
             self._thread.start()
         else:
             run.budget.alarm = self._began + FIRST_TURN * self._seconds, self._take_turn
@@ -58,11 +62,11 @@ class SideSearch:
         return self._began + self._seconds - self.run.budget.elapsed()
 
     def _in_thread(self) -> None:
-        budget = self._search.run.budget
+        budget, workers = self._search.run.budget, self.run.context.workers
 
         def give_way() -> None:
             """Until it would have its first turn, it takes no core from the proof's workers."""
-            while (is_early := budget.elapsed() < FIRST_TURN * self._seconds) and crew().is_busy:
+            while (is_early := budget.elapsed() < FIRST_TURN * self._seconds) and workers.is_busy:
                 time.sleep(POLL_SECONDS)
             budget.alarm = (0.0, give_way) if is_early else None
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 
 from cpp_solver.core.effort import MAIN_SHARE, ROOT_SHARE
-from cpp_solver.core.techniques import is_on
 from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.model.run import Run
 from cpp_solver.relaxations.combinatorial import raise_combinatorial_bound
@@ -36,7 +35,7 @@ def solve(
         if saved is not None:
             edges.restore(*saved)
         if edges.is_ascending:
-            if is_on("dual ascent"):
+            if run.context.is_on("dual ascent"):
                 with run.budget.share(ROOT_SHARE):
                     edges.ascend(run, search.improve, patient)
             if not run.goes_on() or hands_over(run) or not edges.fits_simplex:

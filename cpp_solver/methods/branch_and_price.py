@@ -37,7 +37,7 @@ def solve(run: Run, search: LocalSearch, max_nodes: float = math.inf) -> None:
         solver = _on_caps()(problem)
         explore_shared(run, solver, solver.root, search.improve, max_nodes)
         return
-    clusters = ClusterRelaxation(problem, run.labels, None if is_small else complete)
+    clusters = ClusterRelaxation(run, None if is_small else complete)
     with keeping(run, clusters.name, clusters.state) as saved:
         if saved is None:
             clusters.warm_up(run)

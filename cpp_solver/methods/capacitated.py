@@ -5,12 +5,10 @@ import math
 import numpy as np
 
 from cpp_solver.core.effort import SETUP_SHARE
-from cpp_solver.core.techniques import is_on
 from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.relaxations.location.capacitated.tree import (
-    NAME,
     CapacitatedTree,
     binding_resources,
 )
@@ -26,7 +24,7 @@ QUICK_ROOT = 500  # items; with more, a partition should not wait for the root's
 
 
 def serves(problem: Problem) -> bool:
-    if problem.criterion.center is not np.add or problem.worst or not is_on(NAME):
+    if problem.criterion.center is not np.add or problem.worst:
         return False
     return len(sites_of(problem)[0]) * problem.n <= MAX_CELLS
 

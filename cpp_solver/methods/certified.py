@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from cpp_solver.core.effort import ROOT_SHARE
-from cpp_solver.core.techniques import switched_off
 from cpp_solver.core.tolerances import ROUNDING
 from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.methods import auto
 from cpp_solver.methods.coverage import require_covered_options, require_covered_problem
 from cpp_solver.methods.table import METHODS, Method
-from cpp_solver.model.evidence import UNCHECKED, Evident, needs_clusters
+from cpp_solver.model.evidence import Evident, needs_clusters
 from cpp_solver.model.options import TREE_METHODS
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.request import Request
@@ -25,7 +24,7 @@ from cpp_solver.presolve.merging import BONDS, LINKS
 from cpp_solver.presolve.splitting import SPLITTING
 
 CHECKED_STEPS = {AS_CLIQUE.name, LINKS.name, BONDS.name, SPLITTING.name, components.NAME}
-OFF = {UNCHECKED, "sparse networks"} | steps.NAMES - CHECKED_STEPS
+OFF = {"sparse networks"} | steps.NAMES - CHECKED_STEPS
 CHECKED_TURNS = (
     "semidefinite",
     "branch_and_cut",
@@ -53,9 +52,9 @@ class Certified(Method):
                 self.plain.run(first, **settings)
             if first.labels is not None:
                 run.offer(first.labels)
-        with switched_off(OFF):
-            _raise_evident_bound(run)
-            replace(method, module="certified").run(run, wanted=method.module)
+        run.context = replace(run.context.without(OFF), certifying=True)
+        _raise_evident_bound(run)
+        replace(method, module="certified").run(run, wanted=method.module)
 
 
 def certified(method: Method, request: Request) -> Method:

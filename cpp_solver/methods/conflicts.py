@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cpp_solver.core.budget import Budget
+from cpp_solver.core.context import Context
 from cpp_solver.core.errors import Infeasible
 from cpp_solver.core.text import shortened
 from cpp_solver.criteria import criterion_named
@@ -151,5 +152,5 @@ def cannot_hold(request: Request, budget: Budget) -> bool:
     weights, clique = np.zeros(apart.shape), criterion_named("clique")
     problem = Problem(weights, apart, group_of, rules, clique, integral=True)
     with budget.share(TRIAL_SHARE):
-        METHODS["auto"].run(run := Run(problem, budget, np.random.default_rng(0)))
+        METHODS["auto"].run(run := Run(problem, Context(budget), np.random.default_rng(0)))
     return run.finished and run.labels is None

@@ -11,7 +11,6 @@ from itertools import combinations
 from cpp_solver.core.arrays import Floats
 from cpp_solver.core.effort import SETUP_SHARE
 from cpp_solver.core.rows import Rows, no_rows, rows_of
-from cpp_solver.core.techniques import tally
 from cpp_solver.heuristics.greedy import farthest_pair_greedy
 from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.methods import branch_and_cut
@@ -23,7 +22,6 @@ from cpp_solver.presolve.steps import presolve
 from cpp_solver.relaxations.edges.engines.cbc import Cbc, linked_model
 from cpp_solver.relaxations.edges.inequalities.family import Family
 from cpp_solver.relaxations.edges.inequalities.sizes import MAX_SQUARED_TOTAL, row_scale
-from cpp_solver.relaxations.edges.inequalities.users import users_cuts
 from cpp_solver.relaxations.edges.model import EdgeLP
 from cpp_solver.textbook import seminar
 
@@ -47,7 +45,7 @@ def solve(
         with run.budget.share(SETUP_SHARE):
             search.improve(2)
 
-    users = {family.name: traced.separator_of(family) for family in users_cuts()}
+    users = {family.name: traced.separator_of(family) for family in run.context.user_cuts}
     separators = {**seminar.TRIANGLES, **users, **seminar.TWO_PARTITIONS}
     for step in seminar.cutting_planes(model, separators, traced.solve_lp):
         traced.record("lp", step)
@@ -108,7 +106,7 @@ class TracedModel:
     def record(self, stage: str, step: seminar.Round, other_triangles: Rows | None = None) -> None:
         x, family, cuts = step
         if cuts:
-            tally(f"{family} cuts", len(cuts))
+            self.run.context.count(f"{family} cuts", len(cuts))
         has_tried_stars = stage == "lp" and (not cuts or family in seminar.TWO_PARTITIONS)
         event = Round(
             stage=stage,

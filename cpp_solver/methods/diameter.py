@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from cpp_solver.core.effort import WORK_PER_POLL
-from cpp_solver.core.techniques import is_on, tally
 from cpp_solver.heuristics.outliers import isolate_outliers
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
@@ -36,8 +35,8 @@ def solve(run: Run) -> None:
     _solve_without_sizes(run)
     has_only_sizes = rules.bind_clusters and rules.are_plain and len(rules.cluster_counts) == 1
     is_small = rules.max_clusters <= MAX_SIZED_COLORS and problem.n_groups <= MAX_SIZED_GROUPS
-    if problem.worst and has_only_sizes and is_small and is_on(SIZED) and run.goes_on():
-        tally(SIZED)
+    if problem.worst and has_only_sizes and is_small and run.context.is_on(SIZED) and run.goes_on():
+        run.context.count(SIZED)
         bisect(run, partial(settles_with_sizes, run, linked_spans(problem)), SIZED_EFFORT)
 
 

@@ -58,7 +58,7 @@ def _run_on(sample: Ints, run: Run) -> Run:
     problem = run.problem.on_items(sample, rules)
     pool = Pool(problem, tolerance=lambda labels: run.upper - run.cutoff if run.pool.best else 0.0)
     pool.cap(run.cutoff)
-    part = Run(problem, run.budget, run.rng, Journal(), pool)
+    part = Run(problem, run.context, run.rng, Journal(), pool)
     if run.labels is not None:
         part.offer(run.labels[sample])
     return part

@@ -1,13 +1,13 @@
 """Fit a method to a request for a certificate or with separators, or refuse the request."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from cpp_solver.core.effort import SETUP_SHARE
 from cpp_solver.core.errors import InputError
-from cpp_solver.core.techniques import switched_off
+from cpp_solver.core.workers import WorkerPool
 from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.methods.table import METHODS, Method
 from cpp_solver.model.problem import Problem
@@ -15,7 +15,6 @@ from cpp_solver.model.request import Request
 from cpp_solver.model.run import Run
 from cpp_solver.presolve import steps
 from cpp_solver.presolve.as_clique import AS_CLIQUE
-from cpp_solver.tree.facilities import equipped
 
 ON_EDGES = ("auto", "branch-and-cut", "cutting-plane")
 
@@ -72,9 +71,11 @@ class Separating(Method):
 
         renumbering = steps.NAMES - {AS_CLIQUE.name}
         # Good partitions expose a wrong cut, which might itself keep the method from finding them.
-        witness = Run(run.problem, run.budget, np.random.default_rng(0))
+        witness = Run(run.problem, run.context, np.random.default_rng(0))
         with run.budget.share(SETUP_SHARE):
             LocalSearch(witness).improve()
-        alone, separators = equipped(run, 1, None), Separators(self.functions, run, witness)
-        with alone, switched_off(renumbering), separators.active():
-            self.plain.run(run, **settings)
+        separators = Separators(self.functions, run, witness)
+        context = run.context.without(renumbering)
+        run.context = replace(context, workers=WorkerPool(), user_cuts=(separators.family,))
+        self.plain.run(run, **settings)
+        separators.require_valid()

@@ -8,7 +8,6 @@ import numpy as np
 
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.effort import SETUP_SHARE
-from cpp_solver.core.techniques import is_on, tally
 from cpp_solver.heuristics.local_search import LocalSearch, complete
 from cpp_solver.model.problem import Problem, renumbered
 from cpp_solver.model.rules import Rules
@@ -30,7 +29,7 @@ def serves(problem: Problem) -> bool:
     criterion, rules = problem.criterion, problem.rules
     is_local = criterion.additive and not (criterion.looks_outside or problem.worst)
     are_many = rules.max_clusters * MAX_MEMBERS >= problem.n >= FEWEST_REGIONS * FIRST_REGION
-    return is_local and are_many and rules.are_plain and rules.bind_clusters and is_on(NAME)
+    return is_local and are_many and rules.are_plain and rules.bind_clusters
 
 
 def solve(run: Run, search: LocalSearch, regions: bool = True) -> None:
@@ -72,14 +71,14 @@ def _solve_region(run: Run, labels: Ints, items: Ints) -> None:
     problem = _part(run.problem, items, int(labels.max() - start.max()))
     if not ClusterRelaxation.serves(problem):
         return
-    part = Run(problem, run.budget, run.rng)
+    part = Run(problem, run.context, run.rng)
     part.offer(start)
-    before, clusters = part.upper, ClusterRelaxation(problem, start, complete)
+    before, clusters = part.upper, ClusterRelaxation(part, complete)
     TreeSearch(part, RyanFoster(clusters), ROOT).advance(MAX_NODES)
     if part.labels is not None and part.upper < before:
         labels = labels.copy()
         labels[items] = len(labels) + part.labels
-        tally(NAME, run.offer(labels))
+        run.context.count(NAME, run.offer(labels))
 
 
 def _part(problem: Problem, items: Ints, others: int) -> Problem:

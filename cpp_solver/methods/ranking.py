@@ -15,9 +15,10 @@ import numpy as np
 
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.budget import Budget
+from cpp_solver.core.context import Context
 from cpp_solver.core.effort import MAIN_SHARE
 from cpp_solver.core.errors import Infeasible
-from cpp_solver.core.techniques import counting
+from cpp_solver.core.workers import worker_pool
 from cpp_solver.methods.conflicts import infeasible_result
 from cpp_solver.methods.table import Method, NotServed
 from cpp_solver.model.building import build
@@ -29,7 +30,6 @@ from cpp_solver.model.request import Request
 from cpp_solver.model.result import Result, Status
 from cpp_solver.model.run import Journal, Run
 from cpp_solver.tree.alternatives import Alternative, settle
-from cpp_solver.tree.facilities import equipped
 from cpp_solver.tree.node import Node
 from cpp_solver.tree.pairs import PairDecisions, subproblem_of
 
@@ -50,11 +50,12 @@ def best_results(request: Request, count: int, method: Method) -> list[Result]:
     if method.objection(replace(problem, apart=~np.eye(problem.n, dtype=np.bool_))):
         raise NotServed(f"the method {method.name} finds one partition only")
     options, results, ranking = request.options, list[Result](), Ranking(problem, count)
-    first = Run(problem, budget, np.random.default_rng(options.seed))
-    with budget.catching_interrupts(), equipped(first, options.workers, options.scheduler):
+    first = Run(problem, Context(budget), np.random.default_rng(options.seed))
+    workers = worker_pool(options.workers, options.scheduler, first.journal.notes)
+    with budget.catching_interrupts(), workers as first.context.workers:
         results += _one_by_one(request, unit, first, ranking, method)
     if not results:
-        return [make_result(request, first, Watcher(request, unit), Counter())]
+        return [make_result(request, first, Watcher(request, unit))]
     if results[0].status is Status.INFEASIBLE:
         return [infeasible_result(request, budget)]
     # A later search may beat one that was cut short. Every bound holds in the new order too.
@@ -74,17 +75,18 @@ def _one_by_one(
     start_from_initial(request, run)
     overtime = None
     for left in range(count, 0, -1):
-        with budget.share(max(1 / left, share)), counting() as counts:
+        with budget.share(max(1 / left, share)):
             ranking.find_next(run, method)
         if run.labels is not None or left == count:
-            yield make_result(request, run, watcher, counts)
+            yield make_result(request, run, watcher)
         share, budget.satisfied = share * run.finished, False
         if not budget.remains():
             overtime = overtime or Budget(OVERTIME_SECONDS)
         if run.labels is None or left == 1 or (overtime and not overtime.remains()):
             return
         ranking.take(run.labels)
-        run = Run(run.problem, budget, run.rng, Journal(notes=run.journal.notes))
+        context = replace(run.context, counts=Counter())
+        run = Run(run.problem, context, run.rng, Journal(notes=run.journal.notes))
         run.on_change = watcher = Watcher(request, unit)
 
 

@@ -17,15 +17,15 @@ import numpy as np
 
 from cpp_solver.core.bits import pack
 from cpp_solver.core.budget import Budget
+from cpp_solver.core.context import Context
 from cpp_solver.core.jit import at_first_miss
-from cpp_solver.core.techniques import switched_off
+from cpp_solver.core.workers import ONE_THREAD, WorkerPool
 from cpp_solver.heuristics import local_search
 from cpp_solver.methods.table import METHODS
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.model.sparse import SparseProblem
 from cpp_solver.tree.pairs import ROOT, subproblem_of
-from cpp_solver.tree.workers import ONE_THREAD, Crew
 
 MAX_ITEMS = 1000  # a copy of a larger problem would take much memory
 MOMENT = 0.5  # seconds of search, for each stage
@@ -36,7 +36,7 @@ def rehearsing(problem: Problem, workers: int | None, *methods: str) -> Iterator
     """Within the block, these methods will run. Nothing starts unless a kernel must be compiled."""
 
     def start() -> None:
-        if problem.n <= MAX_ITEMS and Crew(workers).cores > 1 and not hasattr(sys, "frozen"):
+        if problem.n <= MAX_ITEMS and WorkerPool(workers).cores > 1 and not hasattr(sys, "frozen"):
             with suppress(OSError):  # then this process compiles them all
                 second = stack.enter_context(_started(problem, methods))
                 stack.callback(second.kill)
@@ -62,14 +62,14 @@ def rehearse(problem: Problem, methods: tuple[str, ...]) -> None:
         problem = problem.dense()
 
     def for_a_moment() -> Run:
-        return Run(problem, Budget(MOMENT), np.random.default_rng(0))
+        off = frozenset([local_search.NAME])  # the first process starts with that
+        return Run(problem, Context(Budget(MOMENT), off), np.random.default_rng(0))
 
-    with switched_off([local_search.NAME]):  # the first process starts with that
-        for name in methods:
-            if name == "branch-and-price" or (name == "auto" and _ends_in_pricing(for_a_moment())):
-                _price_backwards(for_a_moment())
-            elif not METHODS[name].objection(problem):
-                METHODS[name].run(for_a_moment())
+    for name in methods:
+        if name == "branch-and-price" or (name == "auto" and _ends_in_pricing(for_a_moment())):
+            _price_backwards(for_a_moment())
+        elif not METHODS[name].objection(problem):
+            METHODS[name].run(for_a_moment())
 
 
 def _ends_in_pricing(run: Run) -> bool:
@@ -95,8 +95,8 @@ def _price_backwards(run: Run) -> None:
     pricer, count = pricer_type(problem, root.group_of, root.groups), len(root.groups.size)
     no_cuts = np.empty((count, 0), np.int64), np.empty((0, 1))
     duals = Duals(np.zeros(count), 0.0, np.zeros(len(problem.rules.low)), *no_cuts)
-    pricer.cheapest(duals, 0.0, Budget(MOMENT))
-    pricer.guess(duals, pack(np.eye(1, count, dtype=np.bool_)), Budget(MOMENT))
+    pricer.cheapest(duals, 0.0, Context(Budget(MOMENT)))
+    pricer.guess(duals, pack(np.eye(1, count, dtype=np.bool_)), Context(Budget(MOMENT)))
 
 
 if __name__ == "__main__":

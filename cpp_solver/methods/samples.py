@@ -13,7 +13,6 @@ from scipy.spatial import KDTree
 
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.effort import MAIN_SHARE, SETUP_SHARE
-from cpp_solver.core.techniques import tally
 from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.methods.semidefinite import raise_root_bound
 from cpp_solver.model.pool import Pool
@@ -76,7 +75,7 @@ def raise_sample_bound(run: Run, count: int) -> None:
         # One slow sample may take more than its share, since most are quicker.
         with run.budget.share(min(1.0, 1.5 / (count - sample))):
             bounds.append(_bound_of(run, np.flatnonzero(sample_of == sample)))
-    tally("samples", len(bounds))
+    run.context.count("samples", len(bounds))
     total = math.fsum(max(0.0, bound.value) for bound in bounds)
     total -= MISFIT * problem.masses.sum() * problem.largest_weight
     run.raise_lower(total, SampleBounds(sample_of, tuple(bounds)), for_all=True)
@@ -98,7 +97,7 @@ def _bound_of(run: Run, items: Ints) -> Bound:
     rules = Rules.on_size(np.ones(n, np.int64), 1, n - k + 1, k, k)
     problem = whole.on_items(items, rules).unlinked()
     pool = Pool(problem, tolerance=lambda labels: problem.value(labels) * k / n / 3)
-    part = Run(problem, run.budget, run.rng, pool=pool)
+    part = Run(problem, run.context, run.rng, pool=pool)
     if run.labels is not None:
         part.offer(run.labels[items])
     LocalSearch(part).improve(2)

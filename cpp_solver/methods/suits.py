@@ -5,7 +5,6 @@ These are measured rules of thumb. They decide how soon a proof comes, and never
 
 from typing import Any
 
-from cpp_solver.core.techniques import is_on
 from cpp_solver.methods.enumeration import MAX_GROUPS
 from cpp_solver.model.run import Run
 
@@ -37,7 +36,7 @@ def enumeration(run: Run) -> bool:
     """It is quick on a few items, and huge weights do not blur it as they do an LP."""
     groups = run.problem.n_groups
     is_few = groups <= TINY or (groups <= MAX_GROUPS and run.problem.has_huge_weights)
-    return is_few and is_on("enumeration of a few items")
+    return is_few and run.context.is_on("enumeration of a few items")
 
 
 def location(run: Run) -> bool:

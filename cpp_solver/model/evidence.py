@@ -3,17 +3,10 @@
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cpp_solver.core.arrays import Ints
-from cpp_solver.core.techniques import is_on
 
 if TYPE_CHECKING:
     from cpp_solver.model.problem import Problem
     from cpp_solver.model.run import Bound, Run
-
-UNCHECKED = "unchecked bounds"  # the technique that is off in a run for a certificate
-
-
-def certifying() -> bool:
-    return not is_on(UNCHECKED)
 
 
 def needs_clusters(problem: "Problem") -> bool:
@@ -24,10 +17,6 @@ def needs_clusters(problem: "Problem") -> bool:
 
 class Evident(str):
     """An argument that the checker finds for itself. It cannot follow any other in words."""
-
-
-def counts_for_nothing(reason: object) -> bool:
-    return type(reason) is str and certifying()
 
 
 class Restated(NamedTuple):

@@ -75,7 +75,8 @@ def without_partition(request: Request, budget: Budget, status: Status, message:
     )
 
 
-def make_result(request: Request, run: Run, watcher: Watcher, counts: Counter[str]) -> Result:
+def make_result(request: Request, run: Run, watcher: Watcher) -> Result:
+    counts = run.context.counts
     unit, labels, journal = watcher.unit, run.labels, run.journal
     status, reason = _status(request, run)
     on_data = (note[0].upper() + note[1:] for note in request.instance.notes)

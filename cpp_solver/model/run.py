@@ -9,8 +9,9 @@ import numpy as np
 
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.budget import Budget
+from cpp_solver.core.context import Context
 from cpp_solver.core.tolerances import EXACT_VALUE, ROUNDING, VALUE_NOISE
-from cpp_solver.model.evidence import Restated, Visit, certifying, counts_for_nothing
+from cpp_solver.model.evidence import Restated, Visit
 from cpp_solver.model.pool import Pool
 from cpp_solver.model.problem import Problem
 
@@ -40,12 +41,12 @@ class Run:
     def __init__(
         self,
         problem: Problem,
-        budget: Budget,
+        context: Context,
         rng: np.random.Generator,
         journal: Journal | None = None,
         pool: Pool | None = None,
     ) -> None:
-        self.problem, self.budget, self.rng = problem, budget, rng
+        self.problem, self.context, self.rng = problem, context, rng
         self.journal, self.pool = journal or Journal(), pool or Pool(problem)
         self.on_change: Callable[[Run], None] = lambda run: None
         self.memory: Callable[[], Any] = lambda: None  # what a node has learnt so far
@@ -57,7 +58,7 @@ class Run:
 
     def beside(self, problem: Problem) -> "Run":
         """A run on the same clock, whose findings stay its own."""
-        return Run(problem, self.budget, self.rng, self.journal)
+        return Run(problem, self.context, self.rng, self.journal)
 
     def relaxed(self, problem: Problem, divisor: int = 1) -> "Run":
         """A run whose partitions are offered to this one, and its bounds too, over `divisor`.
@@ -78,6 +79,10 @@ class Run:
         if self.labels is not None:
             inner.offer(self.labels)
         return inner
+
+    @property
+    def budget(self) -> Budget:
+        return self.context.budget
 
     @property
     def labels(self) -> Ints | None:
@@ -108,7 +113,7 @@ class Run:
 
         Infinity says that none is left. A bound `for_all` holds past the cutoff too.
         """
-        if counts_for_nothing(reason):
+        if self._counts_for_nothing(reason):
             return
         if bound > self.bound.value and self.closes(bound):
             past = self.pool.past_cutoff
@@ -119,7 +124,7 @@ class Run:
 
     def note(self, lemma: object) -> None:
         """For a certificate: why a node gives up some of its partitions, or how it branches."""
-        if certifying():
+        if self.context.certifying:
             self._lemmas.append(lemma)
 
     def as_visit(self, children: list[Any]) -> Visit:
@@ -130,11 +135,15 @@ class Run:
 
         A search that saw finer differences than this run can may have `proved` the partition.
         """
-        if counts_for_nothing(reason):
+        if self._counts_for_nothing(reason):
             return
         self._is_over, self._proved_inside = True, proved
         self.bound = max(self.bound, Bound(float(bound), reason), key=lambda known: known.value)
         self.on_change(self)
+
+    def _counts_for_nothing(self, reason: object) -> bool:
+        """Tell whether this is an argument in words, which no certificate can hold."""
+        return self.context.certifying and type(reason) is str
 
     def mark_root(self) -> None:
         if self.root_bound == -math.inf:
@@ -174,7 +183,7 @@ class Run:
         index = np.arange(self.problem.n) if stands_for is None else stands_for
         hidden = (self.pool.hidden + hidden) / unit
         pool = Pool(problem, 1, lambda labels: self.pool.tolerance(labels[index]) / unit, hidden)
-        inner, forwarded = Run(problem, self.budget, self.rng, self.journal, pool), None
+        inner, forwarded = Run(problem, self.context, self.rng, self.journal, pool), None
 
         def doubt(value: float) -> float:
             """The error in converting a value of about this size."""
@@ -191,7 +200,9 @@ class Run:
                 forwarded = inner.labels
                 self.offer(inner.labels[index], wins_ties=True)
             self.root_bound = max(self.root_bound, outward(inner.root_bound))
-            reason = Restated(step, inner, merges) if certifying() else inner.bound.reason
+            reason = (
+                Restated(step, inner, merges) if self.context.certifying else inner.bound.reason
+            )
             if inner.finished:
                 self.conclude(outward(inner.lower), reason, inner.proved)
             else:
@@ -203,7 +214,7 @@ class Run:
             inner.offer(start)
         elif math.isfinite(self.pool.past_cutoff):  # someone else holds a partition
             pool.cap((self.cutoff - offset + doubt(self.cutoff)) / unit)
-        if not certifying():  # our reason says nothing in its terms
+        if not self.context.certifying:  # our reason says nothing in its terms
             known = (self.lower - offset - doubt(self.lower)) / unit
             inner.raise_lower(known, self.bound.reason, for_all=True)
         inner.on_change = forward

@@ -8,7 +8,6 @@ from functools import partial
 
 from cpp_solver.core.effort import SETUP_SHARE
 from cpp_solver.core.errors import Infeasible
-from cpp_solver.core.techniques import tally
 from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.model.links import misfit_of_groups
 from cpp_solver.model.run import Run
@@ -18,7 +17,7 @@ from cpp_solver.tree.alternatives import Alternative, settle, take_turn
 
 
 def solve_cases(run: Run, solve: Callable[[Run], None]) -> None:
-    tally("cases of the rules")
+    run.context.count("cases of the rules")
     problem = run.problem
     cases = []
     for choice in problem.rules.cases:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
-from cpp_solver.core.techniques import is_on
+from cpp_solver.core.context import Context
 from cpp_solver.criteria.costs import members_by_cluster
 from cpp_solver.io.instance import MAX_DENSE_ITEMS, PairList
 from cpp_solver.model.groups import components
@@ -29,12 +29,12 @@ class Parts(NamedTuple):
     piece: Callable[[int, Ints], Problem]  # from a component's number and members
 
 
-def parts_of(problem: Problem) -> Parts | None:
+def parts_of(problem: Problem, context: Context) -> Parts | None:
     """Splitting a cluster between the components of the attracting pairs costs nothing."""
     if isinstance(problem, SparseProblem):
-        is_one_network = _stays_sparse(problem) and not problem.component_of.any()
-        return None if is_one_network else sparse_parts(problem)
-    if not (problem.is_clique and problem.rules.are_local and is_on(NAME)):
+        is_one_network = _stays_sparse(problem, context) and not problem.component_of.any()
+        return None if is_one_network else sparse_parts(problem, context)
+    if not (problem.is_clique and problem.rules.are_local and context.is_on(NAME)):
         return None
     linked = (problem.weights < 0) & ~problem.apart
     if problem.has_groups:
@@ -45,8 +45,10 @@ def parts_of(problem: Problem) -> Parts | None:
     return dense_parts(problem, component_of)
 
 
-def _stays_sparse(problem: Problem) -> bool:
-    return problem.n > MAX_DENSE_ITEMS or (problem.n > SMALL_NETWORK and is_on("sparse networks"))
+def _stays_sparse(problem: Problem, context: Context) -> bool:
+    return problem.n > MAX_DENSE_ITEMS or (
+        problem.n > SMALL_NETWORK and context.is_on("sparse networks")
+    )
 
 
 def dense_parts(problem: Problem, component_of: Ints) -> Parts:
@@ -60,7 +62,7 @@ def dense_parts(problem: Problem, component_of: Ints) -> Parts:
     return Parts(component_of, np.where(single, 0.0, floor), single, piece)
 
 
-def sparse_parts(problem: SparseProblem) -> Parts:
+def sparse_parts(problem: SparseProblem, context: Context) -> Parts:
     component_of = problem.component_of
     start, members = members_by_cluster(component_of)
     count, counts = len(start) - 1, np.diff(start)
@@ -85,7 +87,7 @@ def sparse_parts(problem: SparseProblem) -> Parts:
         if (model := problem.null_model) is not None:
             model = model._replace(out=model.out[members], into=model.into[members])
         part = _on(problem, members, pairs=pairs, apart_pairs=place[apart], null_model=model)
-        return part if _stays_sparse(part) else part.dense()
+        return part if _stays_sparse(part, context) else part.dense()
 
     owner = component_of[first[pair_order]]
     complete = (np.diff(pair_start) == counts * (counts - 1) // 2) | (

@@ -9,20 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from cpp_solver.core.arrays import Ints
-from cpp_solver.core.budget import Budget
-from cpp_solver.core.techniques import tally
+from cpp_solver.core.context import Context
 from cpp_solver.core.tolerances import ROUNDING, VALUE_NOISE
 from cpp_solver.criteria.costs import members_by_cluster
 from cpp_solver.heuristics.local_search import LocalSearch
-from cpp_solver.model.evidence import Summed, certifying
+from cpp_solver.model.evidence import Summed
 from cpp_solver.model.pool import Pool
 from cpp_solver.model.precision import tolerance
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Journal, Run
 from cpp_solver.presolve.components import NAME, Parts, restricted
 from cpp_solver.tree.dispatch import Job, work_through
-from cpp_solver.tree.keeping import has_checkpoint
-from cpp_solver.tree.workers import crew
 
 MIN_SECONDS = 0.05  # for a component's first turn
 REPORT_SECONDS, PAUSE_PER_REPORT = 0.1, 20  # or so many times what the last report took
@@ -41,7 +38,7 @@ def solve_parts(run: Run, parts: Parts, solve: Solve) -> None:
 
     Each has its share of the time. Those that ran out get another turn.
     """
-    tally(NAME)
+    run.context.count(NAME)
     ledger = Ledger(run, parts)
     try:
         ledger.report()
@@ -86,10 +83,10 @@ class Opening(NamedTuple):
     hidden: float
     seed: int
 
-    def run(self, budget: Budget, journal: Journal) -> Run:
+    def run(self, context: Context, journal: Journal) -> Run:
         piece, share = self.piece, self.tolerance_share
         pool = Pool(piece, 1, lambda labels: share * tolerance(piece, labels), self.hidden)
-        part = Run(piece, budget, np.random.default_rng(self.seed), journal, pool)
+        part = Run(piece, context, np.random.default_rng(self.seed), journal, pool)
         part.offer(self.labels)
         return part
 
@@ -162,13 +159,13 @@ class Ledger:
         start = Opening(
             piece, restricted(self._fallback, own), tolerance_share, whole.pool.hidden, seed
         )
-        part = start.run(whole.budget, whole.journal)
+        part = start.run(whole.context, whole.journal)
 
         def enter(_: Run) -> None:
             # A turn that ends in a proof decides ties too, so that a finished run repeats.
             if part.labels is not None and (part.upper < self._upper[component] or part.finished):
                 self._labels[own], self._upper[component] = first + part.labels, part.upper
-            if part.lower > self._lower[component] and certifying():
+            if part.lower > self._lower[component] and whole.context.certifying:
                 self.reason.runs[component] = part
             self._lower[component] = max(self._lower[component], part.lower)
             self.finished[component] = part.finished
@@ -205,7 +202,7 @@ def _take_turns(
             return None
         start, part = ledger.run_on(component := shared.popleft(), tolerance_share)
         out[start.seed] = component, part
-        return start, crew().size * share_of(component)
+        return start, run.context.workers.size * share_of(component)
 
     def take(task: tuple[Opening, float], outcome: Ending) -> bool:
         component, part = out.pop(task[0].seed)
@@ -221,7 +218,7 @@ def _take_turns(
         of_shared, of_last = int(counts[list(shared)].sum()), int(counts[waiting[-1]])
         items_left = of_shared
         with run.budget.share(of_shared / (of_shared + of_last)):
-            work_through(Job(_turn_apart, solve), hand_out, take, run.budget)
+            work_through(Job(_turn_apart, solve), hand_out, take, run.context)
         again += [*(component for component, _ in out.values()), *shared]
         items_left = of_last
     one_by_one(waiting[-1:])
@@ -231,8 +228,12 @@ def _take_turns(
 
 def _are_worth_sharing(components: list[int], run: Run) -> bool:
     """What a worker does inside a component is not on record."""
-    is_recorded = certifying() or has_checkpoint() or run.journal.keeps_steps
-    return len(components) > 2 and not is_recorded and len(components) > crew().size > 1
+    is_recorded = (
+        run.context.certifying or run.context.checkpoint is not None or run.journal.keeps_steps
+    )
+    return (
+        len(components) > 2 and not is_recorded and len(components) > run.context.workers.size > 1
+    )
 
 
 def _turn(solve: Solve, part: Run, share: float) -> Ending:
@@ -244,12 +245,12 @@ def _turn(solve: Solve, part: Run, share: float) -> Ending:
     )
 
 
-def _turn_apart(solve: Solve, task: tuple[Opening, float], budget: Budget) -> Ending:
-    return _turn(solve, task[0].run(budget, Journal()), task[1])
+def _turn_apart(solve: Solve, task: tuple[Opening, float], context: Context) -> Ending:
+    return _turn(solve, task[0].run(context, Journal()), task[1])
 
 
 def _adopt(part: Run, outcome: Ending) -> None:
-    tally(SHARED)
+    part.context.count(SHARED)
     part.journal.methods += outcome.methods
     if outcome.labels is not None:
         part.offer(outcome.labels, wins_ties=True)

@@ -8,7 +8,6 @@ from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.core.jit import vector_kernel, vector_part
 from cpp_solver.core.tolerances import EXACT_VALUE
-from cpp_solver.model.evidence import certifying
 from cpp_solver.model.groups import find_root, merge, penalised
 from cpp_solver.model.problem import Problem, renumbered
 from cpp_solver.model.run import Run
@@ -51,7 +50,9 @@ def _merge_bonds(run: Run) -> Run:
     problem = run.problem
     weights = penalised(problem.weights, problem.apart, np.empty_like(problem.weights))
     exact = _adds_exactly(problem)
-    if certifying() and problem.has_huge_weights and not exact:  # the sums are not exact enough
+    if (
+        run.context.certifying and problem.has_huge_weights and not exact
+    ):  # the sums are not exact enough
         return run
     return merged(run, *_safe_merges(weights, exact))
 

@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from cpp_solver.model.evidence import certifying
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.rules import Rules
 from cpp_solver.model.run import Run
@@ -20,7 +19,7 @@ def _serves(problem: Problem) -> bool:
     free_number = rules.max_clusters >= min(problem.n, rules.total_size // rules.min_size)
     if not (rules.are_plain and free_number and _largest_needed(problem) < rules.max_size):
         return False
-    if problem.is_k_means and not certifying():
+    if problem.is_k_means:
         # Without points, it is a split drawn at random that costs no more on average.
         return problem.points is not None or (rules.size.max() == 1 and not problem.has_groups)
     return problem.is_clique and problem.least_weight >= 0
@@ -32,6 +31,8 @@ def _largest_needed(problem: Problem) -> int:
 
 
 def _apply(run: Run) -> Run:
+    if run.context.certifying and not run.problem.is_clique:  # the checker knows no other
+        return run
     rules, largest = run.problem.rules, _largest_needed(run.problem)
     fewest = min(max(rules.min_clusters, -(-rules.total_size // largest)), rules.max_clusters)
     rules = Rules.on_size(rules.size, rules.min_size, largest, fewest, rules.max_clusters)

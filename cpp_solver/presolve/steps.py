@@ -6,8 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from cpp_solver.core.techniques import is_on, tally
-from cpp_solver.model.evidence import Evident, certifying
+from cpp_solver.model.evidence import Evident
 from cpp_solver.model.run import Run
 from cpp_solver.model.sparse import SparseProblem
 from cpp_solver.presolve import components
@@ -48,7 +47,7 @@ def presolve(run: Run, solve: Callable[[Run], None]) -> None:
     if run.problem.n == 1:
         run.offer(np.zeros(1, np.int64))
         run.raise_lower(math.inf, Evident("one item is left"))
-    elif (parts := components.parts_of(run.problem)) is not None:
+    elif (parts := components.parts_of(run.problem, run.context)) is not None:
         solve_parts(run, parts, partial(presolve, solve=solve))
     elif not run.finished:
         solve(_through(ON_EACH_COMPONENT, run))
@@ -57,8 +56,8 @@ def presolve(run: Run, solve: Callable[[Run], None]) -> None:
 def _through(steps: tuple[PresolveStep, ...], run: Run) -> Run:
     for step in steps:
         # A certificate knows the cut only as a clique problem.
-        is_wanted = is_on(step.name) or (step is AS_CLIQUE and certifying())
+        is_wanted = run.context.is_on(step.name) or (step is AS_CLIQUE and run.context.certifying)
         if step.serves(run.problem) and is_wanted and not run.finished:
             before, run = run, step.apply(run)
-            tally(step.name, run is not before)
+            run.context.count(step.name, run is not before)
     return run

@@ -14,7 +14,6 @@ import numpy as np
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.core.jit import inner_part, vector_kernel
-from cpp_solver.core.techniques import tally
 from cpp_solver.model.run import Run
 from cpp_solver.model.sparse import Network, SparseProblem
 
@@ -41,7 +40,7 @@ class Roads(NamedTuple):
 def raise_cycle_bound(run: Run, phases: int = PHASES) -> None:
     problem = run.problem
     assert isinstance(problem, SparseProblem)
-    tally(NAME)
+    run.context.count(NAME)
     network, weight, n = problem.network, problem.pairs.weight, problem.n
     attracts = weight < 0
     capacity = -weight[attracts]

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from cpp_solver.core.effort import SETUP_SHARE
-from cpp_solver.core.techniques import switched_off
 from cpp_solver.heuristics.greedy import farthest_pair_greedy
 from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.methods.table import METHODS, Method, NotServed
@@ -39,8 +38,9 @@ class Textbook(Method):
     def run(self, run: Run, **settings: Any) -> None:
         run.journal.methods.append(self.name)
         _start(run)
-        with switched_off(SHORTCUTS + (() if run.problem.rules.bind_number else CUTS_ON_NUMBER)):
-            explore(run, RyanFoster(self.relax(run)), ROOT)
+        off = SHORTCUTS + (() if run.problem.rules.bind_number else CUTS_ON_NUMBER)
+        run.context = run.context.without(off)
+        explore(run, RyanFoster(self.relax(run)), ROOT)
 
 
 def _start(run: Run) -> None:
@@ -69,7 +69,7 @@ EXPLAINED = {
         _textbook(
             "branch-and-price",
             serves=ClusterRelaxation.serves,
-            relax=lambda run: ClusterRelaxation(run.problem, run.labels),
+            relax=ClusterRelaxation,
         ),
         _textbook(
             "branch-and-cut",

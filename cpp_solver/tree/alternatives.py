@@ -33,7 +33,7 @@ def take_turn(
     """`others` bounds all other partitions. A `pool` keeps several, and then sets the cutoff."""
     problem = alternative.problem()
     own = Pool(problem, 1, run.pool.tolerance, run.pool.hidden)
-    part, forwarded = Run(problem, run.budget, run.rng, run.journal, own), None
+    part, forwarded = Run(problem, run.context, run.rng, run.journal, own), None
 
     def follow(_: Run) -> None:
         nonlocal forwarded

@@ -18,6 +18,7 @@ from zipfile import ZipFile
 import numpy as np
 from numpy.lib.format import read_array, write_array
 
+from cpp_solver.core.context import State
 from cpp_solver.core.errors import InputError
 from cpp_solver.core.files import replacing
 from cpp_solver.core.tolerances import ROUNDING
@@ -27,13 +28,7 @@ from cpp_solver.model.reporting import log
 from cpp_solver.model.request import Request
 from cpp_solver.model.run import Run
 from cpp_solver.tree.identity import problem_key, request_identity
-from cpp_solver.tree.keeping import (
-    LASTING,
-    State,
-    keeping_in,
-    standing,
-    take_up,
-)
+from cpp_solver.tree.keeping import LASTING, standing, take_up
 
 KIND, FORMAT = "cpp-solver checkpoint", 2
 LEAST_PAUSE = 0.5  # seconds between two saves
@@ -59,10 +54,9 @@ def checkpointing(request: Request, run: Run, unit: float) -> Iterator[None]:
         on_change(run)
         checkpoint.save_if_due()
 
-    run.on_change = also_save
+    run.on_change, run.context.checkpoint = also_save, checkpoint
     try:
-        with keeping_in(checkpoint):
-            yield
+        yield
     finally:
         checkpoint.save()
         if checkpoint.error is not None:

@@ -1,4 +1,4 @@
-"""Deal out tasks to the crew, and take their results in order.
+"""Deal out tasks to the workers, and take their results in order.
 
 A result depends on its task alone. So it does not matter who works it out: a worker, or a thread
 here while the workers are starting or if one was lost.
@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cpp_solver.core.budget import Budget
-from cpp_solver.core.techniques import counting, switched_off, switches, tally
-from cpp_solver.tree.workers import SHORT_RUN, crew, stopping_if_cancelled
+from cpp_solver.core.context import Context
+from cpp_solver.core.workers import SHORT_RUN, stopping_if_cancelled
 
 BACKLOG = 4  # tasks that are out for each worker, so that a slow one holds up no other
 POLL_SECONDS = 0.05
@@ -24,9 +24,16 @@ REHEARSAL_SECONDS = 0.05  # of a first task, in which a worker loads its kernels
 
 
 class Job(NamedTuple):
-    work: Callable[[Any, Any, Budget], Any]  # of the briefing, a task and the time
+    work: Callable[[Any, Any, Context], Any]  # of the briefing and a task
     briefing: Any  # what all tasks share
     is_compiled: bool = False  # it holds no lock of Python's, so threads are as good as processes
+
+
+class Switches(NamedTuple):
+    """The part of a context that a task takes along. Its clock and counts are its own."""
+
+    off: frozenset[str]
+    certifying: bool
 
 
 @dataclass(eq=False)
@@ -41,48 +48,51 @@ class Call:
 
 
 def work_through(
-    job: Job, hand_out: Callable[[], Any], take: Callable[[Any, Any], bool], budget: Budget
+    job: Job, hand_out: Callable[[], Any], take: Callable[[Any, Any], bool], context: Context
 ) -> None:
-    """`hand_out` gives a task or None. `take` gets each with its result, and says to go on."""
-    if crew().size == 1:
-        while budget.remains() and (task := hand_out()) is not None:
-            if not take(task, job.work(job.briefing, task, budget)):
+    """Do a job's tasks while there is time.
+
+    `hand_out` gives a task or None. `take` gets each with its result, and says whether to go on.
+    """
+
+    def deliver(call: Call) -> bool:
+        assert call.future is not None
+        result, counts = call.future.result()
+        context.counts.update(counts)
+        return take(call.task, result)
+
+    if context.workers.size == 1:
+        while context.budget.remains() and (task := hand_out()) is not None:
+            if not take(task, job.work(job.briefing, task, context)):
                 return
         return
-    with Dispatcher(job, budget) as dispatcher:
+    with Dispatcher(job, context) as dispatcher:
         calls = dispatcher.calls
-        while budget.remains():
-            while len(calls) < BACKLOG * crew().size and (task := hand_out()) is not None:
+        while context.budget.remains():
+            while len(calls) < BACKLOG * context.workers.size and (task := hand_out()) is not None:
                 calls.append(Call(task))
-            if not calls or (dispatcher.finish_first() and not _deliver(calls.popleft(), take)):
+            if not calls or (dispatcher.finish_first() and not deliver(calls.popleft())):
                 return
         for call in dispatcher.wind_up():
-            _deliver(call, take)
-
-
-def _deliver(call: Call, take: Callable[[Any, Any], bool]) -> bool:
-    assert call.future is not None
-    result, counts = call.future.result()
-    for technique, times in counts.items():
-        tally(technique, times)
-    return take(call.task, result)
+            deliver(call)
 
 
 class Dispatcher(ExitStack):
-    def __init__(self, job: Job, budget: Budget) -> None:
+    def __init__(self, job: Job, context: Context) -> None:
         super().__init__()
-        self.job, self.budget, self.crew, self.off = job, budget, crew(), switches()
+        self.job, self.budget, self.workers = job, context.budget, context.workers
+        self._switches = Switches(context.off, context.certifying)
         self.calls: deque[Call] = deque()
-        is_local = self.crew.client is None
-        self._seats_here = self.crew.size if job.is_compiled and is_local else 1
-        self._seats_apart = self.crew.size - self._seats_here * is_local
+        is_local = self.workers.client is None
+        self._seats_here = self.workers.size if job.is_compiled and is_local else 1
+        self._seats_apart = self.workers.size - self._seats_here * is_local
         self._threads = self.enter_context(ThreadPoolExecutor(self._seats_here))
         self._budgets: list[Budget] = []  # of the threads
         self._is_over = False
         self._message: Any = None
         self._rehearsal: Future[Any] | None = None
-        self.crew.is_busy = True
-        self.callback(self.crew.cancel_tasks)
+        self.workers.is_busy = True
+        self.callback(self.workers.cancel_tasks)
         self.callback(self._stop)
 
     def finish_first(self) -> bool:
@@ -113,7 +123,7 @@ class Dispatcher(ExitStack):
                 call.future = self._send(call.task, self.budget.left())
                 taken[False] += 1
             elif taken[True] < self._seats_here and (
-                call.is_here or not (are_ready and self.crew.client)
+                call.is_here or not (are_ready and self.workers.client)
             ):
                 call.future = self._threads.submit(self._work_here, call.task, self.budget.left())
                 call.is_here = True
@@ -121,9 +131,9 @@ class Dispatcher(ExitStack):
 
     def _workers_are_ready(self) -> bool:
         """Have the workers load their kernels on a first task, and tell whether they have."""
-        if self.crew.is_alone:
+        if self.workers.is_alone:
             return False
-        is_due = self.crew.client or self.budget.elapsed() > SHORT_RUN
+        is_due = self.workers.client or self.budget.elapsed() > SHORT_RUN
         if self._rehearsal is None and is_due:
             for _ in range(self._seats_apart):
                 self._rehearsal = self._send(self.calls[0].task, REHEARSAL_SECONDS)
@@ -133,28 +143,28 @@ class Dispatcher(ExitStack):
     def _send(self, task: Any, seconds: float) -> Future[Any] | None:
         try:
             if self._message is None:
-                message = self.crew.posted(pickle.dumps((self.job, self.off)))
+                message = self.workers.posted(pickle.dumps((self.job, self._switches)))
                 self._message = self.enter_context(message)
-            return self.crew.submit(_work_apart, self._message, task, seconds)
+            return self.workers.submit(_work_apart, self._message, task, seconds)
         except BrokenExecutor:  # a process was lost
-            self.crew.replace_processes()
+            self.workers.replace_processes()
         except Exception as error:  # such as no temporary folder, no semaphore or no scheduler
-            self.crew.go_alone(error)
+            self.workers.go_alone(error)
         self._rehearsal = None
         return None
 
     def _take_back_failures(self) -> None:
         """Do here what a worker failed at, or what no worker is left for."""
-        are_lost = self.crew.has_lost_its_cluster()
+        are_lost = self.workers.has_lost_its_cluster()
         if are_lost:
-            self.crew.report("Dask had no worker for some of the search, which went on here")
+            self.workers.report("Dask had no worker for some of the search, which went on here")
         for call in self.calls:
             if call.future is not None and not call.is_here:
                 has_failed = self._has_failed(call.future) if call.future.done() else are_lost
                 if has_failed:
                     call.future, call.is_here = None, True
         if are_lost and self._rehearsal is not None and self._rehearsal.done():
-            self.crew.cancel_tasks()
+            self.workers.cancel_tasks()
             self._rehearsal = None  # the next one waits until a worker has come back
 
     def _has_failed(self, future: Future[Any]) -> bool:
@@ -163,19 +173,19 @@ class Dispatcher(ExitStack):
             return False
         cause = "it was cancelled" if future.cancelled() else str(future.exception())
         headline = cause.partition("\n")[0].partition(". ")[0]
-        self.crew.report(f"A worker failed, and its work was done here: {headline}")
+        self.workers.report(f"A worker failed, and its work was done here: {headline}")
         return True
 
     def _work_here(self, task: Any, seconds: float) -> tuple[Any, Counter[str]]:
         self._budgets.append(budget := Budget(seconds))
         budget.interrupted |= self._is_over
         try:
-            return _work(self.job, self.off, task, budget)
+            return _work(self.job, self._switches, task, budget)
         finally:
             self._budgets.remove(budget)
 
     def _stop(self) -> None:
-        self._is_over, self.crew.is_busy = True, False
+        self._is_over, self.workers.is_busy = True, False
         for budget in self._budgets.copy():
             budget.interrupted = True
 
@@ -184,17 +194,17 @@ def _has_result(future: Future[Any]) -> bool:
     return not future.cancelled() and future.exception() is None
 
 
-def _work(job: Job, off: frozenset[str], task: Any, budget: Budget) -> tuple[Any, Counter[str]]:
-    with switched_off(off), counting() as counts:
-        return job.work(job.briefing, task, budget), counts
+def _work(job: Job, switches: Switches, task: Any, budget: Budget) -> tuple[Any, Counter[str]]:
+    context = Context(budget, switches.off, switches.certifying)
+    return job.work(job.briefing, task, context), context.counts
 
 
 def _work_apart(message: bytes | Path, task: Any, seconds: float) -> tuple[Any, Counter[str]]:
-    job, off = _opened(message)
+    job, switches = _opened(message)
     with stopping_if_cancelled(budget := Budget(seconds)):
-        return _work(job, off, task, budget)
+        return _work(job, switches, task, budget)
 
 
 @lru_cache(maxsize=1)
-def _opened(message: bytes | Path) -> tuple[Job, frozenset[str]]:
+def _opened(message: bytes | Path) -> tuple[Job, Switches]:
     return pickle.loads(message.read_bytes() if isinstance(message, Path) else message)

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from cpp_solver.core.arrays import Ints
-from cpp_solver.core.budget import Budget
-from cpp_solver.model.evidence import Evident, Visit, certifying
+from cpp_solver.core.context import Context
+from cpp_solver.model.evidence import Evident, Visit
 from cpp_solver.model.pool import Incumbent, Pool
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Bound, Journal, Run
@@ -68,7 +68,7 @@ def process(
     solver: NodeSolver,
     node: Node,
     cutoff: Cutoff,
-    budget: Budget,
+    context: Context,
     rng: np.random.Generator,
     keeps_steps: bool = False,
     on_change: Callable[[Run], None] | None = None,
@@ -78,7 +78,7 @@ def process(
     pool = Pool(solver.problem, tolerance=lambda labels: 0.0)
     pool.cap(cutoff.value)
     pool.best += [cutoff.incumbent] if cutoff.incumbent else []
-    run = Run(solver.problem, budget, rng, Journal(keeps_steps=keeps_steps), pool)
+    run = Run(solver.problem, context, rng, Journal(keeps_steps=keeps_steps), pool)
     run.raise_lower(node.bound, INHERITED)
     run.on_change = on_change or run.on_change
     children = solver.solve(node, run)
@@ -86,5 +86,5 @@ def process(
     found = [kept.labels for kept in pool.best if kept is not cutoff.incumbent]
     children = [] if run.finished else children
     visit = run.as_visit([child.decisions for child in children])
-    visits = {node.decisions: visit} if certifying() else {}
+    visits = {node.decisions: visit} if context.certifying else {}
     return NodeResult(run.bound, children, found, run.journal.trace, visits)

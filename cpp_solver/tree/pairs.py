@@ -7,8 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from cpp_solver.core.arrays import Ints
-from cpp_solver.core.techniques import tally
-from cpp_solver.model.evidence import Evident, certifying
+from cpp_solver.model.evidence import Evident
 from cpp_solver.model.groups import Groups, connected, merge
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
@@ -73,9 +72,9 @@ class RyanFoster:
         if run.finished:
             return []
         # A certificate and an explanation visit each node once.
-        if not (run.budget.remains() or certifying() or run.journal.keeps_steps):
+        if not (run.budget.remains() or run.context.certifying or run.journal.keeps_steps):
             return [node._replace(memory=memory)]
-        tally(f"branching on {self.relaxation.name}")
+        run.context.count(f"branching on {self.relaxation.name}")
         if pair is None or not _is_open(subproblem, pair):
             pair = any_pair
         together, apart = node.decisions

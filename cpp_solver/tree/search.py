@@ -3,12 +3,10 @@
 import math
 from collections.abc import Callable
 
-from cpp_solver.core.techniques import tally
-from cpp_solver.model.evidence import Tree, certifying
+from cpp_solver.model.evidence import Tree
 from cpp_solver.model.run import Run
 from cpp_solver.model.trace import NodeVisit
 from cpp_solver.tree.frontier import Frontier, OpenNode
-from cpp_solver.tree.keeping import save_if_due
 from cpp_solver.tree.node import Cutoff, Node, NodeResult, NodeSolver, process
 
 FIRST_INTERLUDE = 16  # nodes
@@ -38,7 +36,7 @@ class TreeSearch:
         """Process nodes here, one by one, until so many are explored."""
         while self.frontier and self.explored < until and self.run.goes_on():
             entry = self.frontier.hand_out()
-            tally("nodes")
+            self.run.context.count("nodes")
             self.absorb(entry, self._processed(entry), nodes=1)
 
     def absorb(self, entry: OpenNode, result: NodeResult, nodes: int) -> None:
@@ -56,7 +54,7 @@ class TreeSearch:
         if self.explored >= self._next_interlude:
             self._interlude()
             self._next_interlude *= 4
-        save_if_due()
+        run.context.save_if_due()
 
     def _processed(self, entry: OpenNode) -> NodeResult:
         run, elsewhere = self.run, self.frontier.bound(without=entry)
@@ -64,15 +62,15 @@ class TreeSearch:
         def follow(inner: Run) -> None:
             if inner.labels is not None and inner.upper < run.upper:
                 run.offer(inner.labels)
-            if certifying():  # the search may end before this node does
+            if run.context.certifying:  # the search may end before this node does
                 self.record.visits[entry.node.decisions] = inner.as_visit([])
             run.raise_lower(min(inner.bound.value, elsewhere), self.record)
             inner.pool.cap(run.cutoff)
             self._in_hand = entry.node, inner
-            save_if_due()
+            run.context.save_if_due()
 
         steps = run.journal.keeps_steps
-        return process(self.solver, entry.node, Cutoff.of(run), run.budget, run.rng, steps, follow)
+        return process(self.solver, entry.node, Cutoff.of(run), run.context, run.rng, steps, follow)
 
 
 def explore(

@@ -12,9 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpp_solver.core.budget import Budget
+from cpp_solver.core.context import Context
 from cpp_solver.core.random import new_seed
-from cpp_solver.core.techniques import tally
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.tree.dispatch import BACKLOG, Job, work_through
@@ -22,7 +21,6 @@ from cpp_solver.tree.frontier import OpenNode
 from cpp_solver.tree.node import Cutoff, Node, NodeResult, NodeSolver, ResumableSolver, process
 from cpp_solver.tree.resuming import resuming
 from cpp_solver.tree.search import TreeSearch
-from cpp_solver.tree.workers import crew
 
 NODES_TIMES_PAIRS = 100_000  # about a second's work, for a relaxation on all pairs
 # Seconds' worth of nodes: before the sharing begins, and in a subtree at least and at most.
@@ -65,7 +63,7 @@ def explore_shared(
     with resuming(search, solver, root):
         search.advance(min(math.ceil(HEAD_START * a_second), max_nodes))
         is_shared = max_nodes == math.inf and not run.journal.keeps_steps
-        if is_shared and search.frontier and run.goes_on() and crew().size > 1:
+        if is_shared and search.frontier and run.goes_on() and run.context.workers.size > 1:
             _share(search, a_second)
         search.advance(max_nodes)
 
@@ -81,26 +79,28 @@ def _share(search: TreeSearch, a_second: float) -> None:
         if not frontier:
             return None
         # Short subtrees, while there are too few nodes to go round.
-        seconds = min(max(len(frontier) / (BACKLOG * crew().size), LEAST_SUBTREE), MOST_SUBTREE)
+        seconds = min(
+            max(len(frontier) / (BACKLOG * run.context.workers.size), LEAST_SUBTREE), MOST_SUBTREE
+        )
         entry, nodes = frontier.hand_out(), math.ceil(seconds * a_second)
         task = Assignment(entry.node, Cutoff.of(run), nodes, new_seed(run.rng))
         out[id(task)] = entry
         return task
 
     def take(task: Assignment, outcome: tuple[NodeResult, int]) -> bool:
-        tally(NAME)
+        run.context.count(NAME)
         search.absorb(out.pop(id(task)), *outcome)
         return not run.finished
 
-    work_through(Job(_work, (run.problem, _frozen(search.solver))), hand_out, take, run.budget)
+    work_through(Job(_work, (run.problem, _frozen(search.solver))), hand_out, take, run.context)
 
 
 def _work(
-    briefing: tuple[Problem, bytes], task: Assignment, budget: Budget
+    briefing: tuple[Problem, bytes], task: Assignment, context: Context
 ) -> tuple[NodeResult, int]:
     """The result, and the number of nodes behind it."""
     subtree, rng = Subtree(_thawed(*briefing), task.max_nodes), np.random.default_rng(task.seed)
-    result = process(subtree, task.node, task.cutoff, budget, rng)
+    result = process(subtree, task.node, task.cutoff, context, rng)
     return result._replace(visits=subtree.search.record.visits), subtree.search.explored
 
 

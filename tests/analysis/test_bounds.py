@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 import cpp_solver as cpp
-from cpp_solver.tree.workers import crew
 from tests.conftest import STAR
 
 
@@ -70,7 +69,8 @@ def test_an_option_of_a_single_search_is_refused(option, tmp_path):
 def test_the_exact_search_gets_the_workers(monkeypatch):
     seen = []
     monkeypatch.setattr(
-        "cpp_solver.methods.table.presolve", lambda run, solve: seen.append(crew().size)
+        "cpp_solver.methods.table.presolve",
+        lambda run, solve: seen.append(run.context.workers.size),
     )
     cpp.bounds([1, 5, 6, 7, 8, 2], min_size=2, workers=2)
     assert seen[-1] == 2

@@ -7,7 +7,6 @@ off, so that the others must do the work, and some are stopped at a random poll,
 resumed.
 """
 
-from cpp_solver.core.techniques import counting
 from tests.hunt.handicaps import on_workers
 from tests.hunt.trials import (
     classic,
@@ -20,6 +19,7 @@ from tests.hunt.trials import (
     sited,
     small,
 )
+from tests.switches import counting
 
 __all__ = [
     "classic",

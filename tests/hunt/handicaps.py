@@ -5,10 +5,9 @@ from unittest import mock
 
 import loky
 
-from cpp_solver.core.techniques import switched_off
+from cpp_solver.core.workers import WorkerPool
 from cpp_solver.methods.table import NotServed
 from cpp_solver.presolve import steps
-from cpp_solver.tree.workers import Crew
 from tests.long_runs import (
     in_small_pieces,
     sharing_everything,
@@ -18,6 +17,7 @@ from tests.long_runs import (
 from tests.problems import (
     stopping_at_poll,
 )
+from tests.switches import switched_off
 
 FAMILIES = ("2-partition cuts", "odd wheel cuts", "pigeon cuts", "forest cuts", "Gomory cuts")
 PRICERS = ("depth-first pricer", "signed pricer", "centre pricer")
@@ -72,7 +72,7 @@ def on_workers(count):
         stack.enter_context(mock.patch.object(loky, "cpu_count", lambda: count))
         if count > 1:
             processes = stack.enter_context(loky.ProcessPoolExecutor(count - 1))
-            stack.enter_context(mock.patch.object(Crew, "processes", processes))
+            stack.enter_context(mock.patch.object(WorkerPool, "processes", processes))
             stack.enter_context(sharing_everything())
             stack.enter_context(waiting_for_workers())
         yield

@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 import cpp_solver as cpp
-from cpp_solver.core.techniques import tally
 from cpp_solver.networkx import modularity_communities
 from cpp_solver.sklearn import CliquePartition
 from tests import brute_force
@@ -28,6 +27,7 @@ from tests.problems import (
     roster_rules,
     seminar_variant,
 )
+from tests.switches import tally
 
 EXACT = ("branch-and-cut", "branch-and-price")
 RARE = ("heuristic", "greedy", "enumerate", "semidefinite", *["auto"] * 5)

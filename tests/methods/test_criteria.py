@@ -10,7 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cpp_solver as cpp
-from cpp_solver.core.techniques import counting
 from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.methods import diameter_sample, mean_cluster
 from cpp_solver.model.rules import Rules
@@ -27,6 +26,7 @@ from tests.problems import (
 )
 from tests.properties import examples, proves, seeds
 from tests.runs import assert_brackets
+from tests.switches import counting
 
 ANCHORED = ("p-median", "radius", "diameter", "split", "dispersion")
 OBJECTIVES = [(criterion, 0) for criterion in ANCHORED] + [(criterion, 1) for criterion in CRITERIA]

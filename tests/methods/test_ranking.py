@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import cpp_solver as cpp
-from cpp_solver.core.techniques import switched_off
 from cpp_solver.methods import ranking
 from tests import brute_force
 from tests.claims import check_best
 from tests.problems import planar, signed, stopping_at_poll
+from tests.switches import switched_off
 
 
 @pytest.mark.parametrize("method", ["auto", "branch-and-cut", "branch-and-price"])

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 from cpp_solver.core.jit import kernel
-from cpp_solver.core.techniques import counting
 from cpp_solver.methods import rehearsal
 from cpp_solver.methods.rehearsal import rehearse, rehearsing
 from cpp_solver.model.building import build
 from cpp_solver.model.options import Options
 from cpp_solver.model.request import make_request
 from cpp_solver.relaxations.clusters.pricers.depth_first import DepthFirstPricer
+from tests.switches import counting
 
 
 def problem_of(n, **options):

@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cpp_solver as cpp
-from cpp_solver.core.techniques import switched_off
 from cpp_solver.methods import suits
 from tests import brute_force
 from tests.claims import check
 from tests.problems import planar, random_problem, stopping_at_poll
 from tests.properties import examples, seeds
+from tests.switches import switched_off
 
 LOWERED = {"SLOW_LP": 1, "MANY_FOR_A_PROOF": 1, "TINY_CLUSTER": 1, "SMALL_CLUSTER": 2}
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import cpp_solver as cpp
-from cpp_solver.core.techniques import switched_off
 from cpp_solver.criteria import criterion_named
 from tests import brute_force
 from tests.claims import check
 from tests.problems import distances, random_rules, random_siting, stopping_at_poll
+from tests.switches import switched_off
 
 LINE = np.array([[0.0], [1.0], [2.0], [10.0], [11.0], [13.0]])
 

@@ -5,10 +5,10 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 import cpp_solver as cpp
-from cpp_solver.core.techniques import switched_off
 from tests.brute_force import optimum
 from tests.claims import check
 from tests.problems import without_local_search
+from tests.switches import switched_off
 
 GRID = [(10 * (i % 4), 10 * (i // 4)) for i in range(16)]
 EVEN = {"n_clusters": 4, "balanced": True}

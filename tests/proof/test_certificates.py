@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import cpp_solver as cpp
-from cpp_solver.core.techniques import switched_off
 from tests.certificates import check_agreement, solve_and_verify
 from tests.problems import planar, signed, stopping_at_poll
+from tests.switches import switched_off
 
 CHAIN = [(item, item + 1) for item in range(20)]
 

@@ -13,7 +13,6 @@ import numpy as np
 import pytest
 
 import cpp_solver as cpp
-from cpp_solver.core.techniques import switched_off
 from cpp_solver.proof.arrays import numbers, wholes
 from cpp_solver.proof.checker import ON_PAIRS, clusters
 from cpp_solver.proof.checker.goals import ONE, Dense, Goal
@@ -23,6 +22,7 @@ from cpp_solver.proof.hints import sum_of_squares
 from tests import brute_force
 from tests.claims import check_bounds
 from tests.problems import distances, random_rules
+from tests.switches import switched_off
 
 N = 7
 AIDS = ["local search", "2-partition cuts", "Gomory cuts"]

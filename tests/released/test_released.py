@@ -7,9 +7,9 @@ from zipfile import ZipFile
 import pytest
 
 import cpp_solver as cpp
-from cpp_solver.core.techniques import switched_off
 from cpp_solver.tree import resuming
 from tests.released.requests import CERTIFICATES, CHECKPOINTS, FILES, RESULT, data_in
+from tests.switches import switched_off
 
 OPTIMA = {
     "pairs": -24,

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 import cpp_solver as cpp
-from cpp_solver.core.techniques import switched_off
 from tests.long_runs import sharing_everything
+from tests.switches import switched_off
 
 TREES = ["branch-and-cut", "branch-and-price", "semidefinite"]
 # Without these, a tree is large and finds its own partitions.

@@ -14,11 +14,11 @@ import pytest
 
 import cpp_solver as cpp
 from cpp_solver.core.budget import Budget
-from cpp_solver.core.techniques import counting
 from cpp_solver.relaxations.clusters.pricers import signed_pieces
 from cpp_solver.tree import checkpoint
 from tests.long_runs import in_small_pieces, killed_at_save
 from tests.problems import stopping_at_poll
+from tests.switches import counting
 from tests.tree.large_trees import TREES, optimum, signs, solve
 
 

@@ -8,7 +8,6 @@ import pytest
 from scipy.linalg import block_diag
 
 import cpp_solver as cpp
-from cpp_solver.core.techniques import counting, switched_off
 from cpp_solver.presolve import ledger
 from cpp_solver.relaxations.clusters.pricers import signed_pieces
 from cpp_solver.relaxations.clusters.sources import Generated
@@ -17,6 +16,7 @@ from tests import brute_force
 from tests.claims import check
 from tests.long_runs import SENT, in_small_pieces, sharing_everything, waiting_for_workers
 from tests.problems import random_problem, stopping_at_poll
+from tests.switches import counting, switched_off
 from tests.tree.large_trees import AIDS, TREES, optimum, signs, solve
 
 

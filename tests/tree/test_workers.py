@@ -11,19 +11,21 @@ from unittest import mock
 import psutil
 import pytest
 
+from cpp_solver.core import workers
 from cpp_solver.core.budget import Budget
-from cpp_solver.tree import dispatch, workers
+from cpp_solver.core.context import Context
+from cpp_solver.tree import dispatch
 from tests.long_runs import waiting_for_workers
 from tests.programs import start_python
 from tests.tree.large_trees import optimum, solve
 
 ORPHANING = """
 import os, time
-from cpp_solver.tree.workers import Crew
+from cpp_solver.core.workers import WorkerPool
 
-with Crew(2) as crew:
-    crew.submit(exec, "import os; os.getppid = lambda was=os.getppid(): was").result()  # Windows
-    print(crew.submit(os.getpid).result(), crew._folder, flush=True)
+with WorkerPool(2) as pool:
+    pool.submit(exec, "import os; os.getppid = lambda was=os.getppid(): was").result()  # Windows
+    print(pool.submit(os.getpid).result(), pool._folder, flush=True)
     time.sleep(60)
 """
 
@@ -102,15 +104,16 @@ def test_a_dask_worker_with_other_code_is_reported(client, monkeypatch, name, ou
 
 def test_a_dask_worker_without_the_package_is_reported(client):
     with mock.patch("importlib.util.find_spec", lambda name: None):
-        crew = workers.Crew(1, client, notes := [])
-        crew.check_cluster()
-    assert crew.client is None and "lacks the package" in notes[0]
+        pool = workers.WorkerPool(1, client, notes := [])
+        pool.check_cluster()
+    assert pool.client is None and "lacks the package" in notes[0]
 
 
 at_work = []
 
 
-def work_until_stopped(briefing, task, budget):
+def work_until_stopped(briefing, task, context):
+    budget = context.budget
     is_on_dask = "Dask" in current_thread().name
     if is_on_dask and budget.seconds > dispatch.REHEARSAL_SECONDS:
         at_work.append(task)
@@ -126,8 +129,10 @@ def test_ctrl_c_stops_the_dask_worker_too(client):
         had_begun, budget.interrupted = soon(lambda: bool(at_work)), True
         return had_begun
 
-    with workers.employing(1, client, notes := []), ThreadPoolExecutor(1) as thread:
+    with workers.worker_pool(1, client, notes := []) as pool, ThreadPoolExecutor(1) as thread:
         had_begun = thread.submit(interrupt)
-        dispatch.work_through(job, lambda: "task", lambda task, result: True, budget)
+        dispatch.work_through(
+            job, lambda: "task", lambda task, result: True, Context(budget, workers=pool)
+        )
     assert not notes
     assert had_begun.result() and soon(lambda: not at_work)

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from cpp_solver.core.arrays import Floats
-from cpp_solver.core.techniques import is_on, tally
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.relaxations.clusters.worst import CapRelaxation
@@ -42,8 +41,8 @@ class CenterBranching:
         decisions, relaxation = node.decisions, self.relaxation
         relaxation.restart(replace(self.problem, weights=self._weights(decisions)))
         children = RyanFoster(relaxation).solve(node._replace(decisions=decisions.pairs), run)
-        if children and (center := self._doubtful_center(decisions)) is not None:
-            tally(NAME)
+        if children and (center := self._doubtful_center(decisions, run)) is not None:
+            run.context.count(NAME)
             return [
                 Node(decisions._replace(closed=(*decisions.closed, center))),
                 Node(decisions._replace(opened=(*decisions.opened, center))),
@@ -57,9 +56,9 @@ class CenterBranching:
         weights[opened, opened] = self.problem.weights[opened, opened]
         return weights
 
-    def _doubtful_center(self, decisions: CenterDecisions) -> int | None:
+    def _doubtful_center(self, decisions: CenterDecisions, run: Run) -> int | None:
         weights = self.relaxation.problem.weights
-        if self.problem.criterion.center is not np.maximum or not is_on(NAME):
+        if self.problem.criterion.center is not np.maximum or not run.context.is_on(NAME):
             return None
         share = np.zeros(self.problem.n)
         for flags, weight in zip(*self.relaxation.in_use, strict=True):

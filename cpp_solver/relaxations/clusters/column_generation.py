@@ -33,6 +33,7 @@ def generate(master: Master, source: Generated | Enumerated, run: Run) -> Iterat
             return
         if step.columns:
             master.add_columns(step.columns)
+            run.context.count("columns", len(step.columns.cost))
         else:
             master.widen(solution.missed)
 
@@ -42,10 +43,10 @@ def _pricings(
 ) -> Iterator[PricingStep]:
     """A guess, and then exact pricing, which waits while the duals' box binds."""
     seeds = master.columns.clusters[solution.weight > IN_USE]
-    yield PricingStep(solution, master.unseen(source.guess(solution.duals, seeds, run.budget)))
+    yield PricingStep(solution, master.unseen(source.guess(solution.duals, seeds, run.context)))
     if run.closes(solution.value) or not master.can_widen(solution.missed):
         columns, floor = source.cheapest(
-            solution.duals, _tolerance(run, solution.value), run.budget
+            solution.duals, _tolerance(run, solution.value), run.context
         )
         new = master.unseen(columns)
         yield PricingStep(solution, new, master.bound(solution, floor), converged=not new)

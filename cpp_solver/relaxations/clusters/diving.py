@@ -10,7 +10,6 @@ import numpy as np
 
 from cpp_solver.core.arrays import Bits, Flags
 from cpp_solver.core.bits import unpack
-from cpp_solver.core.techniques import tally
 from cpp_solver.model.run import Run
 from cpp_solver.relaxations.clusters.column_generation import PricingStep, generate
 from cpp_solver.relaxations.clusters.columns import Columns
@@ -27,7 +26,7 @@ NOISE = 0.1  # on the weights, so that the dives differ
 def dive(master: Master, source: Generated, root: PricingStep, run: Run) -> None:
     for share in GAP_SHARES:
         gap = share * (run.cutoff - root.bound.value)
-        columns = source.list_all(root.solution.duals, gap, MAX_COLUMNS, run.budget)
+        columns = source.list_all(root.solution.duals, gap, MAX_COLUMNS, run.context)
         if columns is not None:
             for _ in range(DIVES):
                 if run.goes_on():
@@ -36,11 +35,11 @@ def dive(master: Master, source: Generated, root: PricingStep, run: Run) -> None
 
 
 def _descend(master: Master, columns: Columns, run: Run) -> None:
-    tally(NAME)
-    trial = Run(master.problem, run.budget, run.rng)
+    run.context.count(NAME)
+    trial = Run(master.problem, run.context, run.rng)
     trial.pool.cap(run.cutoff)
     while solution := _solved(master, columns, trial):
-        if master.add_violated_cuts(solution, run.rng):
+        if master.add_violated_cuts(solution, run):
             solution = _solved(master, columns, trial)
         if solution is None:
             return

@@ -14,7 +14,6 @@ import numpy as np
 from cpp_solver.core.arrays import Bits, Floats, Ints
 from cpp_solver.core.bits import list_bits, pack
 from cpp_solver.core.jit import inner_part, vector_kernel
-from cpp_solver.core.techniques import tally
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.relaxations.clusters.columns import Columns, make_columns, reduced_costs
@@ -59,7 +58,7 @@ class EntropicMaster:
 
     def cool(self, source: Generated, run: Run) -> None:
         """Raise the run's bound at ever lower temperatures."""
-        tally(NAME)
+        run.context.count(NAME)
         while run.goes_on():
             self._settle(source, run)
             if self.temperature * COOLING < COLD * self.scale:
@@ -73,7 +72,7 @@ class EntropicMaster:
 
     def _settle(self, source: Generated, run: Run) -> None:
         """Scale and price, until exact pricing finds nothing much at this temperature."""
-        problem, budget, heat = self.problem, run.budget, self.temperature
+        problem, context, heat = self.problem, run.context, self.temperature
         for _ in range(MAX_ROUNDS):
             if not run.goes_on():
                 return
@@ -81,12 +80,12 @@ class EntropicMaster:
             eager = duals._replace(cluster=duals.cluster + NEAR * heat)
             if problem.rules.max_size > TINY_CLUSTER:
                 seeds = self.cheapest(problem.n // 2).clusters
-                self._add(found := source.guess(eager, seeds, budget))
+                self._add(found := source.guess(eager, seeds, context))
                 least = reduced_costs(found, duals, problem.rules.size).min(initial=0.0)
                 if least < -SLIGHT * heat or moved > SETTLED:
                     continue
                 eager = duals
-            found, floor = source.cheapest(eager, heat / 50, budget)
+            found, floor = source.cheapest(eager, heat / 50, context)
             floor += eager.cluster - duals.cluster
             run.raise_lower(*priced_bound(problem, duals, floor))
             self._add(found)

@@ -13,11 +13,10 @@ import numpy as np
 from cpp_solver.core.arrays import Flags, Floats
 from cpp_solver.core.bits import pack, unpack
 from cpp_solver.core.budget import Budget
-from cpp_solver.core.techniques import is_on, tally
 from cpp_solver.core.tolerances import ROUNDING
 from cpp_solver.model.precision import magnitude
 from cpp_solver.model.problem import Problem
-from cpp_solver.model.run import Bound
+from cpp_solver.model.run import Bound, Run
 from cpp_solver.relaxations.clusters.columns import Columns, make_columns, reduced_costs
 from cpp_solver.relaxations.clusters.gomory_cuts import Cuts, no_cuts, separate
 from cpp_solver.relaxations.clusters.pricers.protocol import Duals
@@ -126,7 +125,6 @@ class Master:
         self.columns = self.columns.joined(new)
         self.allowed = np.concatenate((self.allowed, np.ones(count, np.bool_)))
         self.simplex = PRIMAL_SIMPLEX
-        tally("columns", count)
 
     def keep_columns(self, keep: Flags) -> None:
         self.highs.delete_columns(len(self.price) + np.flatnonzero(~keep))
@@ -147,16 +145,17 @@ class Master:
         self.highs.set_bounds(len(self.price) + changed, np.zeros(len(changed)), upper)
         self.allowed, self.simplex = allowed, DUAL_SIMPLEX
 
-    def add_violated_cuts(self, solution: MasterSolution, rng: np.random.Generator) -> bool:
+    def add_violated_cuts(self, solution: MasterSolution, run: Run) -> bool:
         """If there are any, they take the place of the idle ones."""
-        if not is_on("Gomory cuts"):
+        if not run.context.is_on("Gomory cuts"):
             return False
         n, rules, used = self.problem.n, self.problem.rules, solution.weight > IN_USE
         members, sizes = unpack(self.columns.clusters[used], n), (rules.min_size, rules.max_size)
         most = max(CUTS_PER_ROUND, n // 10)
-        if cuts := separate(members, solution.weight[used], rules.size, *sizes, most, rng):
+        if cuts := separate(members, solution.weight[used], rules.size, *sizes, most, run.rng):
             self.keep_cuts(self.idle < MAX_IDLE_SOLVES)
             self.add_cuts(cuts)
+            run.context.count("Gomory cuts", len(cuts.least))
         return bool(cuts)
 
     def add_cuts(self, cuts: Cuts) -> None:
@@ -170,7 +169,6 @@ class Master:
         self.cuts = self.cuts.joined(cuts)
         self.idle = np.concatenate((self.idle, np.zeros(count, np.int64)))
         self.simplex = DUAL_SIMPLEX
-        tally("Gomory cuts", count)
 
     def keep_cuts(self, keep: Flags) -> None:
         self.highs.delete_rows(self.first_cut + np.flatnonzero(~keep))

@@ -8,8 +8,6 @@ import numpy as np
 
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.bits import pack, unpack
-from cpp_solver.core.techniques import is_on, tally
-from cpp_solver.model.evidence import certifying
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.model.trace import PricingRound
@@ -49,24 +47,23 @@ class ClusterRelaxation:
         fits = problem.rules.total_size <= MAX_TOTAL_SIZE
         return fits and not problem.worst and pricer_for(problem) is not None
 
-    def __init__(
-        self,
-        problem: Problem,
-        labels: Ints | None,
-        complete: Callable[[Run, Ints], None] | None = None,
-    ) -> None:
+    def __init__(self, run: Run, complete: Callable[[Run, Ints], None] | None = None) -> None:
         """`complete` makes a partition from labels in which -1 means no cluster yet."""
-        pricer = pricer_for(problem, labels)
+        pricer = pricer_for(run.problem, run.labels, run.context.off)
         assert pricer is not None
-        self.problem, self.pricer, self.complete = problem, pricer, complete
+        self.problem, self.pricer, self.complete = run.problem, pricer, complete
         self.hopeless_gap = math.inf  # at which there were too many columns to enumerate
-        self._start_master(dual_box(problem, labels), labels)
+        self._start_master(dual_box(run), run)
 
-    def _start_master(self, box: tuple[Floats, Floats, float], labels: Ints | None) -> None:
+    def _start_master(self, box: tuple[Floats, Floats, float], run: Run) -> None:
         self.master = Master(self.problem, *box)
-        if labels is not None:
+        if (labels := run.labels) is not None:
             clusters = pack(np.arange(labels.max() + 1)[:, None] == labels)
-            self.master.add_columns(make_columns(self.problem, clusters))
+            self._add(make_columns(self.problem, clusters), run)
+
+    def _add(self, columns: Columns, run: Run) -> None:
+        self.master.add_columns(columns)
+        run.context.count("columns", len(columns.cost))
 
     def state(self) -> tuple[Any, ...]:
         return (self.master.state(), self.hopeless_gap)
@@ -83,11 +80,16 @@ class ClusterRelaxation:
             many = min(many, max(MANY_UNDER_RULES, MANY_SEATS // problem.rules.max_size))
         if not (problem.criterion.additive or problem.rules.bind_clusters):
             return  # a few outliers have all the prices, which suits the simplex method
-        if run.labels is None or root is None or problem.n < many or not is_on("entropic master"):
+        if (
+            run.labels is None
+            or root is None
+            or problem.n < many
+            or not run.context.is_on("entropic master")
+        ):
             return
         from cpp_solver.relaxations.clusters.entropic import NAME, EntropicMaster
 
-        source, entropic = self.enter(root), EntropicMaster(problem, run.labels)
+        source, entropic = self.enter(root, run), EntropicMaster(problem, run.labels)
         assert isinstance(source, Generated)
         with keeping(run, NAME, entropic.state) as saved:
             entropic.columns, entropic.duals, entropic.temperature = saved or entropic.state()
@@ -97,12 +99,12 @@ class ClusterRelaxation:
             self._round(cheapest, run, completes=True)
         if run.goes_on():
             prices, reach = entropic.duals.item, entropic.temperature
-            self._start_master((prices - reach, prices + reach, entropic.scale), run.labels)
-            self.master.add_columns(self.master.unseen(cheapest))
+            self._start_master((prices - reach, prices + reach, entropic.scale), run)
+            self._add(self.master.unseen(cheapest), run)
 
     def bound(self, subproblem: Subproblem, run: Run) -> Branching:
         """Generate columns, add violated cuts, and repeat while the bound rises."""
-        master, source, is_root = self.master, self.enter(subproblem), subproblem.is_root
+        master, source, is_root = self.master, self.enter(subproblem, run), subproblem.is_root
         run.memory = lambda: source.memory
         stall = Stall(*(ROOT_STALL if is_root else NODE_STALL))
         while (step := self.converge(source, run)) is not None:
@@ -118,8 +120,8 @@ class ClusterRelaxation:
             if isinstance(source, Enumerated):
                 run.note(lemma)
             stalled = stall.after(step.bound.value, run.cutoff)
-            if stalled or not (source.takes_cuts and master.add_violated_cuts(solution, run.rng)):
-                if is_root and isinstance(source, Generated) and self._suits_diving():
+            if stalled or not (source.takes_cuts and master.add_violated_cuts(solution, run)):
+                if is_root and isinstance(source, Generated) and self._suits_diving(run):
                     diving.dive(master, source, step, run)
                     source = self._narrowed(source, solution, self._gap(step, run)[1], run, is_root)
                 return Branching(best_pair(run, master, solution), source.memory)
@@ -127,14 +129,14 @@ class ClusterRelaxation:
                 self._drop_dear_columns(solution, gap)
         return Branching(None, source.memory)
 
-    def enter(self, subproblem: Subproblem) -> Source:
+    def enter(self, subproblem: Subproblem, run: Run) -> Source:
         problem, master, memory = self.problem, self.master, subproblem.memory
         decisions = [np.array(pairs, np.int64).reshape(-1, 2) for pairs in subproblem.decisions]
         master.allow(obeying(master.columns.clusters, *decisions))
         if memory is not None:
             return Enumerated(problem, memory.select(obeying(memory.clusters, *decisions)))
         pricer = self.pricer(problem, subproblem.group_of, subproblem.groups)
-        source = Generated(problem, pricer, subproblem.group_of)
+        source = Generated(problem, pricer, subproblem.group_of, run.context.certifying)
         if not source.takes_cuts:
             master.keep_cuts(master.idle < 0)
         return source
@@ -156,7 +158,7 @@ class ClusterRelaxation:
         """
         problem, (value, reason), margin = self.problem, step.bound, 0.0
         assert isinstance(reason, PricedDuals)
-        if certifying():
+        if run.context.certifying:
             scale = problem.n * problem.largest_weight + np.abs(reason.duals.item).mean()
             margin = CHECKERS_ROUNDING * float(scale)
         gap = (run.cutoff - value) * (1 + 1e-9) + 1e-9 + 2 * margin * problem.rules.max_clusters
@@ -169,20 +171,24 @@ class ClusterRelaxation:
         if isinstance(source, Enumerated):
             return Enumerated(self.problem, source.within(gap))
         worth_a_try = self.pricer.lists and gap < 0.7 * self.hopeless_gap
-        if not (worth_a_try and run.pool.past_cutoff < math.inf and is_on("column enumeration")):
+        if not (
+            worth_a_try
+            and run.pool.past_cutoff < math.inf
+            and run.context.is_on("column enumeration")
+        ):
             return source
         limit = MAX_ENUMERATED_WITH_CUTS if source.takes_cuts else MAX_ENUMERATED
-        columns = source.list_all(solution.duals, gap, limit // (1 if is_root else 4), run.budget)
+        columns = source.list_all(solution.duals, gap, limit // (1 if is_root else 4), run.context)
         if columns is None:
             self.hopeless_gap = gap
             return source
-        tally("column enumeration")
+        run.context.count("column enumeration")
         return Enumerated(self.problem, columns)
 
-    def _suits_diving(self) -> bool:
+    def _suits_diving(self, run: Run) -> bool:
         """A certificate has no place for an enumeration after the dives."""
         is_too_wide = self.hopeless_gap < math.inf and self.pricer.takes_cuts
-        return is_too_wide and not certifying() and is_on(diving.NAME)
+        return is_too_wide and not run.context.certifying and run.context.is_on(diving.NAME)
 
     def _drop_dear_columns(self, solution: MasterSolution, gap: float) -> None:
         reduced = reduced_costs(self.master.columns, solution.duals, self.problem.rules.size)

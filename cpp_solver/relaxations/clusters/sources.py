@@ -3,9 +3,7 @@
 import numpy as np
 
 from cpp_solver.core.arrays import Bits, Floats, Ints
-from cpp_solver.core.budget import Budget
-from cpp_solver.core.techniques import tally
-from cpp_solver.model.evidence import certifying
+from cpp_solver.core.context import Context
 from cpp_solver.model.problem import Problem
 from cpp_solver.relaxations.clusters.columns import Columns, make_columns, reduced_costs, translated
 from cpp_solver.relaxations.clusters.pricers.protocol import Duals, Pricer
@@ -20,25 +18,27 @@ class Generated:
 
     memory = None  # for the node's children
 
-    def __init__(self, problem: Problem, pricer: Pricer, group_of: Ints) -> None:
+    def __init__(
+        self, problem: Problem, pricer: Pricer, group_of: Ints, certifying: bool = False
+    ) -> None:
         self.problem, self.pricer, self.group_of = problem, pricer, group_of
-        self.takes_cuts = pricer.takes_cuts and not certifying()  # the checker cannot
+        self.takes_cuts = pricer.takes_cuts and not certifying  # the checker cannot
         self.leader = np.unique(group_of, return_index=True)[1]
 
-    def guess(self, duals: Duals, seeds: Bits, budget: Budget) -> Columns:
+    def guess(self, duals: Duals, seeds: Bits, context: Context) -> Columns:
         seeds = translated(seeds, self.leader)
-        return self._columns(self.pricer.guess(self._merged(duals), seeds, budget))
+        return self._columns(self.pricer.guess(self._merged(duals), seeds, context))
 
-    def cheapest(self, duals: Duals, tolerance: float, budget: Budget) -> tuple[Columns, float]:
-        tally(self.pricer.name)
-        tally(f"{self.pricer.name} with cut rewards", len(duals.cut_rewards) > 0)
-        priced = self.pricer.cheapest(self._merged(duals), tolerance, budget)
+    def cheapest(self, duals: Duals, tolerance: float, context: Context) -> tuple[Columns, float]:
+        context.count(self.pricer.name)
+        context.count(f"{self.pricer.name} with cut rewards", len(duals.cut_rewards) > 0)
+        priced = self.pricer.cheapest(self._merged(duals), tolerance, context)
         return self._columns(priced.clusters), priced.floor
 
     def list_all(
-        self, duals: Duals, threshold: float, limit: int, budget: Budget
+        self, duals: Duals, threshold: float, limit: int, context: Context
     ) -> Columns | None:
-        priced = self.pricer.list_all(self._merged(duals), threshold, limit, budget)
+        priced = self.pricer.list_all(self._merged(duals), threshold, limit, context)
         return self._columns(priced.clusters) if priced.complete else None
 
     def _merged(self, duals: Duals) -> Duals:
@@ -64,14 +64,14 @@ class Enumerated:
         self.shortlist = columns.select(np.arange(0))
         self.reduced = np.zeros(len(columns.cost))  # at the last exact pricing
 
-    def guess(self, duals: Duals, seeds: Bits, budget: Budget) -> Columns:
+    def guess(self, duals: Duals, seeds: Bits, context: Context) -> Columns:
         reduced = reduced_costs(self.shortlist, duals, self.size)
         return self.shortlist.select(_least(reduced, BATCH, -1e-6))
 
-    def cheapest(self, duals: Duals, tolerance: float, budget: Budget) -> tuple[Columns, float]:
+    def cheapest(self, duals: Duals, tolerance: float, context: Context) -> tuple[Columns, float]:
         cost = self.columns.cost
         for top in range(0, len(cost), BLOCK):
-            if top and not budget.remains():
+            if top and not context.budget.remains():
                 return self.shortlist.select(np.arange(0)), -np.inf
             block = self.columns.select(slice(top, top + BLOCK))
             self.reduced[top : top + BLOCK] = reduced_costs(block, duals, self.size)

@@ -8,14 +8,14 @@ import numpy as np
 
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.jit import vector_kernel
-from cpp_solver.core.techniques import is_on
 from cpp_solver.criteria.costs import Cost, additive_cost
-from cpp_solver.model.problem import Problem
+from cpp_solver.model.run import Run
 
 
-def dual_box(problem: Problem, labels: Ints | None) -> tuple[Floats, Floats, float]:
+def dual_box(run: Run) -> tuple[Floats, Floats, float]:
     """Bounds on each item's dual, and about what a cluster costs."""
-    if not is_on("dual box"):  # so wide that it only keeps the LP feasible
+    problem, labels = run.problem, run.labels
+    if not run.context.is_on("dual box"):  # so wide that it only keeps the LP feasible
         reach = 10.0 * problem.n * (problem.largest_weight + 1)
         return np.full(problem.n, -reach), np.full(problem.n, reach), reach
     if labels is None:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from cpp_solver.core.bits import unpack
-from cpp_solver.core.techniques import is_on, tally
 from cpp_solver.model.run import Run
 from cpp_solver.relaxations.clusters.master import IN_USE, Master, MasterSolution
 from cpp_solver.tree.pairs import Pair
@@ -33,9 +32,9 @@ def _fractional_pairs(master: Master, solution: MasterSolution, most: int) -> li
 
 def best_pair(run: Run, master: Master, solution: MasterSolution) -> Pair | None:
     pairs = _fractional_pairs(master, solution, CANDIDATES)
-    if len(pairs) < 2 or not is_on("strong branching"):
+    if len(pairs) < 2 or not run.context.is_on("strong branching"):
         return pairs[0] if pairs else None
-    tally("strong branching")
+    run.context.count("strong branching")
     members = unpack(master.columns.clusters, run.problem.n)
     allowed, basis, scores = master.allowed, master.highs.basis(), []
     gap = run.cutoff - solution.value

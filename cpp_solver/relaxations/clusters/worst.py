@@ -10,7 +10,6 @@ from dataclasses import replace
 import numpy as np
 
 from cpp_solver.core.bits import unpack
-from cpp_solver.core.techniques import tally
 from cpp_solver.criteria import criterion_named
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
@@ -76,7 +75,7 @@ class CapRelaxation:
         self, subproblem: Subproblem, pricer: AnchoredPricer, cap: float, run: Run
     ) -> MasterSolution | None:
         """The LP's solution. If it has none, the run's bound rises past the cap."""
-        tally("caps on the worst cluster")
+        run.context.count("caps on the worst cluster")
         problem, master, clusters = self.problem, self.master, self.master.columns.clusters
         pricer.limit_cost(cap)
         is_within = column_costs(problem.criterion.cost, problem.weights, clusters) <= pricer.cap

@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 
 from cpp_solver.core.arrays import Floats, Ints
-from cpp_solver.core.techniques import is_on
-from cpp_solver.model.evidence import certifying
 from cpp_solver.model.groups import components
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
@@ -22,7 +20,6 @@ from cpp_solver.relaxations.edges.inequalities.pigeons import pigeons
 from cpp_solver.relaxations.edges.inequalities.sizes import size_rows
 from cpp_solver.relaxations.edges.inequalities.triangles import triangles
 from cpp_solver.relaxations.edges.inequalities.two_partitions import two_partitions
-from cpp_solver.relaxations.edges.inequalities.users import users_cuts
 from cpp_solver.relaxations.edges.model import EdgeLP, Point
 from cpp_solver.relaxations.stall import Stall
 from cpp_solver.tree.pairs import Branching, Subproblem
@@ -46,16 +43,18 @@ SMALL = 60  # items, for which columns are quick in any case
 OF_ROWS = ("rows", "keys", "serials", "forms", "added", "duals", "idle")  # in the LP
 
 
-def all_families(problem: Problem, rng: np.random.Generator) -> list[Family]:
-    """Cheapest first."""
-    rules, n = problem.rules, problem.n
+def all_families(run: Run) -> list[Family]:
+    """List the families of cuts that apply to the run's problem, cheapest first."""
+    rules, n, rng = run.problem.rules, run.problem.n, run.rng
     families = [triangles(rng, TRIANGLES_PER_EDGE, min(TRIANGLES_PER_ROUND, n * n))]
     if rules.max_clusters < n:
         families.append(pigeons(rng, rules.max_clusters))
     if rules.min_clusters > 1:
         families.append(forests(rules.min_clusters))
     families += [two_partitions(rng, 4), odd_wheels()]
-    return families[:1] + [family for family in families[1:] if is_on(f"{family.name} cuts")]
+    return families[:1] + [
+        family for family in families[1:] if run.context.is_on(f"{family.name} cuts")
+    ]
 
 
 def gap_is_within(run: Run, share: float) -> bool:
@@ -103,11 +102,11 @@ class EdgeRelaxation:
 
     def ascend(self, run: Run, improve: Callable[[], None], patient: bool) -> None:
         """Bound the root without the simplex method. On structured data this is the proof."""
-        lp, every = self.lp, all_families(self.problem, run.rng)
+        lp, every = self.lp, all_families(run)
         for families in (every[:1], every):
             slow, stuck, last = Stall(*SLOW_ASCENT), Stall(*STUCK_ASCENT), Stall(*LAST_ASCENT)
-            asked = [*users_cuts(), *families]
-            for point, _, _ in tighten(lp, asked, run.budget, run.cutoff, lp.n**2):
+            asked = [*run.context.user_cuts, *families]
+            for point, _, _ in tighten(lp, asked, run.context, run.cutoff, lp.n**2):
                 run.raise_lower(point.bound, point.reason, for_all=True)
                 if run.finished:
                     return
@@ -131,11 +130,13 @@ class EdgeRelaxation:
         lp, point = self.lp, None
         self._enter(subproblem)
         stall = Stall(*(ROOT_STALL if subproblem.is_root else NODE_STALL))
-        families = [*users_cuts(), *all_families(self.problem, run.rng)]
-        for point, family, _ in tighten(lp, families, run.budget, run.cutoff, lp.n):
+        families = [*run.context.user_cuts, *all_families(run)]
+        for point, family, _ in tighten(lp, families, run.context, run.cutoff, lp.n):
             if point.converged:
                 run.offer(components(point.x > 0.5))
-            run.raise_lower(point.bound, point.reason.binding() if certifying() else point.reason)
+            run.raise_lower(
+                point.bound, point.reason.binding() if run.context.certifying else point.reason
+            )
             stalled = stall.after(point.bound, run.cutoff)
             gives_up = stalled and not (family and point.is_integral)
             if run.finished or gives_up or not point.converged:

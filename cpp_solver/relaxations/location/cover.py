@@ -66,7 +66,7 @@ class Cover:
         prices = np.full(elements, self._k / elements)
         root = Node(Remainder(np.arange(sets), np.arange(elements), prices, ()))
         # No node has a better bound than another, so the search is depth first.
-        search = TreeSearch(Run(self.problem, self._run.budget, self._run.rng), self, root)
+        search = TreeSearch(Run(self.problem, self._run.context, self._run.rng), self, root)
         while self._found is None and self._effort > 0 and search.run.goes_on():
             search.advance(search.explored + 1)
         self.impossible = self._found is None and not search.frontier

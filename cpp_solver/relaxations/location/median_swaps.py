@@ -5,7 +5,6 @@ import numpy as np
 from cpp_solver.core.arrays import Flags, Floats, Ints
 from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.core.jit import inner_kernel, inner_part
-from cpp_solver.core.techniques import is_on
 from cpp_solver.model.run import Run
 from cpp_solver.relaxations.location.centers import Service, clusters_about, consider, serve
 
@@ -43,7 +42,7 @@ def swap_centers(run: Run, centers: Ints, candidates: Ints) -> Ints:
     weights, centers = run.problem.weights, centers.copy()
     service, loss = serve(weights, centers), np.empty(len(centers))
     candidates = run.rng.permutation(candidates)
-    turn, end = 0, len(candidates) * is_on(NAME)
+    turn, end = 0, len(candidates) * run.context.is_on(NAME)
     while turn < end and run.goes_on():
         turn, end = _try_swaps(
             weights, centers, service, candidates, loss, turn, end, WORK_PER_POLL // 2

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
-from cpp_solver.core.techniques import tally
-from cpp_solver.model.evidence import Evident, certifying
+from cpp_solver.model.evidence import Evident
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.relaxations.location.centers import clusters_about, first_prices, sites_of
@@ -82,7 +81,7 @@ class MedianTree:
             standing, in_core = self._converge(standing, counts, run) or (None, None)
         if standing is None:
             return [node]
-        tally(f"branching on {NAME}")
+        run.context.count(f"branching on {NAME}")
         splits = self._splits(standing, counts, run)
         split = splits[0]
         if in_core is not None:
@@ -175,7 +174,7 @@ class MedianTree:
         sites, _, is_open, use, _, _ = standing
         splits = self._hierarchy.splits(sites, np.maximum(use, is_open), CANDIDATES)
         splits = [split for split in splits if set(split).isdisjoint(counts)]  # uses may lag
-        if certifying() or not splits:  # the checker knows no regions
+        if run.context.certifying or not splits:  # the checker knows no regions
             site = int(sites[np.where(is_open, 1, np.abs(use - 0.5)).argmin()])
             run.note(int(self._hierarchy.items[site]))
             return [((site, site + 1, 0, 0), (site, site + 1, 1, 1))]

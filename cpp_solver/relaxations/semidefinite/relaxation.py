@@ -7,7 +7,6 @@ import numpy as np
 
 from cpp_solver.core.arrays import Floats
 from cpp_solver.core.blas import one_blas_thread
-from cpp_solver.core.techniques import tally
 from cpp_solver.core.tolerances import HUGE_RATIO
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
@@ -86,7 +85,7 @@ def _rounds(cone: Cone, subproblem: Subproblem, run: Run) -> Iterator[tuple[Iter
             if not run.budget.remains():
                 return
             admm.step()
-        tally("semidefinite rounds")
+        run.context.count("semidefinite rounds")
         iterate = admm.iterate()
         bound = bound_of(admm, iterate, run.budget)
         run.raise_lower(*bound)

@@ -7,6 +7,7 @@ import pytest
 
 from cpp_solver.core.bits import unpack
 from cpp_solver.core.budget import Budget
+from cpp_solver.core.context import Context
 from cpp_solver.model.groups import merge
 from cpp_solver.model.rules import Rules, Wishes
 from cpp_solver.relaxations.clusters.pricers import signed
@@ -39,12 +40,12 @@ def test_listing_and_the_floor_are_exact(pricer_class, seed, monkeypatch):
     problem, ranked = replace(problem, rules=rules), sorted(costs.values())
     pricer = pricer_class(problem, problem.group_of, merge(problem, problem.group_of))
     threshold = ranked[len(ranked) // 3] + 1e-7
-    listed = pricer.list_all(duals, threshold, 10_000, Budget(60))
+    listed = pricer.list_all(duals, threshold, 10_000, Context(Budget(60)))
 
     def as_sets(clusters):
         return {tuple(np.flatnonzero(row).tolist()) for row in unpack(clusters, N)}
 
     assert listed.complete
     assert as_sets(listed.clusters) == {each for each, cost in costs.items() if cost <= threshold}
-    assert pricer.cheapest(duals, 1e-6, Budget(60)).floor <= ranked[0] + 1e-9
-    assert as_sets(pricer.guess(duals, listed.clusters[:3], Budget(60))) <= costs.keys()
+    assert pricer.cheapest(duals, 1e-6, Context(Budget(60))).floor <= ranked[0] + 1e-9
+    assert as_sets(pricer.guess(duals, listed.clusters[:3], Context(Budget(60)))) <= costs.keys()

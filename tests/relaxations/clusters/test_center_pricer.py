@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from cpp_solver.core.bits import pack, unpack
+from cpp_solver.core.context import Context
 from cpp_solver.model.groups import merge
 from cpp_solver.model.rules import Rules
 from cpp_solver.relaxations.clusters.pricers import centers
@@ -71,7 +72,7 @@ def test_the_floor_is_the_least_reduced_cost(local_search, monkeypatch):
         monkeypatch.setattr(centers, "descend", lambda cloud, terms, usable, rows, *_: len(rows))
     for seed in range(800):
         pricer, duals, costs = random_case(seed)
-        priced = pricer.cheapest(duals, TOLERANCE, StopsAt(math.inf))
+        priced = pricer.cheapest(duals, TOLERANCE, Context(StopsAt(math.inf)))
         found, least = costs[priced.clusters[:, 0]], costs.min()
         assert least - TOLERANCE <= priced.floor <= least, seed
         assert (found < 0).all(), seed
@@ -82,7 +83,7 @@ def test_the_floor_is_true_wherever_the_search_stops(monkeypatch):
     monkeypatch.setattr(centers, "WORK_PER_POLL", 2)
     for seed in range(400):
         pricer, duals, costs = random_case(seed)
-        priced = pricer.cheapest(duals, TOLERANCE, StopsAt(seed % 30))
+        priced = pricer.cheapest(duals, TOLERANCE, Context(StopsAt(seed % 30)))
         assert priced.floor <= costs.min(), seed
         assert (costs[priced.clusters[:, 0]] < 0).all(), seed
 
@@ -92,7 +93,7 @@ def test_guesses_are_distinct_allowed_and_negative_whatever_the_seeds():
     for seed in range(300):
         pricer, duals, costs = random_case(seed)
         seeds = pack(np.random.default_rng(seed).random((4, len(duals.item))) < 0.5)
-        clusters = pricer.guess(duals, seeds, StopsAt(math.inf))
+        clusters = pricer.guess(duals, seeds, Context(StopsAt(math.inf)))
         assert (costs[clusters[:, 0]] < 0).all(), seed
         assert len(np.unique(unpack(clusters, len(duals.item)), axis=0)) == len(clusters)
         hits += len(clusters) > 0
@@ -106,5 +107,7 @@ def test_equal_points_are_not_tried_in_every_combination():
     problem = problem_of(squared_distances(points), "k-means", 2, points=points, rules=rules)
     pricer = centers.CenterPricer(problem, problem.group_of, merge(problem, problem.group_of))
     duals = Duals(np.zeros(120), 0.0, np.zeros(1), np.zeros((120, 0), np.int64), np.zeros((0, 1)))
-    assert pricer.cheapest(duals, TOLERANCE, StopsAt(5)).floor == pytest.approx(40 * 20 / 60)
-    assert not pricer.list_all(duals, 1.0, 10, StopsAt(5)).complete
+    assert pricer.cheapest(duals, TOLERANCE, Context(StopsAt(5))).floor == pytest.approx(
+        40 * 20 / 60
+    )
+    assert not pricer.list_all(duals, 1.0, 10, Context(StopsAt(5))).complete

@@ -9,6 +9,7 @@ import pytest
 
 from cpp_solver.core.bits import pack, unpack
 from cpp_solver.core.budget import Budget
+from cpp_solver.core.context import Context
 from cpp_solver.model.groups import merge
 from cpp_solver.model.rules import Rules, Wishes
 from cpp_solver.relaxations.clusters.pricers import anchored, counts
@@ -78,18 +79,23 @@ def assert_exact(pricer, duals, reduced):
     for least in (-0.3, 0.01):
         shift = ranked[0] - least
         shifted = duals._replace(cluster=duals.cluster + shift)
-        priced = pricer.cheapest(shifted, 1e-7, Budget(60))
-        guessed = pricer.guess(shifted, pack(np.eye(len(duals.item), dtype=bool)), Budget(60))
+        priced = pricer.cheapest(shifted, 1e-7, Context(Budget(60)))
+        guessed = pricer.guess(
+            shifted, pack(np.eye(len(duals.item), dtype=bool)), Context(Budget(60))
+        )
         assert all(reduced[each] < shift for each in as_sets(priced.clusters) | as_sets(guessed))
         assert len(priced.clusters) > 0 if least < 0 and reduced else priced.floor > -2e-7
-        for floor in (priced.floor, pricer.cheapest(shifted, 1e-7, StopsAt(1)).floor):
+        for floor in (priced.floor, pricer.cheapest(shifted, 1e-7, Context(StopsAt(1))).floor):
             assert not reduced or floor <= least + 1e-9
     threshold = ranked[len(ranked) // 3] + 1e-7
-    listed = pricer.list_all(duals, threshold, 100_000, Budget(60))
+    listed = pricer.list_all(duals, threshold, 100_000, Context(Budget(60)))
     if listed.complete or pricer.problem.points is None:
         wanted = {cluster for cluster, cost in reduced.items() if cost <= threshold}
         assert listed.complete and as_sets(listed.clusters) == wanted
-        assert len(wanted) < 4 or not pricer.list_all(duals, threshold, 3, Budget(60)).complete
+        assert (
+            len(wanted) < 4
+            or not pricer.list_all(duals, threshold, 3, Context(Budget(60))).complete
+        )
 
 
 @pytest.mark.parametrize(("name", "worst"), OBJECTIVES)

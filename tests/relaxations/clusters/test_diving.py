@@ -3,10 +3,10 @@
 import numpy as np
 
 import cpp_solver as cpp
-from cpp_solver.core.techniques import switched_off
 from cpp_solver.relaxations.clusters import diving
 from tests.long_runs import with_short_lists
 from tests.problems import distances
+from tests.switches import switched_off
 
 
 def test_dives_improve_a_poor_partition_and_lose_no_optimum(monkeypatch):

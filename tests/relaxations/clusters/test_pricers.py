@@ -5,6 +5,7 @@ import pytest
 
 from cpp_solver.core.bits import unpack
 from cpp_solver.core.budget import Budget
+from cpp_solver.core.context import Context
 from cpp_solver.model.groups import merge
 from cpp_solver.relaxations.clusters.pricers import signed
 from cpp_solver.relaxations.clusters.pricers.depth_first import DepthFirstPricer
@@ -20,11 +21,11 @@ def test_listing_and_the_floor_are_exact(pricer_class, seed, monkeypatch):
     costs = reduced_costs(problem, duals, getattr(pricer, "members_may_leave", False))
     ranked = sorted(costs.values())
     threshold = ranked[min(len(ranked) - 1, 150)] + 1e-7
-    listed = pricer.list_all(duals, threshold, 10_000, Budget(60))
+    listed = pricer.list_all(duals, threshold, 10_000, Context(Budget(60)))
     found = sorted(tuple(np.flatnonzero(row).tolist()) for row in unpack(listed.clusters, N))
     assert listed.complete
     assert found == sorted(cluster for cluster, cost in costs.items() if cost <= threshold)
     assert listed.floor == pytest.approx(ranked[0])
-    assert pricer.cheapest(duals, 1e-6, Budget(60)).floor <= ranked[0] + 1e-9
-    cut_short = pricer.list_all(duals, threshold, 3, Budget(60))
+    assert pricer.cheapest(duals, 1e-6, Context(Budget(60))).floor <= ranked[0] + 1e-9
+    cut_short = pricer.list_all(duals, threshold, 3, Context(Budget(60)))
     assert not cut_short.complete and cut_short.floor == -np.inf

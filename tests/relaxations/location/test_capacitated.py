@@ -8,11 +8,11 @@ import pytest
 
 import cpp_solver as cpp
 from cpp_solver.core.jit import kernel
-from cpp_solver.core.techniques import switched_off
 from cpp_solver.relaxations.location import median_swaps
 from cpp_solver.relaxations.location.capacitated import knapsack, tree
 from tests.problems import random_rules, stopping_at_poll
 from tests.runs import random_weights
+from tests.switches import switched_off
 
 HEURISTICS = ["local search", median_swaps.NAME, tree.REPAIR]
 

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import cpp_solver as cpp
-from cpp_solver.core.techniques import switched_off
 from cpp_solver.methods import diameter, p_center, p_median
 from cpp_solver.relaxations.location import (
     coloring,
@@ -19,6 +18,7 @@ from cpp_solver.relaxations.location import (
 )
 from cpp_solver.relaxations.location import diameter as diameter_question
 from tests.runs import new_run, problem_of, random_weights
+from tests.switches import switched_off
 
 MANY = 10**12
 

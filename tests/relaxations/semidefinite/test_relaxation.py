@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import cpp_solver as cpp
-from cpp_solver.core.techniques import counting
 from cpp_solver.model.rules import Rules
 from cpp_solver.relaxations.semidefinite import multipliers, projection, relaxation
 from cpp_solver.relaxations.semidefinite.relaxation import SemidefiniteRelaxation
@@ -23,6 +22,7 @@ from tests.runs import (
     random_weights,
     squared_distances,
 )
+from tests.switches import counting
 
 
 def searched(problem, polls=math.inf):

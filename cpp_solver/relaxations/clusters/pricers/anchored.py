@@ -6,7 +6,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Bits, Flags, Ints
 from cpp_solver.core.bits import pack
-from cpp_solver.core.budget import Budget
+from cpp_solver.core.context import Context
 from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.core.tolerances import ROUNDING
 from cpp_solver.model.groups import Groups
@@ -65,32 +65,32 @@ class AnchoredPricer:
             return math.nextafter(cap, math.inf)
         return float(anchors.level.min(initial=math.inf, where=anchors.level > cap))
 
-    def guess(self, duals: Duals, seeds: Bits, budget: Budget) -> Bits:
+    def guess(self, duals: Duals, seeds: Bits, context: Context) -> Bits:
         """Anchors of nearly the same level give nearly the same cluster, so skip most at first."""
         stride = 1 + int(self.viable.sum()) * len(self.usage) // GUESS_WORK
         while True:
-            found = self._search(duals, CLEARLY_NEGATIVE, FIRST_PATIENCE, budget, stride=stride)
+            found = self._search(duals, CLEARLY_NEGATIVE, FIRST_PATIENCE, context, stride=stride)
             if len(found.clusters) or stride == 1:
                 return found.clusters
             stride = max(1, stride // PATIENCE_GROWTH)
 
-    def cheapest(self, duals: Duals, tolerance: float, budget: Budget) -> Priced:
+    def cheapest(self, duals: Duals, tolerance: float, context: Context) -> Priced:
         """The floor is exact only if no cluster is clearly worth adding."""
         patience = FIRST_PATIENCE
-        while patience < ENDLESS and budget.remains():
+        while patience < ENDLESS and context.budget.remains():
             patience *= PATIENCE_GROWTH
             threshold = min(-tolerance, CLEARLY_NEGATIVE)
-            priced = self._search(duals, threshold, patience, budget)
+            priced = self._search(duals, threshold, patience, context)
             if len(priced.clusters):
                 return priced
             if priced.floor >= threshold:
                 if threshold == -tolerance:
                     return priced
                 break
-        return self._search(duals, -tolerance, ENDLESS, budget)
+        return self._search(duals, -tolerance, ENDLESS, context)
 
-    def list_all(self, duals: Duals, threshold: float, limit: int, budget: Budget) -> Priced:
-        priced = self._search(duals, threshold, ENDLESS, budget, min(limit, MAX_LISTED))
+    def list_all(self, duals: Duals, threshold: float, limit: int, context: Context) -> Priced:
+        priced = self._search(duals, threshold, ENDLESS, context, min(limit, MAX_LISTED))
         return priced._replace(complete=priced.floor > -np.inf)
 
     def _search(
@@ -98,7 +98,7 @@ class AnchoredPricer:
         duals: Duals,
         threshold: float,
         patience: int,
-        budget: Budget,
+        context: Context,
         limit: int = 0,
         stride: int = 1,
     ) -> Priced:
@@ -122,7 +122,7 @@ class AnchoredPricer:
             trail, ended = new_trail(pieces, resources, float(threshold), before), False
             while not ended:
                 ended = advance(task, trail, scratch, found)
-                if found.is_full or not (ended or budget.remains()):
+                if found.is_full or not (ended or context.budget.remains()):
                     return Priced(found.clusters, -np.inf)
             floor = min(floor, float(trail.marks[FLOOR]))
         return Priced(found.clusters, floor)

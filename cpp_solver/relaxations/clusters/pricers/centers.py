@@ -11,7 +11,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Bits, Flags, Floats, Ints
 from cpp_solver.core.bits import pack, unpack
-from cpp_solver.core.budget import Budget
+from cpp_solver.core.context import Context
 from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.core.tolerances import ROUNDING
 from cpp_solver.model.groups import Groups
@@ -52,14 +52,14 @@ class CenterPricer:
         self._next_start = 0
         self._recent = np.zeros((0, self._count), np.bool_)  # the last local optima
 
-    def guess(self, duals: Duals, seeds: Bits, budget: Budget) -> Bits:
+    def guess(self, duals: Duals, seeds: Bits, context: Context) -> Bits:
         starts = np.concatenate([unpack(seeds, self._count), self._single_groups()])
-        clusters, costs = self._local_optima(duals, starts, budget)
+        clusters, costs = self._local_optima(duals, starts, context)
         return pack(clusters[costs < -self._rounding(duals)])
 
-    def cheapest(self, duals: Duals, tolerance: float, budget: Budget) -> Priced:
+    def cheapest(self, duals: Duals, tolerance: float, context: Context) -> Priced:
         starts = np.concatenate([self._recent, self._single_groups()])
-        clusters, costs = self._local_optima(duals, starts, budget)
+        clusters, costs = self._local_optima(duals, starts, context)
         rounding = self._rounding(duals)
         found = [clusters[costs < -rounding]]
         best = float(costs.min(initial=math.inf))
@@ -68,7 +68,7 @@ class CenterPricer:
             search = BoxSearch(self._cloud, terms, self._usable, best, tolerance / 2)
             while not search.advance(WORK_PER_POLL // 2):
                 slices += 1
-                if not budget.remains():
+                if not context.budget.remains():
                     break
                 if slices >= PATIENCE and search.best < -CLEARLY * max(tolerance, rounding):
                     break
@@ -76,7 +76,7 @@ class CenterPricer:
             found.append(search.clusters_below(-rounding))
         return Priced(pack(np.concatenate(found)), floor - rounding)
 
-    def list_all(self, duals: Duals, threshold: float, limit: int, budget: Budget) -> Priced:
+    def list_all(self, duals: Duals, threshold: float, limit: int, context: Context) -> Priced:
         return Priced(pack(self._recent[:0]), -math.inf)
 
     def _terms(self, duals: Duals) -> list[Terms]:
@@ -102,14 +102,14 @@ class CenterPricer:
         self._next_start += count
         return starts
 
-    def _local_optima(self, duals: Duals, starts: Flags, budget: Budget) -> tuple[Flags, Floats]:
+    def _local_optima(self, duals: Duals, starts: Flags, context: Context) -> tuple[Flags, Floats]:
         """The distinct clusters that these starts descend to, cheapest first, and their costs."""
         every_terms = self._terms(duals)
         clusters = np.tile(starts & self._usable, (len(every_terms), 1, 1))
         costs = np.full(clusters.shape[:2], math.inf)
         for terms, rows, row_costs in zip(every_terms, clusters, costs, strict=True):
             done = 0
-            while done < len(rows) and budget.remains():
+            while done < len(rows) and context.budget.remains():
                 done += descend(
                     self._cloud,
                     terms,

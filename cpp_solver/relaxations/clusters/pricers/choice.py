@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from cpp_solver.core.arrays import Ints
-from cpp_solver.core.techniques import is_on
 from cpp_solver.model.problem import Problem
 from cpp_solver.relaxations.clusters.pricers import depth_first
 from cpp_solver.relaxations.clusters.pricers.protocol import Pricer
@@ -13,10 +12,14 @@ from cpp_solver.relaxations.clusters.pricers.protocol import Pricer
 SMALL_CLUSTERS = 12  # the size up to which depth-first pricing is the fastest
 
 
-def pricer_for(problem: Problem, labels: Ints | None = None) -> type[Pricer] | None:
-    """`labels` is the best partition known."""
-    ranked = _ranked(problem, labels)
-    return next((each for each in ranked if is_on(each.name) and each.serves(problem)), None)
+def pricer_for(
+    problem: Problem, labels: Ints | None = None, off: frozenset[str] = frozenset()
+) -> type[Pricer] | None:
+    """Choose a pricer, given the best partition known. One that is `off` is the last resort."""
+    serving = (each for each in _ranked(problem, labels) if each.serves(problem))
+    if (first := next(serving, None)) is None or first.name not in off:
+        return first
+    return next((each for each in serving if each.name not in off), first)
 
 
 def presses_on_the_cap(problem: Problem, labels: Ints | None) -> bool:

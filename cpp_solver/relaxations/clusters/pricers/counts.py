@@ -13,8 +13,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Bits, Flags, Floats, Ints
 from cpp_solver.core.bits import pack, unpack
-from cpp_solver.core.budget import Budget
-from cpp_solver.core.techniques import is_on
+from cpp_solver.core.context import Context
 from cpp_solver.core.tolerances import ROUNDING
 from cpp_solver.criteria import criterion_named
 from cpp_solver.criteria.costs import additive_cost
@@ -58,7 +57,7 @@ class CountPricer:
             self.factor[count] = additive_cost(cost, 1.0, 0.0, count, problem.n)
             self.outward[count] = additive_cost(cost, 0.0, 1.0, count, problem.n)
 
-    def guess(self, duals: Duals, seeds: Bits, budget: Budget) -> Bits:
+    def guess(self, duals: Duals, seeds: Bits, context: Context) -> Bits:
         """Descend from random groups at each count, and from the seeds at counts near theirs."""
         groups, near = self.groups, unpack(seeds, len(self.groups.size)).repeat(3, axis=0)
         counts = self.counts.repeat(STARTS_PER_COUNT)
@@ -76,20 +75,20 @@ class CountPricer:
         order = order[(is_valid & (reduced < CLEARLY_NEGATIVE))[order]]
         return pack(members[order[np.unique(counts[order], return_index=True)[1]]])
 
-    def cheapest(self, duals: Duals, tolerance: float, budget: Budget) -> Priced:
+    def cheapest(self, duals: Duals, tolerance: float, context: Context) -> Priced:
         found, floor = [pack(self.groups.apart[:0])], 0.0
-        for pricer, own, unit in self._by_count(duals):
-            if not budget.remains():
+        for pricer, own, unit in self._by_count(duals, context):
+            if not context.budget.remains():
                 return Priced(np.concatenate(found), -np.inf)
-            priced = pricer.cheapest(own, tolerance / unit, budget)
+            priced = pricer.cheapest(own, tolerance / unit, context)
             found.append(priced.clusters)
             floor = min(floor, unit * priced.floor)
         return Priced(np.concatenate(found), floor)
 
-    def list_all(self, duals: Duals, threshold: float, limit: int, budget: Budget) -> Priced:
+    def list_all(self, duals: Duals, threshold: float, limit: int, context: Context) -> Priced:
         found, floor = [pack(self.groups.apart[:0])], threshold
-        for pricer, own, unit in self._by_count(duals):
-            priced = pricer.list_all(own, threshold / unit, limit, budget)
+        for pricer, own, unit in self._by_count(duals, context):
+            priced = pricer.list_all(own, threshold / unit, limit, context)
             if not priced.complete:
                 return priced
             found.append(priced.clusters)
@@ -115,7 +114,7 @@ class CountPricer:
         edge = (chosen.sum(axis=1, keepdims=True) + np.array([-1, 0])).clip(0, len(size) - 1)
         return chosen, np.take_along_axis(np.sort(margin), edge, axis=1).mean(axis=1)
 
-    def _by_count(self, duals: Duals) -> Iterator[tuple[Pricer, Duals, float]]:
+    def _by_count(self, duals: Duals, context: Context) -> Iterator[tuple[Pricer, Duals, float]]:
         """For each count: a pricer, its duals, and what a unit of its reduced cost is here."""
         problem, groups, counts = self.problem, self.groups, self.counts[::-1]
         rewards = duals.cluster + duals.by_size(problem.rules)
@@ -128,7 +127,7 @@ class CountPricer:
                 continue
             own = duals._replace(cluster=float(rewards[count]), by_type=np.zeros(1))
             rules = Rules.on_size(problem.rules.size, count, count, 1, 1)
-            if count <= FEW_MEMBERS and is_on(DepthFirstPricer.name):
+            if count <= FEW_MEMBERS and context.is_on(DepthFirstPricer.name):
                 yield (
                     DepthFirstPricer(replace(problem, rules=rules), self.group_of, groups),
                     own,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cpp_solver.core.arrays import Bits, Floats, Ints
-from cpp_solver.core.budget import Budget
+from cpp_solver.core.context import Context
 from cpp_solver.core.effort import BLOCK_CELLS
 from cpp_solver.criteria.costs import additive_cost
 from cpp_solver.model.groups import Groups, degrees
@@ -41,22 +41,22 @@ class DepthFirstPricer:
         self.lightest = _lightest(groups, self.units, self.targets.stop)
         self.attracted = _attracted(groups, self.targets.stop)
 
-    def guess(self, duals: Duals, seeds: Bits, budget: Budget) -> Bits:
+    def guess(self, duals: Duals, seeds: Bits, context: Context) -> Bits:
         for width in GUESS_WIDTHS:
             found = self._room_for_leaders()
-            self._search(duals, -1e-6, found, budget, width, keeps_best=True)
+            self._search(duals, -1e-6, found, context, width, keeps_best=True)
             if len(found.clusters) > len(self.units) // 20:
                 break
         return found.clusters
 
-    def cheapest(self, duals: Duals, tolerance: float, budget: Budget) -> Priced:
+    def cheapest(self, duals: Duals, tolerance: float, context: Context) -> Priced:
         found = self._room_for_leaders()
-        ended = self._search(duals, -tolerance, found, budget, len(self.units), keeps_best=True)
+        ended = self._search(duals, -tolerance, found, context, len(self.units), keeps_best=True)
         return Priced(found.clusters, found.least(-tolerance) if ended else -np.inf)
 
-    def list_all(self, duals: Duals, threshold: float, limit: int, budget: Budget) -> Priced:
+    def list_all(self, duals: Duals, threshold: float, limit: int, context: Context) -> Priced:
         found = room_for(limit, len(self.units))
-        ended = self._search(duals, threshold, found, budget, len(self.units), keeps_best=False)
+        ended = self._search(duals, threshold, found, context, len(self.units), keeps_best=False)
         return Priced(found.clusters, found.least(threshold) if ended else -np.inf, ended)
 
     def _room_for_leaders(self) -> Found:
@@ -81,7 +81,7 @@ class DepthFirstPricer:
         duals: Duals,
         threshold: float,
         found: Found,
-        budget: Budget,
+        context: Context,
         width: int,
         keeps_best: bool,
     ) -> bool:
@@ -101,7 +101,7 @@ class DepthFirstPricer:
             gain = factor * groups.inner + outward * self.degree - duals.item
             while True:
                 descend(search, path, found, gain, -duals.cluster, rewards.max())
-                if found.is_full or not budget.remains():
+                if found.is_full or not context.budget.remains():
                     return False
                 if path.depth[0] < 0:
                     break

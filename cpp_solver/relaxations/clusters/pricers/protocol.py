@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from cpp_solver.core.arrays import Bits, Floats, Ints
-from cpp_solver.core.budget import Budget
+from cpp_solver.core.context import Context
 from cpp_solver.model.groups import Groups
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.rules import SIZE, Rules
@@ -50,11 +50,11 @@ class Pricer(Protocol):
     @staticmethod
     def serves(problem: Problem) -> bool: ...
 
-    def guess(self, duals: Duals, seeds: Bits, budget: Budget) -> Bits:
+    def guess(self, duals: Duals, seeds: Bits, context: Context) -> Bits:
         """Quickly find clusters of negative reduced cost, starting from those in use."""
 
-    def cheapest(self, duals: Duals, tolerance: float, budget: Budget) -> Priced:
+    def cheapest(self, duals: Duals, tolerance: float, context: Context) -> Priced:
         """Find clusters of negative reduced cost, and bound the least one within `tolerance`."""
 
-    def list_all(self, duals: Duals, threshold: float, limit: int, budget: Budget) -> Priced:
+    def list_all(self, duals: Duals, threshold: float, limit: int, context: Context) -> Priced:
         """Find every cluster whose reduced cost is at most `threshold`, or give up at `limit`."""

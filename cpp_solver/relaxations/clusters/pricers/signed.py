@@ -4,11 +4,10 @@ import numpy as np
 
 from cpp_solver.core.arrays import Bits, Floats, Ints
 from cpp_solver.core.bits import pack
-from cpp_solver.core.budget import Budget
+from cpp_solver.core.context import Context
 from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.core.random import new_seed
 from cpp_solver.core.tolerances import RESOLUTION
-from cpp_solver.model.evidence import certifying
 from cpp_solver.model.groups import Groups
 from cpp_solver.model.problem import Problem
 from cpp_solver.relaxations.clusters.pricers.allowed import Allowed, allowances
@@ -39,12 +38,10 @@ class SignedPricer:
         self.groups, self.rules = groups, problem.rules
         self.allowances = allowances(problem.rules, group_of)
         self.members_may_leave = problem.rules.are_local
-        # To an exact checker, a pull that rounds to zero may be negative.
-        is_doubtful = certifying() and not problem.integral
-        self.noise = RESOLUTION * problem.n * problem.largest_weight if is_doubtful else 0.0
+        self.noise = 0.0 if problem.integral else RESOLUTION * problem.n * problem.largest_weight
         self.rng = np.random.default_rng(len(groups.size))
 
-    def guess(self, duals: Duals, seeds: Bits, budget: Budget) -> Bits:
+    def guess(self, duals: Duals, seeds: Bits, context: Context) -> Bits:
         n = len(self.groups.size)
         starts = np.concatenate((seeds, pack(np.eye(n, dtype=np.bool_))))
         gain, found = (
@@ -52,29 +49,33 @@ class SignedPricer:
             room_for(len(starts) * len(self.allowances), n),
         )
         for moves in TABU_MOVES:
-            for allowed in self.allowances if not len(found.clusters) and budget.remains() else ():
+            for allowed in (
+                self.allowances if not len(found.clusters) and context.budget.remains() else ()
+            ):
                 rewards, seed = self._size_reward(duals, allowed), new_seed(self.rng)
                 tabu_search(self.groups, allowed, gain, rewards, starts, moves, seed, found)
         return found.clusters
 
-    def cheapest(self, duals: Duals, tolerance: float, budget: Budget) -> Priced:
+    def cheapest(self, duals: Duals, tolerance: float, context: Context) -> Priced:
         """A cheapest cluster of least size has no member whose leaving would cost nothing."""
         needed_pull = duals.item - self.groups.inner
-        priced = self._list(duals, -tolerance, needed_pull, ENOUGH_COLUMNS, budget)
+        priced = self._list(duals, -tolerance, needed_pull, ENOUGH_COLUMNS, context)
         return priced._replace(complete=False)
 
-    def list_all(self, duals: Duals, threshold: float, limit: int, budget: Budget) -> Priced:
+    def list_all(self, duals: Duals, threshold: float, limit: int, context: Context) -> Priced:
         """A member that the rest does not attract can leave to be alone, at no cost."""
-        return self._list(duals, threshold, np.full(len(duals.item), self.noise), limit, budget)
+        # To a certificate's exact checker, a pull that rounds to zero may be negative.
+        noise = self.noise if context.certifying else 0.0
+        return self._list(duals, threshold, np.full(len(duals.item), noise), limit, context)
 
     def _list(
-        self, duals: Duals, threshold: float, needed_pull: Floats, limit: int, budget: Budget
+        self, duals: Duals, threshold: float, needed_pull: Floats, limit: int, context: Context
     ) -> Priced:
         found = room_for(limit, len(self.groups.size))
         if not self.members_may_leave:
             needed_pull = np.full(len(needed_pull), np.inf)
         ended = all(
-            self._search(duals, allowed, threshold, needed_pull, found, budget)
+            self._search(duals, allowed, threshold, needed_pull, found, context)
             for allowed in self.allowances
         )
         return Priced(found.clusters, found.least(threshold) if ended else -np.inf, ended)
@@ -89,7 +90,7 @@ class SignedPricer:
         threshold: float,
         needed_pull: Floats,
         found: Found,
-        budget: Budget,
+        context: Context,
     ) -> bool:
         """Whether the search ran to its end."""
         groups, n, rewards = self.groups, len(self.groups.size), self._size_reward(duals, allowed)
@@ -103,4 +104,4 @@ class SignedPricer:
         frames.vectors[0], frames.discount[0] = self.rng.normal(0, 0.1, (RANK, n)), 0.0
         # A cluster this cheap will move the duals, so the floor is not worth waiting for.
         enough = 2 * threshold - 1e-3 * typical if threshold < 0 else -np.inf
-        return budget.remains() and search_to_the_end(task, frames, found, enough, budget)
+        return context.budget.remains() and search_to_the_end(task, frames, found, enough, context)

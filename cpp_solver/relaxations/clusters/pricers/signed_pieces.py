@@ -9,22 +9,19 @@ from typing import Any
 import numpy as np
 
 from cpp_solver.core.arrays import Bits, Floats
-from cpp_solver.core.budget import Budget
-from cpp_solver.core.techniques import tally
+from cpp_solver.core.context import Context
 from cpp_solver.relaxations.clusters.pricers.found import Found, room_for
 from cpp_solver.relaxations.clusters.pricers.signed_search import Frames, Task, new_frames, search
 from cpp_solver.relaxations.clusters.pricers.sum_of_squares import workspace
 from cpp_solver.tree.dispatch import BACKLOG, Job, work_through
 from cpp_solver.tree.identity import digest
-from cpp_solver.tree.keeping import keep, save_if_due
-from cpp_solver.tree.workers import crew
 
 CALLS_PER_TURN = 2  # of the kernel, for one piece
 NAME = "pieces of a signed search"
 
 
 def search_to_the_end(
-    task: Task, frames: Frames, found: Found, enough: float, budget: Budget
+    task: Task, frames: Frames, found: Found, enough: float, context: Context
 ) -> bool:
     """False if it stopped early: with no time or room, or at a reduced cost below `enough`."""
     first = int(found.filled[0])
@@ -38,18 +35,18 @@ def search_to_the_end(
         if not waiting:
             return None
         piece = waiting.popleft()
-        if crew().size > 1 and len(waiting) < BACKLOG * crew().size:
+        if context.workers.size > 1 and len(waiting) < BACKLOG * context.workers.size:
             piece, *rest = _pieces(piece, splits=True)
             waiting.extend(rest)
         out[id(piece)] = piece
         return piece
 
     def take(piece: Frames, outcome: tuple[list[Frames], Bits, Floats]) -> bool:
-        tally(NAME)
+        context.count(NAME)
         del out[id(piece)]
         waiting.extend(outcome[0])
         found.extend(*outcome[1:])
-        save_if_due()
+        context.save_if_due()
         return goes_on()
 
     def state() -> tuple[Any, ...]:
@@ -59,19 +56,19 @@ def search_to_the_end(
     if goes_on():
         # The last pricing is kept too, since a listing comes after it.
         key = "signed pricing" if task.threshold < 0 else "signed listing"
-        if (saved := keep(key, state)) and saved[0] == digest(task):
+        if (saved := context.keep(key, state)) and saved[0] == digest(task):
             waiting, found.filled[0] = deque(saved[1]), first
             found.extend(*saved[2:])
         if goes_on():
             job = Job(_advance, (task, len(found.rows)), is_compiled=True)
-            work_through(job, hand_out, take, budget)
-        if found.is_full or (task.threshold >= 0 and budget.remains()):
-            keep(key, None)
+            work_through(job, hand_out, take, context)
+        if found.is_full or (task.threshold >= 0 and context.budget.remains()):
+            context.keep(key, None)
     return not (waiting or out or found.is_full)
 
 
 def _advance(
-    briefing: tuple[Task, int], piece: Frames, budget: Budget
+    briefing: tuple[Task, int], piece: Frames, context: Context
 ) -> tuple[list[Frames], Bits, Floats]:
     """What is left of the piece after a while, and the clusters that it gave."""
     task, room = briefing

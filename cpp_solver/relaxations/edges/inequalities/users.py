@@ -1,9 +1,7 @@
 """The user's own separators. Their cuts are trusted, unless one cuts off a partition we hold."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 from numbers import Integral, Real
 from typing import Any
@@ -20,11 +18,6 @@ ORDINARY = 16  # a row whose largest coefficient is further from 1 is scaled
 FORM = "a list of inequalities, each ({(i, j): coefficient}, limit)"
 
 Separator = Callable[[Floats], Any]
-_active: ContextVar[tuple[Family, ...]] = ContextVar("separators", default=())
-
-
-def users_cuts() -> tuple[Family, ...]:
-    return _active.get()
 
 
 class Separators:
@@ -34,15 +27,6 @@ class Separators:
         self.functions, self.runs, self.n = functions, runs, runs[0].problem.n
         self.family = Family(NAME, self._separate, RowForm.OTHER)
         self._given: list[tuple[str, Rows]] = []
-
-    @contextmanager
-    def active(self) -> Iterator[None]:
-        token = _active.set((self.family,))
-        try:
-            yield
-        finally:
-            _active.reset(token)
-        self.require_valid()
 
     def require_valid(self) -> None:
         """Against the partitions that the runs hold by now."""

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.effort import WORK_PER_POLL
-from cpp_solver.core.techniques import is_on, tally
 from cpp_solver.model.groups import merge
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.rules import SIZE, Rules
@@ -121,8 +120,10 @@ class CapacitatedTree:
         prices = self._tighten(node, services, record, run)
         if prices is None:
             return [node]
-        tally(f"branching on the {NAME}")
-        if is_on(REPAIR):  # the average of the steps is nearer to the LP's point than any one
+        run.context.count(f"branching on the {NAME}")
+        if run.context.is_on(
+            REPAIR
+        ):  # the average of the steps is nearer to the LP's point than any one
             likeliest = np.where(record.use.max(axis=0) > 0, record.use.argmax(axis=0), NOWHERE)
             self._repair(services.sites, likeliest, STRICT * prices, run)
         live = services.allowed.any(axis=1)
@@ -165,7 +166,7 @@ class CapacitatedTree:
             )
             rounds, taken = rounds + 1, steps[1]
             value = height.value - bound.rounding_error(customers, choice, climb.prices)
-            if value < math.inf and (is_root or rounds == 2) and is_on(REPAIR):
+            if value < math.inf and (is_root or rounds == 2) and run.context.is_on(REPAIR):
                 self._repair(sites, record.server, climb.prices, run)
             run.raise_lower(value, NAME)
             if not run.finished:

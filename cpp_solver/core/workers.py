@@ -15,7 +15,6 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack, contextmanager, suppress
-from contextvars import ContextVar
 from functools import cached_property
 from multiprocessing import resource_tracker
 from pathlib import Path
@@ -38,7 +37,7 @@ SAFE_PATH = "PYTHONSAFEPATH"  # without it, Python imports from the current fold
 _starting = threading.Lock()
 
 
-class Crew(ExitStack):
+class WorkerPool(ExitStack):
     """Nothing is started until there is work for it. Trouble is added to the `notes`."""
 
     def __init__(
@@ -154,23 +153,13 @@ class Crew(ExitStack):
         return self.enter_context(folder)
 
 
-_crew: ContextVar[Crew] = ContextVar("crew")
-
-
-def crew() -> Crew:
-    return _crew.get(None) or Crew()
-
-
 @contextmanager
-def employing(workers: int | None, scheduler: Any, notes: list[str]) -> Iterator[None]:
-    with _client_of(scheduler) as client, Crew(workers, client, notes) as hired:
+def worker_pool(workers: int | None, scheduler: Any, notes: list[str]) -> Iterator[WorkerPool]:
+    """Yield the pool that the options `workers` and `scheduler` ask for, and end it afterwards."""
+    with _client_of(scheduler) as client, WorkerPool(workers, client, notes) as pool:
         if client is not None:
-            hired.check_cluster()
-        token = _crew.set(hired)
-        try:
-            yield
-        finally:
-            _crew.reset(token)
+            pool.check_cluster()
+        yield pool
 
 
 @contextmanager
