@@ -2,55 +2,35 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cpp_solver.analysis.items import Items, refuse_options
 from cpp_solver.analysis.wording import LP_DIGITS
-from cpp_solver.core.arrays import Floats, Ints
+from cpp_solver.core.arrays import Ints
 from cpp_solver.core.budget import Budget
 from cpp_solver.core.context import Context
 from cpp_solver.core.effort import ROOT_SHARE
 from cpp_solver.core.errors import Infeasible
-from cpp_solver.core.rows import Rows, rows_of
 from cpp_solver.core.text import finite, html_table, number, percent, table
 from cpp_solver.core.workers import worker_pool
 from cpp_solver.heuristics.greedy import farthest_pair_greedy
-from cpp_solver.methods import semidefinite
+from cpp_solver.methods import registry
 from cpp_solver.methods.fitting import require_edges
 from cpp_solver.methods.rehearsal import rehearsing
+from cpp_solver.methods.solver import RootBound
 from cpp_solver.methods.table import METHODS
 from cpp_solver.model.building import build
 from cpp_solver.model.checking import objective
 from cpp_solver.model.reporting import Watcher, make_result, without_partition
 from cpp_solver.model.result import Result, Status, relative_gap
 from cpp_solver.model.run import Run
-from cpp_solver.relaxations.clusters.relaxation import ClusterRelaxation
-from cpp_solver.relaxations.edges.cutting_planes import tighten
-from cpp_solver.relaxations.edges.engines.simplex import Simplex
-from cpp_solver.relaxations.edges.inequalities.family import Family
-from cpp_solver.relaxations.edges.inequalities.sizes import size_rows
+from cpp_solver.model.subproblems import restriction
 from cpp_solver.relaxations.edges.inequalities.users import Separators
-from cpp_solver.relaxations.edges.model import EdgeLP
-from cpp_solver.relaxations.edges.relaxation import EdgeRelaxation, all_families
-from cpp_solver.textbook import seminar
-from cpp_solver.tree.pairs import ROOT, subproblem_of
 
 HEURISTICS = ("greedy", "local search")
-RELAXATIONS = (
-    "size rows",
-    "triangles",
-    "your cuts",
-    "2-partitions",
-    "all cuts",
-    "cluster LP",
-    "semidefinite",
-)
-
-# Gives a bound in the problem's units, and whether it got to its end.
-Stage = Callable[[], tuple[float, bool]]
 
 
 class BoundRow(NamedTuple):
@@ -96,8 +76,10 @@ class Bounds:
 
 def side_by_side(by_file: dict[str, Bounds]) -> str:
     """A row for each file, with each bound and its gap."""
-    names = [*RELAXATIONS, "optimum", "best found", *reversed(HEURISTICS)]
-    names = [n for n in names if any(row.name == n for b in by_file.values() for row in b.rows)]
+    last = ["optimum", "best found", *reversed(HEURISTICS)]
+    most_rows_first = sorted(by_file.values(), key=lambda each: -len(each.rows))
+    found = dict.fromkeys(row.name for each in most_rows_first for row in each.rows)
+    names = [name for name in found if name not in last] + [name for name in last if name in found]
     lines = [["file", *names, "status", "seconds"]]
     for file, each in by_file.items():
         cells = {
@@ -128,16 +110,17 @@ def bounds(data: Any, **options: Any) -> Bounds:
         return Bounds([], without_partition(request, budget, Status.INFEASIBLE, str(reason)))
     exact = Run(problem, Context(budget), np.random.default_rng(request.options.seed))
     exact.on_change = watcher = Watcher(request, unit)
-    trial, began = exact.beside(problem), 0.0
+    trial, began = Run(problem, exact.context, exact.rng), 0.0
     separators = None
     if request.options.separators:
         require_edges(problem, problem.is_clique)
         separators = Separators(request.options.separators, trial, exact)
+        trial.context = replace(trial.context, user_cuts=(separators.family,))
     found: dict[str, tuple[float, bool, float]] = {}
     partitions: dict[str, Ints] = {}
     rehearsal = rehearsing(problem, request.options.workers, "branch-and-price", "semidefinite")
     with budget.catching_interrupts(), rehearsal:
-        stages = list(_stages(trial, partitions, separators))
+        stages = [*_heuristics(trial, partitions), *registry.root_bounds(trial)]
         problem.value(np.arange(problem.n))  # so that no row pays for loading the kernels
         began = budget.elapsed()
         with budget.share(ROOT_SHARE):  # what they leave goes to the exact search too
@@ -163,83 +146,19 @@ def bounds(data: Any, **options: Any) -> Bounds:
     return Bounds(_rows(found, values, result, unit, budget.elapsed() - began), result)
 
 
-def _stages(
-    trial: Run, partitions: dict[str, Ints], separators: Separators | None
-) -> Iterator[tuple[str, Stage]]:
-    """Those that serve this problem. Each leaves its partition or bound in `trial`."""
+def _heuristics(trial: Run, partitions: dict[str, Ints]) -> Iterator[RootBound]:
+    """Yield those that serve this problem. Each leaves its partition in `partitions`."""
     problem = trial.problem
 
     def heuristic(name: str, search: Callable[[Run], None]) -> tuple[float, bool]:
-        search(run := Run(problem, trial.context, trial.rng))
+        search(run := restriction(trial, problem))
         if run.labels is not None:
-            trial.offer(run.labels)
             partitions[name] = run.labels
         return run.upper, run.finished or run.budget.remains()
 
     if not METHODS["greedy"].objection(problem):
-        yield "greedy", lambda: heuristic("greedy", farthest_pair_greedy)
-    yield "local search", lambda: heuristic("local search", METHODS["heuristic"].run)
-    if EdgeRelaxation.serves(problem):
-        ladder = _Ladder(trial)
-        triangles, *others = all_families(trial)
-        yield "size rows", lambda: ladder.climb([])
-        yield "triangles", lambda: ladder.climb([triangles])
-        if separators is not None:  # on a ladder of their own, since no other row may trust them
-            yours = [triangles, separators.family]
-            yield "your cuts", lambda: _Ladder(trial.beside(problem)).climb(yours)
-        yield "2-partitions", lambda: ladder.climb([triangles, STARS])
-        yield "all cuts", lambda: ladder.climb([triangles, *others, STARS], problem.n**2)
-    if ClusterRelaxation.serves(problem):
-        yield "cluster LP", lambda: _cluster_lp(trial)
-    if semidefinite.serves(problem):
-        yield "semidefinite", lambda: _semidefinite(trial)
-
-
-def _violated_stars(x: Floats) -> Rows:
-    return rows_of(seminar.violated_two_partitions(x), len(x))
-
-
-STARS = Family("2-partition", _violated_stars)
-
-
-def _cluster_lp(trial: Run) -> tuple[float, bool]:
-    # With no partition to beat, the loop runs to the LP's own optimum.
-    run, clusters = trial.beside(trial.problem), ClusterRelaxation(trial)
-    if (root := subproblem_of(trial.problem, ROOT)) is None:
-        return math.inf, True
-    complete = clusters.converge(clusters.enter(root, run), run) is not None or run.finished
-    trial.raise_lower(*run.bound, for_all=True)
-    return run.bound.value, complete
-
-
-def _semidefinite(trial: Run) -> tuple[float, bool]:
-    run = trial.beside(trial.problem)
-    if trial.labels is not None:
-        run.offer(trial.labels)
-    semidefinite.raise_root_bound(run)
-    trial.raise_lower(*run.bound, for_all=True)
-    return run.bound.value, run.finished or run.budget.remains()
-
-
-class _Ladder:
-    """One LP on edges. Each rung keeps the cuts of the rungs below, and adds more families."""
-
-    def __init__(self, trial: Run) -> None:
-        self.trial, problem = trial, trial.problem
-        self.lp = EdgeLP(problem, Simplex(problem.n, problem.largest_weight))
-        self.lp.add(size_rows(problem))
-        self.bound = -math.inf
-
-    def climb(self, families: list[Family], batch: int = 1) -> tuple[float, bool]:
-        """With a large `batch` of cuts, every family is asked in each round."""
-        budget, complete = self.trial.budget, False
-        for point, _, cuts in tighten(self.lp, families, self.trial.context, batch=batch):
-            self.bound = max(self.bound, point.bound)
-            self.trial.raise_lower(point.bound, point.reason, for_all=True)
-            complete = self.bound == math.inf or (point.converged and not cuts and budget.remains())
-            if not point.converged:
-                break
-        return self.bound, complete
+        yield RootBound("greedy", lambda: heuristic("greedy", farthest_pair_greedy))
+    yield RootBound("local search", lambda: heuristic("local search", METHODS["heuristic"].run))
 
 
 def _rows(
@@ -264,7 +183,7 @@ def _rows(
         settled = result.status is Status.INFEASIBLE
         middle = BoundRow("best found", finding, best, None, seconds, settled)
     return [
-        *(row(name, proving) for name in RELAXATIONS if name in found),
+        *(row(name, proving) for name in found if name not in HEURISTICS),
         middle,
         *(row(name, finding) for name in reversed(HEURISTICS) if name in found),
     ]

@@ -16,8 +16,9 @@ from cpp_solver.heuristics.annealer import LENIENT, Annealer
 from cpp_solver.heuristics.cooling import SLOW_TO_COOL, Calibration, anneal, quench
 from cpp_solver.heuristics.population import evolve
 from cpp_solver.heuristics.swap_walker import SwapWalker
-from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
+from cpp_solver.model.subproblems import restriction
+from cpp_solver.model.support import CASES, DEMAND, RULES, SITES, SUM, WORST, Support
 
 CALIBRATION_SWEEPS, FIRST_POLISH, FIRST_SWEEPS, MAX_SWEEPS = 8, 16, 250, 8000
 TRIALS = 3  # attempts with single annealings, before those with a population
@@ -26,10 +27,7 @@ POLISH_PATIENCE = 2  # failures in a row
 GENTLE = (0.25, 0.03)  # temperatures that keep a start's outline, in an item's share of the cost
 LEAST_GAIN = 1e-3  # of the value, for a descent to go on
 SLOW_TO_SCORE = 100  # items
-
-
-def serves(problem: Problem) -> bool:
-    return True
+SUPPORT = Support(SUM | WORST | DEMAND | RULES | SITES, relaxes=CASES)
 
 
 def attempts(run: Run) -> Iterator[float]:
@@ -101,11 +99,9 @@ def _start_compact(run: Run) -> None:
     is_spread_out = criterion.maximised and not criterion.looks_outside
     if problem.n > SLOW_TO_SCORE and is_slow and not is_spread_out:
         clique = replace(problem, criterion=criterion_named("clique"), worst=False)
-        compact = run.beside(replace(clique, weights=problem.distances, siting=NO_SITING))
+        compact = restriction(run, replace(clique, weights=problem.distances, siting=NO_SITING))
         with run.budget.share(SETUP_SHARE):
             list(islice(attempts(compact), 2))
-        if compact.labels is not None:
-            run.offer(compact.labels)
 
 
 def complete(run: Run, labels: Ints) -> None:

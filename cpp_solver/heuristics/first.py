@@ -13,6 +13,8 @@ from cpp_solver.model.links import misfit_of_groups
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.model.sparse import SparseProblem
+from cpp_solver.model.subproblems import restriction
+from cpp_solver.model.support import CASES, DEMAND, PAIR_LIST, RULES, SITES, SUM, WORST, Support
 
 FEW = 20  # groups; an exact method settles so many sooner than a kernel loads
 FEW_WITH_CENTERS = 1000  # items
@@ -22,7 +24,7 @@ REPAIR_STEPS, FEWEST_SWEEPS = 400_000, 250
 def first_partition(run: Run) -> None:
     """It reads a few rows of the weights, whatever time is left. Only a repair takes longer."""
     problem = run.problem
-    if problem.n_groups <= FEW or _starts_from_centers(problem) or not run.context.is_on(NAME):
+    if not (run.context.is_on(NAME) and SUPPORT.covers(problem)):
         return
     if problem.rules.max_clusters >= problem.n_groups:
         run.offer(problem.group_of)
@@ -75,9 +77,7 @@ def _link_only_wishes(run: Run) -> None:
         return
     if misfit_of_groups(problem.rules, joined) or problem.apart[joined[:, None] == joined].any():
         return
-    _construct(beside := run.beside(linked))
-    if beside.labels is not None:
-        run.offer(beside.labels)
+    _construct(restriction(run, linked))
 
 
 def _starts_from_centers(problem: Problem) -> bool:
@@ -85,3 +85,10 @@ def _starts_from_centers(problem: Problem) -> bool:
     if problem.criterion.center is None or problem.n > FEW_WITH_CENTERS:
         return False
     return not (problem.own_rules.bind_clusters or problem.has_links)
+
+
+SUPPORT = Support(
+    SUM | WORST | DEMAND | RULES | SITES | PAIR_LIST,
+    relaxes=CASES,
+    when=lambda problem: problem.n_groups > FEW and not _starts_from_centers(problem),
+)

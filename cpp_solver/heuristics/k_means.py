@@ -9,8 +9,8 @@ import numpy as np
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.core.jit import inner_kernel, inner_part, kernel
-from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
+from cpp_solver.model.support import NUMBER, SUM, Support
 
 # Relocations for each unit of effort.
 RELOCATIONS = 16
@@ -31,9 +31,9 @@ class Centroids(NamedTuple):
     changed: Ints  # the visit at which each cluster last changed
 
 
-def serves(problem: Problem) -> bool:
-    is_free = not (problem.rules.bind_clusters or problem.has_links)
-    return problem.is_k_means and problem.points is not None and is_free
+SUPPORT = Support(
+    SUM | NUMBER, when=lambda problem: problem.is_k_means and problem.points is not None
+)
 
 
 def attempts(run: Run) -> Iterator[float]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from importlib import import_module
+from itertools import repeat
 
 from cpp_solver.core.arrays import Ints
 from cpp_solver.model.run import Run
@@ -12,8 +13,8 @@ from cpp_solver.model.run import Run
 AGREEMENTS = 3
 PATIENCE = 30
 NAME = "local search"
-# Modules with `serves(problem)`, and `attempts(run)`, which yields the best value of each
-# independent attempt. The first that serves is used, and later ones are not even imported.
+# Modules with a `SUPPORT`, and `attempts(run)`, which yields the best value of each
+# independent attempt. The first that covers the problem is used, and no later one is imported.
 RANKING = ("multilevel", "memetic", "k_means", "constrained")
 
 
@@ -23,7 +24,7 @@ class LocalSearch:
         self._is_on = run.context.is_on(NAME)
         self.attempts = 0
         self.made_before = 0  # by a run whose checkpoint this one goes on from
-        self._search = _attempts(run)
+        self._search = self._attempts()
         self._best = math.inf
         self._agreements = self._failures = 0
 
@@ -57,6 +58,13 @@ class LocalSearch:
         while self.run.goes_on() and math.isfinite(self.run.budget.seconds) and self._is_on:
             self.improve()
 
+    def _attempts(self) -> Iterator[float]:
+        for heuristic in (import_module(f"{__package__}.{name}") for name in RANKING):
+            if heuristic.SUPPORT.covers(self.run.problem):
+                yield from heuristic.attempts(self.run)
+        self._is_on = False  # no heuristic knows this problem
+        yield from repeat(math.inf)
+
 
 def complete(run: Run, labels: Ints) -> None:
     """Start from these clusters, and place the items whose label is -1."""
@@ -64,8 +72,3 @@ def complete(run: Run, labels: Ints) -> None:
         from cpp_solver.heuristics.constrained import complete
 
         complete(run, labels)
-
-
-def _attempts(run: Run) -> Iterator[float]:
-    heuristics = (import_module(f"{__package__}.{name}") for name in RANKING)
-    yield from next(each for each in heuristics if each.serves(run.problem)).attempts(run)

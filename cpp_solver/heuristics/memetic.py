@@ -18,8 +18,9 @@ from cpp_solver.heuristics.cooling import SLOW_TO_COOL, Calibration, anneal, que
 from cpp_solver.heuristics.moves import MoveWalker
 from cpp_solver.heuristics.population import Member, evolve
 from cpp_solver.model.groups import merge, penalised
-from cpp_solver.model.problem import Problem, renumbered
+from cpp_solver.model.problem import renumbered
 from cpp_solver.model.run import Run
+from cpp_solver.model.support import LINKS, SUM, Support
 
 # Shares of the uphill moves that are taken when all is molten. At HOT the clusters are about to
 # melt, so a child that is annealed from there keeps only its parents' outline.
@@ -30,8 +31,7 @@ MAX_SWEEPS = 1000
 POPULATION = 10
 
 
-def serves(problem: Problem) -> bool:
-    return problem.is_clique and problem.rules.are_void
+SUPPORT = Support(SUM | LINKS, when=lambda problem: problem.is_clique and problem.rules.are_void)
 
 
 def attempts(run: Run) -> Iterator[float]:

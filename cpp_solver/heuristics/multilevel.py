@@ -16,9 +16,10 @@ from cpp_solver.core.jit import vector_kernel
 from cpp_solver.core.random import advance, fraction, new_seed
 from cpp_solver.criteria.costs import members_by_cluster
 from cpp_solver.model.groups import connected
-from cpp_solver.model.problem import Problem, renumbered
+from cpp_solver.model.problem import renumbered
 from cpp_solver.model.run import Run
 from cpp_solver.model.sparse import Network, SparseProblem
+from cpp_solver.model.support import LINKS, PAIR_LIST, SIZES, SUM, Support
 
 HOT = 0.4  # temperatures reach this share of a typical attraction
 COOLING = np.geomspace(1, 0.2, 6)
@@ -28,8 +29,9 @@ MAX_SWEEPS = 8  # at one temperature
 CYCLES = 4  # in the first attempt
 
 
-def serves(problem: Problem) -> bool:
-    return isinstance(problem, SparseProblem)
+SUPPORT = Support(
+    SUM | SIZES | LINKS | PAIR_LIST, when=lambda problem: isinstance(problem, SparseProblem)
+)
 
 
 def attempts(run: Run) -> Iterator[float]:

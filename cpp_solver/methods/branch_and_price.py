@@ -1,16 +1,21 @@
 """Branch-and-price on the LP on clusters (Mehrotra and Trick, 1998)."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 from cpp_solver.core.effort import SETUP_SHARE
 from cpp_solver.heuristics.local_search import LocalSearch, complete
+from cpp_solver.methods.solver import RootBound, Solver
+from cpp_solver.model.evidence import needs_clusters
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import NO_BOUND, Run
+from cpp_solver.model.subproblems import relaxation
+from cpp_solver.model.support import CASES, DEMAND, RULES, SITES, SUM, WORST, Support
 from cpp_solver.relaxations.clusters.relaxation import MAX_LP_ITEMS, ClusterRelaxation
 from cpp_solver.relaxations.combinatorial import raise_combinatorial_bound
 from cpp_solver.tree.keeping import keeping
-from cpp_solver.tree.pairs import ROOT, RyanFoster
+from cpp_solver.tree.pairs import ROOT, RyanFoster, subproblem_of
 from cpp_solver.tree.sharing import explore_shared
 
 ITEMS_PER_ATTEMPT = 120  # the longer the proof will take, the more a good partition is worth
@@ -53,3 +58,26 @@ def _on_caps() -> Any:
     from cpp_solver.relaxations.clusters.center_branching import CenterBranching
 
     return CenterBranching
+
+
+def root_bounds(trial: Run) -> Iterator[RootBound]:
+    if not trial.problem.worst:
+        yield RootBound("cluster LP", lambda: _cluster_lp(trial))
+
+
+def _cluster_lp(trial: Run) -> tuple[float, bool]:
+    if (root := subproblem_of(trial.problem, ROOT)) is None:
+        return math.inf, True
+    # With no partition to beat, the loop runs to the LP's own optimum.
+    run, clusters = relaxation(trial, trial.problem, warm=False), ClusterRelaxation(trial)
+    complete = clusters.converge(clusters.enter(root, run), run) is not None or run.finished
+    return run.bound.value, complete
+
+
+SOLVER = Solver(
+    "branch-and-price",
+    Support(SUM | WORST | DEMAND | RULES | SITES, relaxes=CASES, when=serves),
+    solve,
+    certifies=lambda problem: problem.is_clique or needs_clusters(problem),
+    root_bounds=root_bounds,
+)

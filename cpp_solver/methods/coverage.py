@@ -57,5 +57,7 @@ def _problem_not_covered(problem: Problem, method: str) -> Iterator[str]:
 
         if not branch_and_price.serves(problem):
             yield "p-median under rules on clusters or links, with so many items or such heavy ones"
-    elif method == "branch-and-price" and not (problem.is_clique or AS_CLIQUE.serves(problem)):
+    elif method == "branch-and-price" and not (
+        problem.is_clique or AS_CLIQUE.support.covers(problem)
+    ):
         yield f"branch-and-price for {problem.criterion.name}: use auto"

@@ -14,9 +14,11 @@ from cpp_solver.core.rows import Rows, no_rows, rows_of
 from cpp_solver.heuristics.greedy import farthest_pair_greedy
 from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.methods import branch_and_cut
+from cpp_solver.methods.solver import Solver
 from cpp_solver.model.groups import components
 from cpp_solver.model.rules import Rules
 from cpp_solver.model.run import Run
+from cpp_solver.model.support import LINKS, NUMBER, SIZES, SUM, Support
 from cpp_solver.model.trace import Round, Start
 from cpp_solver.presolve.steps import presolve
 from cpp_solver.relaxations.edges.engines.cbc import Cbc, linked_model
@@ -146,3 +148,6 @@ class TracedModel:
 def seminar_rows(rows: Rows, n: int) -> Iterable[seminar.Row]:
     for terms, limit in rows.written(n):
         yield seminar.Row({(i, j): factor for factor, i, j in terms}, limit)
+
+
+SOLVER = Solver("cutting-plane", Support(SUM | NUMBER | SIZES | LINKS), solve)

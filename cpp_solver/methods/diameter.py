@@ -8,8 +8,10 @@ import numpy as np
 
 from cpp_solver.core.effort import WORK_PER_POLL
 from cpp_solver.heuristics.outliers import isolate_outliers
+from cpp_solver.methods.solver import own_solver
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
+from cpp_solver.model.support import CASES, CLUSTER_RULES, LINKS, NUMBER, SUM, WORST, Support
 from cpp_solver.relaxations.location.centers import first_centers, serve
 from cpp_solver.relaxations.location.diameter import (
     DiameterQuestion,
@@ -56,3 +58,7 @@ def _solve_without_sizes(run: Run) -> None:
     # The centres and the group farthest from them are at least that far apart, and two must meet.
     run.raise_lower(float(service.distance.max()), "k + 1 scattered items", for_all=True)
     bisect(run, DiameterQuestion(run, spans, centers).settles)
+
+
+SUPPORT = Support(WORST | NUMBER, SUM | CLUSTER_RULES | LINKS | CASES, serves)
+SOLVER = own_solver("diameter", SUPPORT, solve, bound="colouring")

@@ -10,19 +10,16 @@ from cpp_solver.core.arrays import Ints
 from cpp_solver.criteria.partition import Partition
 from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.methods import branch_and_price, diameter
+from cpp_solver.methods.solver import Solver
 from cpp_solver.model.pool import Pool
-from cpp_solver.model.problem import Problem
 from cpp_solver.model.rules import Rules
 from cpp_solver.model.run import Journal, Run
+from cpp_solver.model.subproblems import follow
+from cpp_solver.model.support import NUMBER, SUM, Support
 from cpp_solver.relaxations.location.centers import first_centers
 from cpp_solver.relaxations.location.diameter import with_clusters
 
 FIRST_SAMPLE, JOINERS = 3, 2  # for each cluster
-
-
-def serves(problem: Problem) -> bool:
-    is_free = not (problem.rules.bind_clusters or problem.has_links)
-    return diameter.serves(problem) and not problem.worst and is_free
 
 
 def solve(run: Run, search: LocalSearch) -> None:
@@ -33,7 +30,6 @@ def solve(run: Run, search: LocalSearch) -> None:
     while run.goes_on():
         part = _run_on(sample, run)
         branch_and_price.solve(part, LocalSearch(part))
-        run.raise_lower(part.lower, "a sample of the items")
         if part.labels is None or not part.finished:
             return
         clusters = [sample[part.labels == label] for label in range(part.labels.max() + 1)]
@@ -58,7 +54,10 @@ def _run_on(sample: Ints, run: Run) -> Run:
     problem = run.problem.on_items(sample, rules)
     pool = Pool(problem, tolerance=lambda labels: run.upper - run.cutoff if run.pool.best else 0.0)
     pool.cap(run.cutoff)
-    part = Run(problem, run.context, run.rng, Journal(), pool)
+    part = Run(problem, run.context, run.rng, Journal(), pool)  # so that it takes no credit
     if run.labels is not None:
         part.offer(run.labels[sample])
-    return part
+    return follow(part, take_bound=lambda: run.raise_lower(part.lower, "a sample of the items"))
+
+
+SOLVER = Solver("diameter sample", Support(SUM | NUMBER, when=diameter.serves), solve)

@@ -13,9 +13,11 @@ from cpp_solver.core.effort import BLOCK_CELLS, WORK_PER_POLL
 from cpp_solver.core.jit import vector_kernel
 from cpp_solver.criteria.costs import Cost, cluster_cost
 from cpp_solver.heuristics.local_search import LocalSearch
+from cpp_solver.methods.solver import Solver
 from cpp_solver.model.groups import merge
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
+from cpp_solver.model.support import DEMAND, RULES, SITES, SUM, WORST, Support
 from cpp_solver.relaxations.combinatorial import raise_combinatorial_bound
 
 MAX_GROUPS = 20  # each one more triples the time
@@ -159,3 +161,6 @@ def _extend(
                 chosen = (chosen - 1) & others
         subset += 1
     return subset
+
+
+SOLVER = Solver("enumeration", Support(SUM | WORST | DEMAND | RULES | SITES, when=serves), solve)

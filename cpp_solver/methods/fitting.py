@@ -63,7 +63,7 @@ class Separating(Method):
     functions: Any = field(kw_only=True)
 
     def require_served(self, problem: Problem) -> None:
-        require_edges(problem, problem.is_clique or AS_CLIQUE.serves(problem))
+        require_edges(problem, problem.is_clique or AS_CLIQUE.support.covers(problem))
         self.plain.require_served(problem)
 
     def run(self, run: Run, **settings: Any) -> None:

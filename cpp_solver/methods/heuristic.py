@@ -2,13 +2,10 @@
 
 from cpp_solver.core.effort import SETUP_SHARE
 from cpp_solver.heuristics.local_search import LocalSearch
-from cpp_solver.model.problem import Problem
+from cpp_solver.methods.solver import Solver, root_bound
 from cpp_solver.model.run import Run
+from cpp_solver.model.support import CASES, DEMAND, RULES, SITES, SUM, WORST, Support
 from cpp_solver.relaxations.combinatorial import raise_combinatorial_bound
-
-
-def serves(problem: Problem) -> bool:
-    return True
 
 
 def solve(run: Run, search: LocalSearch) -> None:
@@ -16,3 +13,11 @@ def solve(run: Run, search: LocalSearch) -> None:
     with run.budget.share(SETUP_SHARE):
         raise_combinatorial_bound(run)
     search.settle()
+
+
+SOLVER = Solver(
+    "heuristic",
+    Support(SUM | WORST | DEMAND | RULES | SITES, relaxes=CASES),
+    solve,
+    root_bounds=root_bound("combinatorial", raise_combinatorial_bound),
+)

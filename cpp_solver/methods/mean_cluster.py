@@ -1,13 +1,16 @@
 """The worst cluster costs at least the mean, so any bound on the sum bounds it too."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from cpp_solver.core.effort import SETUP_SHARE
-from cpp_solver.core.tolerances import ROUNDING
 from cpp_solver.heuristics.local_search import LocalSearch
-from cpp_solver.methods import auto
+from cpp_solver.methods.solver import Solver
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
+from cpp_solver.model.subproblems import mean_cost, relaxation
+from cpp_solver.model.support import RULES, WORST, Support
 from cpp_solver.presolve.steps import presolve
 
 
@@ -15,13 +18,13 @@ def serves(problem: Problem) -> bool:
     return problem.worst and problem.criterion.additive
 
 
-def solve(run: Run, search: LocalSearch) -> None:
+def solve(run: Run, search: LocalSearch, solve_sum: Callable[[Run, LocalSearch], None]) -> None:
     """The sum has far stronger relaxations, and its partitions are good ones to start from."""
-    summed, rules = run.beside(replace(run.problem, worst=False)), run.problem.rules
+    rules = run.problem.rules
+    lift_bound = partial(mean_cost, fewest=rules.min_clusters, most=rules.max_clusters)
+    summed = relaxation(run, replace(run.problem, worst=False), lift_bound, warm=False)
     with run.budget.share(SETUP_SHARE):
-        presolve(summed, lambda part: auto.solve(part, LocalSearch(part)))
-    if summed.labels is not None:
-        run.offer(summed.labels)
-    mean = summed.lower / (rules.max_clusters if summed.lower > 0 else rules.min_clusters)
-    mean *= 1 - ROUNDING if mean > 0 else 1 + ROUNDING
-    run.raise_lower(mean, "the mean cluster", for_all=True)
+        presolve(summed, lambda part: solve_sum(part, LocalSearch(part)))
+
+
+SOLVER = Solver("mean cluster", Support(RULES, relaxes=WORST, when=serves), solve)

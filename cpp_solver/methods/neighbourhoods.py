@@ -9,9 +9,12 @@ import numpy as np
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.effort import SETUP_SHARE
 from cpp_solver.heuristics.local_search import LocalSearch, complete
+from cpp_solver.methods.solver import Solver
 from cpp_solver.model.problem import Problem, renumbered
 from cpp_solver.model.rules import Rules
 from cpp_solver.model.run import NO_BOUND, Run
+from cpp_solver.model.subproblems import restriction
+from cpp_solver.model.support import LINKS, NUMBER, SIZES, SUM, Support
 from cpp_solver.relaxations.clusters.relaxation import ClusterRelaxation
 from cpp_solver.relaxations.combinatorial import raise_combinatorial_bound
 from cpp_solver.tree.pairs import ROOT, RyanFoster
@@ -71,14 +74,16 @@ def _solve_region(run: Run, labels: Ints, items: Ints) -> None:
     problem = _part(run.problem, items, int(labels.max() - start.max()))
     if not ClusterRelaxation.serves(problem):
         return
-    part = Run(problem, run.context, run.rng)
+
+    def lift(own: Ints) -> Ints:
+        whole = labels.copy()
+        whole[items] = len(labels) + own
+        return whole
+
+    before, part = run.upper, restriction(run, problem, lift)
     part.offer(start)
-    before, clusters = part.upper, ClusterRelaxation(part, complete)
-    TreeSearch(part, RyanFoster(clusters), ROOT).advance(MAX_NODES)
-    if part.labels is not None and part.upper < before:
-        labels = labels.copy()
-        labels[items] = len(labels) + part.labels
-        run.context.count(NAME, run.offer(labels))
+    TreeSearch(part, RyanFoster(ClusterRelaxation(part, complete)), ROOT).advance(MAX_NODES)
+    run.context.count(NAME, run.upper < before)
 
 
 def _part(problem: Problem, items: Ints, others: int) -> Problem:
@@ -89,3 +94,11 @@ def _part(problem: Problem, items: Ints, others: int) -> Problem:
     most = min(rules.max_clusters - others, total // low, len(items))
     high = min(rules.max_size, total - (fewest - 1) * low)
     return problem.on_items(items, Rules.on_size(size, low, high, fewest, most))
+
+
+SOLVER = Solver(
+    NAME,
+    Support(SUM | NUMBER | SIZES | LINKS, when=serves),
+    solve,
+    certifies=lambda problem: problem.is_clique,  # it gives only partitions
+)

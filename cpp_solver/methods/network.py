@@ -5,8 +5,11 @@ from collections.abc import Callable
 from cpp_solver.core.effort import MAIN_SHARE, SETUP_SHARE
 from cpp_solver.core.tolerances import ROUNDING
 from cpp_solver.heuristics.local_search import LocalSearch
+from cpp_solver.methods.solver import Solver
 from cpp_solver.model.run import Run
 from cpp_solver.model.sparse import SparseProblem
+from cpp_solver.model.subproblems import equivalent
+from cpp_solver.model.support import LINKS, PAIR_LIST, SIZES, SUM, Support
 from cpp_solver.presolve.step import LARGE
 from cpp_solver.relaxations.cycles import raise_cycle_bound
 from cpp_solver.relaxations.edges.relaxation import MAX_ITEMS
@@ -34,4 +37,7 @@ def solve(run: Run, search: LocalSearch, proves: bool, solve_dense: Callable[[Ru
     # A matrix lets the LPs prove it, or presolve shrink it; a null model leaves little to merge.
     most = LARGE if problem.null_model is None else MAX_ITEMS
     if proves and problem.n <= most and run.goes_on():
-        solve_dense(run.restated(problem.dense()))
+        solve_dense(equivalent(run, problem.dense()))
+
+
+SOLVER = Solver("multilevel", Support(SUM | SIZES | LINKS | PAIR_LIST), solve)

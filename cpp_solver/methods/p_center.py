@@ -3,8 +3,10 @@
 import numpy as np
 
 from cpp_solver.heuristics.outliers import isolate_outliers
+from cpp_solver.methods.solver import own_solver
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
+from cpp_solver.model.support import CASES, CLUSTER_RULES, LINKS, NUMBER, SITES, SUM, WORST, Support
 from cpp_solver.relaxations.location.centers import first_centers, serve, sites_of
 from cpp_solver.relaxations.location.radius import RadiusQuestion
 from cpp_solver.relaxations.location.relaxation import relax
@@ -40,3 +42,7 @@ def solve(run: Run) -> None:
             for_all=True,
         )
     bisect(run, RadiusQuestion(run, centers).settles)
+
+
+SUPPORT = Support(WORST | NUMBER | SITES, SUM | CLUSTER_RULES | LINKS | CASES, serves)
+SOLVER = own_solver("p-center", SUPPORT, solve, bound="covering")

@@ -8,7 +8,6 @@ import pickle
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from importlib import import_module
 from pathlib import Path
 from subprocess import DEVNULL, Popen
 from tempfile import TemporaryFile
@@ -21,6 +20,7 @@ from cpp_solver.core.context import Context
 from cpp_solver.core.jit import at_first_miss
 from cpp_solver.core.workers import ONE_THREAD, WorkerPool
 from cpp_solver.heuristics import local_search
+from cpp_solver.methods import registry
 from cpp_solver.methods.table import METHODS
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
@@ -74,11 +74,8 @@ def rehearse(problem: Problem, methods: tuple[str, ...]) -> None:
 
 def _ends_in_pricing(run: Run) -> bool:
     """A guess at what `auto` will do."""
-    from cpp_solver.methods.auto import RANKING
-
-    suited = [turn.module for turn in RANKING if turn.suits(run)]
-    served = (name for name in suited if import_module(f"{__package__}.{name}").serves(run.problem))
-    return "branch_and_price" in suited and next(served) in ("branch_and_cut", "branch_and_price")
+    due = [turn.solver for _, turn, _ in registry.turns(run)]
+    return "branch_and_price" in due and due[0] in ("branch_and_cut", "branch_and_price")
 
 
 def _price_backwards(run: Run) -> None:

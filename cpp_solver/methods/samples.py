@@ -15,10 +15,12 @@ from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.effort import MAIN_SHARE, SETUP_SHARE
 from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.methods.semidefinite import raise_root_bound
+from cpp_solver.methods.solver import Solver, root_bound
 from cpp_solver.model.pool import Pool
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.rules import Rules
 from cpp_solver.model.run import Bound, Run
+from cpp_solver.model.support import CASES, DEMAND, RULES, SUM, Support
 from cpp_solver.relaxations.combinatorial import raise_combinatorial_bound
 
 FIRST_MEMBERS = 10  # of a cluster, in a sample of the first deal
@@ -48,7 +50,7 @@ def solve(run: Run, search: LocalSearch, persists: bool = True) -> None:
         search.improve(2)
         raise_combinatorial_bound(run)
     n, budget = run.problem.n, run.budget
-    count, fewest = n // (FIRST_MEMBERS * run.problem.rules.max_clusters), max(2, n / MAX_SAMPLE)
+    count, fewest = _most_samples(run.problem), max(2, n / MAX_SAMPLE)
     if not persists:
         with budget.share(SETUP_SHARE):
             raise_sample_bound(run, count)
@@ -63,6 +65,10 @@ def solve(run: Run, search: LocalSearch, persists: bool = True) -> None:
         if (growth := min(growth, count / fewest)) < GROWTH[0]:
             return
         count = min(math.ceil(count / growth), count - 1)
+
+
+def _most_samples(problem: Problem) -> int:
+    return problem.n // (FIRST_MEMBERS * problem.rules.max_clusters)
 
 
 def raise_sample_bound(run: Run, count: int) -> None:
@@ -97,9 +103,19 @@ def _bound_of(run: Run, items: Ints) -> Bound:
     rules = Rules.on_size(np.ones(n, np.int64), 1, n - k + 1, k, k)
     problem = whole.on_items(items, rules).unlinked()
     pool = Pool(problem, tolerance=lambda labels: problem.value(labels) * k / n / 3)
-    part = Run(problem, run.context, run.rng, pool=pool)
+    part = run.beside(problem, pool)
     if run.labels is not None:
         part.offer(run.labels[items])
     LocalSearch(part).improve(2)
     raise_root_bound(part)
     return part.bound._replace(value=min(part.bound.value, part.upper))
+
+
+SOLVER = Solver(
+    "samples",
+    Support(SUM | DEMAND, RULES | CASES, serves),
+    solve,
+    root_bounds=root_bound(
+        "samples", lambda run: raise_sample_bound(run, _most_samples(run.problem))
+    ),
+)

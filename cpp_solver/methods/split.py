@@ -10,8 +10,10 @@ import numpy as np
 
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.tolerances import ROUNDING
+from cpp_solver.methods.solver import own_solver
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
+from cpp_solver.model.support import CASES, CLUSTER_RULES, LINKS, NUMBER, SUM, WORST, Support
 from cpp_solver.relaxations.location.spanning_tree import SpanningTree, spanning_tree
 
 
@@ -47,3 +49,7 @@ def _bound_the_sum(run: Run, tree: SpanningTree, counts: Ints) -> None:
         if (value := tree.summed_split(counts[index])) > best:
             best, best_count = value, counts[index]
     run.offer(tree.clusters(best_count))
+
+
+SUPPORT = Support(WORST | NUMBER, SUM | CLUSTER_RULES | LINKS | CASES, serves)
+SOLVER = own_solver("split", SUPPORT, solve, bound="spanning tree")

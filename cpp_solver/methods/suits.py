@@ -6,6 +6,7 @@ These are measured rules of thumb. They decide how soon a proof comes, and never
 from typing import Any
 
 from cpp_solver.methods.enumeration import MAX_GROUPS
+from cpp_solver.model.evidence import needs_clusters
 from cpp_solver.model.run import Run
 
 # Groups or items.
@@ -41,6 +42,14 @@ def enumeration(run: Run) -> bool:
 
 def location(run: Run) -> bool:
     return not run.problem.criterion.additive
+
+
+def capacitated(run: Run) -> bool:
+    return needs_clusters(run.problem)
+
+
+def certificate(run: Run) -> bool:
+    return run.context.certifying
 
 
 def diameter_sample(run: Run) -> bool:
@@ -139,7 +148,9 @@ def columns(run: Run) -> bool:
 def node_limit(run: Run) -> dict[str, Any]:
     """A tree that grows past this is slower than enumeration, whose time each group triples."""
     groups = run.problem.n_groups
-    return {"max_nodes": 20 + 3 ** max(0, groups - 15)} if groups <= MAX_GROUPS else {}
+    if groups > MAX_GROUPS or run.context.certifying:  # no certificate covers enumeration
+        return {}
+    return {"max_nodes": 20 + 3 ** max(0, groups - 15)}
 
 
 def _has_small_clusters(run: Run) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,8 @@ import numpy as np
 from cpp_solver.core.errors import InputError
 from cpp_solver.heuristics.first import first_partition
 from cpp_solver.heuristics.local_search import LocalSearch
+from cpp_solver.io.names import listing
+from cpp_solver.methods import registry
 from cpp_solver.methods.alongside import searching_alongside
 from cpp_solver.methods.enumeration import MAX_GROUPS
 from cpp_solver.model.problem import Problem
@@ -19,6 +20,7 @@ from cpp_solver.model.run import Run
 from cpp_solver.model.sparse import SparseProblem
 from cpp_solver.presolve.as_clique import AS_CLIQUE
 from cpp_solver.presolve.steps import presolve
+from cpp_solver.relaxations.combinatorial import raise_evident_bound
 from cpp_solver.tree.keeping import keeping, keeping_standing
 
 # Says what in a problem the method cannot serve, or nothing.
@@ -41,7 +43,11 @@ def _only(serves: Callable[[Problem], bool]) -> Objection:
 
 def _has_a_cone(problem: Problem) -> bool:
     sums = problem.criterion.sums_pairs or problem.criterion.sums_squares
-    return (sums and not problem.worst) or problem.is_weighted_k_means or AS_CLIQUE.serves(problem)
+    return (
+        (sums and not problem.worst)
+        or problem.is_weighted_k_means
+        or AS_CLIQUE.support.covers(problem)
+    )
 
 
 def _beyond_the_seminar(problem: Problem) -> str:
@@ -67,7 +73,7 @@ def _beyond_the_greedy(problem: Problem) -> str:
 @dataclass(frozen=True)
 class Method:
     name: str
-    module: str  # has `solve(run, search)`, and is imported on demand
+    module: str | None  # its solver in the registry; with none, the schedule chooses
     objection: Objection = lambda problem: ""
     max_groups: float = np.inf
     presolves: bool = True  # otherwise it takes the problem as given, and counts items as groups
@@ -84,6 +90,8 @@ class Method:
             )
         if objection := self.objection(problem):
             raise NotServed(f"the method {self.name} cannot serve {objection}")
+        if unknown := registry.unknown_features(problem, self.module):
+            raise NotServed(f"the method {self.name} cannot serve {listing(sorted(unknown))}")
 
     def run(self, run: Run, **settings: Any) -> None:
         solve = partial(_solve_part, self.module, self.persists, settings)
@@ -95,7 +103,7 @@ class Method:
             solve(run)
 
 
-def _solve_part(module: str, persists: bool, settings: dict[str, Any], part: Run) -> None:
+def _solve_part(module: str | None, persists: bool, settings: dict[str, Any], part: Run) -> None:
     search = LocalSearch(part)
     with (
         keeping_standing(part),
@@ -103,11 +111,14 @@ def _solve_part(module: str, persists: bool, settings: dict[str, Any], part: Run
         searching_alongside(part) if persists else nullcontext(),
     ):
         search.made_before = attempts or 0
+        raise_evident_bound(part)
         if isinstance(part.problem, SparseProblem):
             solve = partial(presolve, solve=partial(_solve_part, module, persists, settings))
-            import_module(f"{__package__}.network").solve(part, search, persists, solve)
+            registry.solver_named("network").solve(part, search, persists, solve)
+        elif module is None:
+            registry.solve_by_schedule(part, search)
         else:
-            import_module(f"{__package__}.{module}").solve(part, search, **settings)
+            registry.solver_named(module).solve(part, search, **settings)
         if persists and not part.finished:
             search.persist()
 
@@ -115,11 +126,11 @@ def _solve_part(module: str, persists: bool, settings: dict[str, Any], part: Run
 METHODS = {
     method.name: method
     for method in (
-        Method("auto", "auto"),
+        Method("auto", None),
         Method(
             "branch-and-cut",
             "branch_and_cut",
-            _only(lambda problem: problem.is_clique or AS_CLIQUE.serves(problem)),
+            _only(lambda problem: problem.is_clique or AS_CLIQUE.support.covers(problem)),
         ),
         Method(
             "branch-and-price",

@@ -13,6 +13,7 @@ from cpp_solver.criteria.costs import cluster_costs, members_by_cluster
 from cpp_solver.criteria.criterion import Criterion
 from cpp_solver.criteria.siting import NO_SITING, Siting
 from cpp_solver.model.rules import Rules
+from cpp_solver.model.support import Features, features_of
 
 SAMPLE = 2000  # weights
 
@@ -51,6 +52,10 @@ class Problem:
     siting: Siting = NO_SITING
     unsited: Unsited | None = None
     exact_weights: bool = False  # nothing was rounded when they were made from the user's
+
+    @cached_property
+    def features(self) -> Features:
+        return features_of(self)
 
     @property
     def distances(self) -> Floats:

@@ -10,8 +10,7 @@ import numpy as np
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.budget import Budget
 from cpp_solver.core.context import Context
-from cpp_solver.core.tolerances import EXACT_VALUE, ROUNDING, VALUE_NOISE
-from cpp_solver.model.evidence import Restated, Visit
+from cpp_solver.model.evidence import Visit
 from cpp_solver.model.pool import Pool
 from cpp_solver.model.problem import Problem
 
@@ -56,29 +55,9 @@ class Run:
         self._lemmas: list[object] = []
         self._lemmas_used = 0
 
-    def beside(self, problem: Problem) -> "Run":
-        """A run on the same clock, whose findings stay its own."""
-        return Run(problem, self.context, self.rng, self.journal)
-
-    def relaxed(self, problem: Problem, divisor: int = 1) -> "Run":
-        """A run whose partitions are offered to this one, and its bounds too, over `divisor`.
-
-        Each of our partitions must be allowed there, and cost at most `divisor` times as much.
-        """
-        inner, offered = self.beside(problem), None
-
-        def forward(_: Run) -> None:
-            nonlocal offered
-            if inner.labels is not None and inner.labels is not offered:
-                offered = inner.labels
-                self.offer(offered)
-            bound = inner.lower * (1 - ROUNDING) / divisor if divisor > 1 else inner.lower
-            self.raise_lower(bound, inner.bound.reason, for_all=True)
-
-        inner.on_change = forward
-        if self.labels is not None:
-            inner.offer(self.labels)
-        return inner
+    def beside(self, problem: Problem, pool: Pool | None = None) -> "Run":
+        """Return a run in the same context, whose findings stay its own. See `subproblems.py`."""
+        return Run(problem, self.context, self.rng, self.journal, pool)
 
     @property
     def budget(self) -> Budget:
@@ -163,60 +142,3 @@ class Run:
 
     def goes_on(self) -> bool:
         return not self.finished and self.budget.remains()
-
-    def restated(
-        self,
-        problem: Problem,
-        stands_for: Ints | None = None,
-        offset: float = 0.0,
-        unit: float = 1.0,
-        hidden: float = 0.0,
-        step: str = "",
-        merges: Ints | None = None,
-    ) -> "Run":
-        """A run on a problem with the same optimum, whose findings reach this run.
-
-        Our item i is its item `stands_for[i]`, and its value v is our `offset + unit * v`. It
-        never sees the offset, so a huge one drowns nothing. For `hidden`, see `Pool`.
-        A certificate names the `step`, and lists its `merges`.
-        """
-        index = np.arange(self.problem.n) if stands_for is None else stands_for
-        hidden = (self.pool.hidden + hidden) / unit
-        pool = Pool(problem, 1, lambda labels: self.pool.tolerance(labels[index]) / unit, hidden)
-        inner, forwarded = Run(problem, self.context, self.rng, self.journal, pool), None
-
-        def doubt(value: float) -> float:
-            """The error in converting a value of about this size."""
-            size = abs(offset) + abs(value) + hidden * unit
-            whole = self.problem.integral and problem.integral and size < EXACT_VALUE
-            return 0.0 if whole or not math.isfinite(value) else VALUE_NOISE * size
-
-        def outward(bound: float) -> float:
-            return offset + unit * bound - doubt(unit * bound)
-
-        def forward(_: Run) -> None:
-            nonlocal forwarded
-            if inner.labels is not None and inner.labels is not forwarded:
-                forwarded = inner.labels
-                self.offer(inner.labels[index], wins_ties=True)
-            self.root_bound = max(self.root_bound, outward(inner.root_bound))
-            reason = (
-                Restated(step, inner, merges) if self.context.certifying else inner.bound.reason
-            )
-            if inner.finished:
-                self.conclude(outward(inner.lower), reason, inner.proved)
-            else:
-                self.raise_lower(outward(inner.lower), reason, for_all=True)
-
-        if self.labels is not None:
-            start = np.empty(problem.n, np.int64)
-            start[index] = self.labels
-            inner.offer(start)
-        elif math.isfinite(self.pool.past_cutoff):  # someone else holds a partition
-            pool.cap((self.cutoff - offset + doubt(self.cutoff)) / unit)
-        if not self.context.certifying:  # our reason says nothing in its terms
-            known = (self.lower - offset - doubt(self.lower)) / unit
-            inner.raise_lower(known, self.bound.reason, for_all=True)
-        inner.on_change = forward
-        forward(inner)
-        return inner

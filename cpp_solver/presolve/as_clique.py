@@ -9,6 +9,8 @@ from cpp_solver.criteria import criterion_named
 from cpp_solver.criteria.costs import additive_cost
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
+from cpp_solver.model.subproblems import equivalent
+from cpp_solver.model.support import CASES, RULES, SUM, Support
 from cpp_solver.presolve.step import PresolveStep
 
 
@@ -25,7 +27,7 @@ def _apply(run: Run) -> Run:
     clique = replace(problem, criterion=criterion_named("clique"), points=None)
     offset = additive_cost(cost, 0.0, float(problem.weights.sum()), count, problem.n)
     unit = additive_cost(cost, 1.0, 0.0, count, problem.n)
-    return run.restated(clique, None, offset, unit, step=AS_CLIQUE.name)
+    return equivalent(run, clique, None, offset, unit, step=AS_CLIQUE.name)
 
 
-AS_CLIQUE = PresolveStep("criterion as clique", _serves, _apply)
+AS_CLIQUE = PresolveStep("criterion as clique", Support(SUM | RULES | CASES, when=_serves), _apply)

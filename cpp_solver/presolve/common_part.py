@@ -17,6 +17,7 @@ from cpp_solver.model.problem import Problem
 from cpp_solver.model.rules import Rules
 from cpp_solver.model.run import Run
 from cpp_solver.model.scaling import subtracts_exactly
+from cpp_solver.model.support import RULES, SUM, Support
 from cpp_solver.presolve.huge_weights import WORTHWHILE, has_partition, rescaled
 from cpp_solver.presolve.step import LARGE, PresolveStep
 
@@ -74,4 +75,4 @@ def _lowered(run: Run, pairs: Flags, level: float, counts: tuple[int, int]) -> R
     return rescaled(run, lowered, paid * (level - kept), hidden)
 
 
-COMMON_PART = PresolveStep("common part", _serves, _apply)
+COMMON_PART = PresolveStep("common part", Support(SUM | RULES, when=_serves), _apply)

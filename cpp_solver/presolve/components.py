@@ -14,10 +14,15 @@ from cpp_solver.model.groups import components
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.rules import Rules
 from cpp_solver.model.sparse import SparseProblem
+from cpp_solver.model.support import LINKS, PAIR_LIST, SIZES, SUM, Support
 from cpp_solver.presolve.step import LARGE
 
 SMALL_NETWORK = 300  # items, up to which a component of a pair list gets a matrix at once
 NAME = "components"
+SUPPORT = Support(
+    SUM | SIZES | LINKS | PAIR_LIST,
+    when=lambda problem: problem.is_clique and problem.rules.are_local,
+)
 
 Piece = TypeVar("Piece", bound=Problem)
 
@@ -31,10 +36,12 @@ class Parts(NamedTuple):
 
 def parts_of(problem: Problem, context: Context) -> Parts | None:
     """Splitting a cluster between the components of the attracting pairs costs nothing."""
+    if not SUPPORT.covers(problem):
+        return None
     if isinstance(problem, SparseProblem):
         is_one_network = _stays_sparse(problem, context) and not problem.component_of.any()
         return None if is_one_network else sparse_parts(problem, context)
-    if not (problem.is_clique and problem.rules.are_local and context.is_on(NAME)):
+    if not context.is_on(NAME):
         return None
     linked = (problem.weights < 0) & ~problem.apart
     if problem.has_groups:

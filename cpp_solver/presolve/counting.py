@@ -10,7 +10,8 @@ import numpy as np
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.rules import SIZE, Rules
 from cpp_solver.model.run import Run
-from cpp_solver.model.sparse import SparseProblem
+from cpp_solver.model.subproblems import equivalent
+from cpp_solver.model.support import DEMAND, RULES, SITES, SUM, WORST, Support
 from cpp_solver.presolve.step import PresolveStep
 
 HEAVY = 8  # the least item weight from which a clique problem gains by it
@@ -18,8 +19,6 @@ LARGEST_TABLE = 100_000
 
 
 def _serves(problem: Problem) -> bool:
-    if isinstance(problem, SparseProblem):  # its search follows no resource but size
-        return False
     rules = problem.rules
     is_heavy = problem.is_clique and rules.bind_clusters and rules.size.min() >= HEAVY
     return is_heavy or rules.total_size > max(LARGEST_TABLE, HEAVY * problem.n)
@@ -28,7 +27,7 @@ def _serves(problem: Problem) -> bool:
 def _apply(run: Run) -> Run:
     problem = run.problem
     unsited = problem.unsited and problem.unsited._replace(rules=_counted(problem.own_rules))
-    return run.restated(replace(problem, rules=_counted(problem.rules), unsited=unsited))
+    return equivalent(run, replace(problem, rules=_counted(problem.rules), unsited=unsited))
 
 
 def _counted(rules: Rules) -> Rules:
@@ -46,4 +45,6 @@ def _counted(rules: Rules) -> Rules:
     )
 
 
-COUNTING = PresolveStep("counting items", _serves, _apply)
+COUNTING = PresolveStep(
+    "counting items", Support(SUM | WORST | DEMAND | RULES | SITES, when=_serves), _apply
+)

@@ -7,7 +7,10 @@ import numpy as np
 from cpp_solver.core.arrays import Floats
 from cpp_solver.core.effort import row_blocks
 from cpp_solver.core.tolerances import VALUE_NOISE
+from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
+from cpp_solver.model.subproblems import equivalent
+from cpp_solver.model.support import RULES, SUM, Support
 from cpp_solver.presolve.step import PresolveStep
 
 MAX_DIMENSIONS = 40  # past this, pricing by centres does not pay
@@ -46,11 +49,15 @@ def _apply(run: Run) -> Run:
     if (points := embed(problem.weights)) is None or not points.size:
         return run
     hidden = problem.n * misfit(points, problem.weights) / VALUE_NOISE / 2
-    return run.restated(replace(problem, points=points), hidden=hidden)
+    return equivalent(run, replace(problem, points=points), hidden=hidden)
+
+
+def _serves(problem: Problem) -> bool:
+    return problem.is_k_means and problem.points is None and not problem.has_huge_weights
 
 
 EMBEDDING = PresolveStep(
     "embedding",
-    lambda problem: problem.is_k_means and problem.points is None and not problem.has_huge_weights,
+    Support(SUM | RULES, when=_serves),
     _apply,
 )

@@ -17,6 +17,8 @@ from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.model.groups import components
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
+from cpp_solver.model.subproblems import equivalent
+from cpp_solver.model.support import DEMAND, RULES, SITES, SUM, WORST, Support
 from cpp_solver.presolve.embedding import embed, misfit, squared_distances
 from cpp_solver.presolve.merging import merged
 from cpp_solver.presolve.step import PresolveStep
@@ -37,7 +39,7 @@ def rescaled(run: Run, problem: Problem, offset: float = 0.0, hidden: float = 0.
     if power:
         points = None if problem.points is None else problem.points / 2.0**power
         problem = replace(problem, weights=problem.weights / 4.0**power, points=points)
-    return run.restated(problem, None, offset, 4.0**power, hidden)
+    return equivalent(run, problem, None, offset, 4.0**power, hidden)
 
 
 def _serves(problem: Problem) -> bool:
@@ -106,4 +108,6 @@ def _brought_nearer(problem: Problem, near: Flags, cap: float) -> tuple[Floats, 
     return points, max(map(misfit, shapes, blocks))
 
 
-HUGE_WEIGHTS = PresolveStep("huge weights", _serves, _apply)
+HUGE_WEIGHTS = PresolveStep(
+    "huge weights", Support(SUM | WORST | DEMAND | RULES | SITES, when=_serves), _apply
+)

@@ -18,6 +18,7 @@ from cpp_solver.model.pool import Pool
 from cpp_solver.model.precision import tolerance
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Journal, Run
+from cpp_solver.model.subproblems import follow
 from cpp_solver.presolve.components import NAME, Parts, restricted
 from cpp_solver.tree.dispatch import Job, work_through
 
@@ -161,7 +162,7 @@ class Ledger:
         )
         part = start.run(whole.context, whole.journal)
 
-        def enter(_: Run) -> None:
+        def enter() -> None:
             # A turn that ends in a proof decides ties too, so that a finished run repeats.
             if part.labels is not None and (part.upper < self._upper[component] or part.finished):
                 self._labels[own], self._upper[component] = first + part.labels, part.upper
@@ -174,9 +175,7 @@ class Ledger:
             if whole.budget.elapsed() > self._next_report:
                 self.report()
 
-        part.on_change = enter
-        enter(part)
-        return start, part
+        return start, follow(part, take_bound=enter)
 
 
 def _take_turns(

@@ -11,6 +11,8 @@ from cpp_solver.core.tolerances import EXACT_VALUE
 from cpp_solver.model.groups import find_root, merge, penalised
 from cpp_solver.model.problem import Problem, renumbered
 from cpp_solver.model.run import Run
+from cpp_solver.model.subproblems import equivalent
+from cpp_solver.model.support import LINKS, RULES, SUM, Support
 from cpp_solver.presolve.step import LARGE, PresolveStep
 
 MAX_MERGING_WORK = 10 * WORK_PER_POLL
@@ -38,8 +40,8 @@ def merged(run: Run, group_of: Ints, merges: Ints | None = None) -> Run:
         points=None,
         exact_weights=problem.exact_weights and _adds_exactly(problem),
     )
-    step, inner = (LINKS if merges is None else BONDS).name, float(groups.inner.sum())
-    return run.restated(contracted, group_of, inner, 1.0, hidden, step, merges)
+    step, inner = (MUST_LINKS if merges is None else BONDS).name, float(groups.inner.sum())
+    return equivalent(run, contracted, group_of, inner, 1.0, hidden, step, merges)
 
 
 def _adds_exactly(problem: Problem) -> bool:
@@ -61,13 +63,15 @@ def _is_free(problem: Problem) -> bool:
     return problem.is_clique and problem.rules.are_void and not problem.has_groups
 
 
-LINKS = PresolveStep(
+MUST_LINKS = PresolveStep(
     "merging links",
-    lambda problem: problem.is_clique and problem.has_groups,
+    Support(SUM | RULES, when=lambda problem: problem.is_clique and problem.has_groups),
     lambda run: merged(run, run.problem.group_of),
 )
 BONDS = PresolveStep(
-    "merging bonds", lambda problem: _is_free(problem) and problem.n <= LARGE, _merge_bonds
+    "merging bonds",
+    Support(SUM | LINKS, when=lambda problem: _is_free(problem) and problem.n <= LARGE),
+    _merge_bonds,
 )
 
 

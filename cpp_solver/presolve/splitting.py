@@ -11,6 +11,8 @@ import numpy as np
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.rules import Rules
 from cpp_solver.model.run import Run
+from cpp_solver.model.subproblems import equivalent
+from cpp_solver.model.support import LINKS, NUMBER, PAIR_LIST, SIZES, SUM, Support
 from cpp_solver.presolve.step import PresolveStep
 
 
@@ -36,7 +38,9 @@ def _apply(run: Run) -> Run:
     rules, largest = run.problem.rules, _largest_needed(run.problem)
     fewest = min(max(rules.min_clusters, -(-rules.total_size // largest)), rules.max_clusters)
     rules = Rules.on_size(rules.size, rules.min_size, largest, fewest, rules.max_clusters)
-    return run.restated(replace(run.problem, rules=rules), step=SPLITTING.name)
+    return equivalent(run, replace(run.problem, rules=rules), step=SPLITTING.name)
 
 
-SPLITTING = PresolveStep("no large clusters", _serves, _apply)
+SPLITTING = PresolveStep(
+    "no large clusters", Support(SUM | NUMBER | SIZES | LINKS | PAIR_LIST, when=_serves), _apply
+)

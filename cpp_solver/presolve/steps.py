@@ -17,7 +17,7 @@ from cpp_solver.presolve.counting import COUNTING
 from cpp_solver.presolve.embedding import EMBEDDING
 from cpp_solver.presolve.huge_weights import HUGE_WEIGHTS
 from cpp_solver.presolve.ledger import solve_parts
-from cpp_solver.presolve.merging import BONDS, LINKS
+from cpp_solver.presolve.merging import BONDS, MUST_LINKS
 from cpp_solver.presolve.splitting import SPLITTING
 from cpp_solver.presolve.step import PresolveStep
 from cpp_solver.presolve.two_clusters import TWO_CLUSTERS
@@ -28,7 +28,7 @@ BEFORE_COMPONENTS = (
     AS_CLIQUE,
     COMMON_PART,
     HUGE_WEIGHTS,
-    LINKS,
+    MUST_LINKS,
     HUGE_WEIGHTS,
     EMBEDDING,
     BONDS,
@@ -57,7 +57,7 @@ def _through(steps: tuple[PresolveStep, ...], run: Run) -> Run:
     for step in steps:
         # A certificate knows the cut only as a clique problem.
         is_wanted = run.context.is_on(step.name) or (step is AS_CLIQUE and run.context.certifying)
-        if step.serves(run.problem) and is_wanted and not run.finished:
+        if step.support.covers(run.problem) and is_wanted and not run.finished:
             before, run = run, step.apply(run)
             run.context.count(step.name, run is not before)
     return run

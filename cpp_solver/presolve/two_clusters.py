@@ -6,6 +6,8 @@ from dataclasses import replace
 from cpp_solver.model.groups import connected
 from cpp_solver.model.problem import renumbered
 from cpp_solver.model.run import Run
+from cpp_solver.model.subproblems import equivalent
+from cpp_solver.model.support import DEMAND, RULES, SITES, SUM, WORST, Support
 from cpp_solver.presolve.step import PresolveStep
 
 
@@ -18,9 +20,14 @@ def _apply(run: Run) -> Run:
         run.raise_lower(math.inf, "the apart pairs form an odd cycle")
         return run
     group_of = renumbered(side[problem.group_of])
-    return run if group_of.max() + 1 == n else run.restated(replace(problem, group_of=group_of))
+    return run if group_of.max() + 1 == n else equivalent(run, replace(problem, group_of=group_of))
 
 
 TWO_CLUSTERS = PresolveStep(
-    "two clusters", lambda problem: problem.rules.max_clusters == 2 and problem.has_apart, _apply
+    "two clusters",
+    Support(
+        SUM | WORST | DEMAND | RULES | SITES,
+        when=lambda problem: problem.rules.max_clusters == 2 and problem.has_apart,
+    ),
+    _apply,
 )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from cpp_solver.model.evidence import Evident, Restated, Summed, Tree
 from cpp_solver.model.run import NO_BOUND, Bound, Run
 from cpp_solver.presolve.as_clique import AS_CLIQUE
-from cpp_solver.presolve.merging import BONDS, LINKS
+from cpp_solver.presolve.merging import BONDS, MUST_LINKS
 from cpp_solver.presolve.splitting import SPLITTING
 from cpp_solver.proof.arrays import Record, wholes
 from cpp_solver.proof.leaves import Leaves
@@ -50,7 +50,7 @@ def _suffices(run: Run, bound: Bound) -> bool:
 
 
 def _restating(run: Run, reason: Restated) -> Iterator[Record]:
-    if reason.step == LINKS.name:
+    if reason.step == MUST_LINKS.name:
         yield {"step": "links"}
     elif reason.step == BONDS.name:
         yield {"step": "bonds", "pairs": wholes(reason.merges)}

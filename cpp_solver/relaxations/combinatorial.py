@@ -15,15 +15,20 @@ from cpp_solver.core.jit import vector_kernel
 from cpp_solver.core.tolerances import ROUNDING
 from cpp_solver.criteria.costs import Cost, additive_cost
 from cpp_solver.criteria.partition import Partition
+from cpp_solver.model.evidence import Evident
 from cpp_solver.model.problem import Problem, signed_sums
 from cpp_solver.model.run import Run
+from cpp_solver.model.support import CASES, DEMAND, RULES, SITES, SUM, WORST, Features, Support
 
 BISECTIONS = 12
 NAME = "combinatorial bound"
+SUPPORT = Support(Features(), relaxes=SUM | WORST | DEMAND | RULES | SITES | CASES)
 
 
 def raise_combinatorial_bound(run: Run) -> None:
     problem, rules, criterion = run.problem, run.problem.rules, run.problem.criterion
+    if not SUPPORT.covers(problem):
+        return
     if criterion.additive:
         attraction, repulsion = signed_sums(problem.weights)
         _record(run, -repulsion if criterion.looks_outside else -attraction / 2)
@@ -42,6 +47,16 @@ def raise_combinatorial_bound(run: Run) -> None:
         _price_shares(run, _diameter_shares(problem, counts))
     elif criterion.one_pair == "inside" and counts[0] > 2:
         _record(run, np.full(rules.max_clusters, -_widest_cell(run, counts[0] - 1)))
+
+
+def raise_evident_bound(run: Run) -> None:
+    """Give a certificate its first bound: no partition gains more than every attraction."""
+    problem = run.problem
+    if run.context.certifying and SUPPORT.covers(problem):
+        negative = float(np.minimum(problem.weights, 0).sum()) / 2
+        if problem.criterion.looks_outside:
+            negative = -float(np.maximum(problem.weights, 0).sum())
+        run.raise_lower(negative * (1 + 100 * ROUNDING), Evident("every attraction"), for_all=True)
 
 
 def _widest_cell(run: Run, cells: int) -> float:

@@ -4,9 +4,11 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from cpp_solver.core.arrays import Ints
 from cpp_solver.model.pool import Incumbent, Pool
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
+from cpp_solver.model.subproblems import follow
 
 EVERY_ALTERNATIVE = "the bounds of the alternatives"
 
@@ -33,17 +35,16 @@ def take_turn(
     """`others` bounds all other partitions. A `pool` keeps several, and then sets the cutoff."""
     problem = alternative.problem()
     own = Pool(problem, 1, run.pool.tolerance, run.pool.hidden)
-    part, forwarded = Run(problem, run.context, run.rng, run.journal, own), None
+    part = run.beside(problem, own)
 
-    def follow(_: Run) -> None:
-        nonlocal forwarded
-        if part.labels is not None and part.labels is not forwarded:
-            forwarded = part.labels
-            if part.upper <= _promise(alternative)[0] or part.proved:
-                alternative.best = own.best[0]
-            run.offer(part.labels, wins_ties=others == math.inf)
-            if pool is not None:
-                pool.offer(part.labels)
+    def take_partition(labels: Ints) -> None:
+        if part.upper <= _promise(alternative)[0] or part.proved:
+            alternative.best = own.best[0]
+        run.offer(labels, wins_ties=others == math.inf)
+        if pool is not None:
+            pool.offer(labels)
+
+    def take_bound() -> None:
         alternative.lower = max(alternative.lower, part.lower)
         run.root_bound = max(run.root_bound, min(part.root_bound, others))
         run.raise_lower(min(alternative.lower, others), EVERY_ALTERNATIVE, for_all=True)
@@ -53,10 +54,8 @@ def take_turn(
     if others < math.inf and not own.best:
         own.cap(max(run.cutoff, (pool or run.pool).cutoff))
     part.raise_lower(alternative.lower, "an earlier bound", for_all=True)
-    part.on_change = follow
-    if not part.finished:
+    if not follow(part, take_partition, take_bound).finished:
         solve(part)
-    follow(part)
     alternative.finished, alternative.proved = part.finished, part.proved
 
 

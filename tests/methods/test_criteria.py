@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import cpp_solver as cpp
 from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.methods import diameter_sample, mean_cluster
+from cpp_solver.methods.registry import solve_by_schedule
 from cpp_solver.model.rules import Rules
 from cpp_solver.relaxations.combinatorial import raise_combinatorial_bound
 from tests import brute_force, runs
@@ -104,7 +105,7 @@ def test_a_sample_proves_the_sum_of_the_diameters(monkeypatch):
 def test_the_sum_bounds_the_worst_cluster(criterion):
     for seed in range(30):
         problem = runs.random_problem(seed, criterion, worst=True, constrained=seed % 2)
-        mean_cluster.solve(run := runs.new_run(problem), LocalSearch(run))
+        mean_cluster.solve(run := runs.new_run(problem), LocalSearch(run), solve_by_schedule)
         assert_brackets(run, runs.optimum(problem))
         mean = runs.optimum(replace(problem, worst=False)) / problem.rules.max_clusters
         assert run.lower >= mean * (1 - 1e-6) - 1e-9 * problem.largest_weight

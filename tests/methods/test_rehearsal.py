@@ -38,9 +38,9 @@ def test_it_skips_local_search_on_the_way_to_another_bound():
 def test_a_process_starts_only_for_a_missing_kernel(
     tmp_path, monkeypatch, workers, misses, started
 ):
-    source = tmp_path / "fresh.py"
+    source = tmp_path / f"fresh_{time.time_ns()}.py"  # which no cache has
     names = {"__name__": "cpp_solver.fresh", "__file__": str(source)}
-    source.write_text(f"def fresh():\n    return {time.time_ns()}\n")  # which no cache has
+    source.write_text("def fresh():\n    return 0\n")
     exec(compile(source.read_text(), source, "exec"), names)
     processes, start = [], rehearsal._started
     monkeypatch.setattr(

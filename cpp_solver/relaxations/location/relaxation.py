@@ -1,10 +1,12 @@
 """A run on the problem without the rules that a specialised search cannot follow."""
 
 from dataclasses import replace
+from functools import partial
 
 from cpp_solver.model.rules import Rules
 from cpp_solver.model.run import Run
 from cpp_solver.model.siting import sited_rules
+from cpp_solver.model.subproblems import mean_cost, relaxation
 
 
 def relax(run: Run, *, worst: bool, links: bool = False, divisor: int = 1) -> Run:
@@ -17,4 +19,5 @@ def relax(run: Run, *, worst: bool, links: bool = False, divisor: int = 1) -> Ru
     free, sited = sited_rules(free, problem.siting)
     unsited = problem.unsited and problem.unsited._replace(rules=free)
     relaxed = replace(problem, rules=sited, unsited=unsited, worst=worst)
-    return run.relaxed(relaxed.unlinked() if drops_links else relaxed, divisor)
+    lift_bound = float if divisor == 1 else partial(mean_cost, fewest=1, most=divisor)
+    return relaxation(run, relaxed.unlinked() if drops_links else relaxed, lift_bound)

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from cpp_solver.analysis.bounding import STARS
+from cpp_solver.methods.branch_and_cut import STARS
 from cpp_solver.relaxations.clusters import gomory_cuts
 from cpp_solver.relaxations.edges.inequalities.forests import forests
 from cpp_solver.relaxations.edges.inequalities.odd_wheels import odd_wheels
