@@ -14,7 +14,7 @@ import cpp_solver as cpp
 from benchmarks.jobs import Job, cplib, planar, shuffled
 from benchmarks.measuring import Call, measure
 from benchmarks.proofs import heading, row, warm_ups
-from cpp_solver.relaxations.clusters.pricers import signed_pieces
+from cpp_solver.solvers.columns import signed_pricer
 from cpp_solver.tree.search import TreeSearch
 
 MANY_WORKERS = (16, 256)
@@ -33,7 +33,7 @@ def recorded(job, **options):
 
     The root has all that came before.
     """
-    nodes, absorb, advance = [], TreeSearch.absorb, signed_pieces._advance
+    nodes, absorb, advance = [], TreeSearch.absorb, signed_pricer._advance
     last, in_pieces = time.perf_counter(), 0.0
 
     def timed_node(search, entry, *rest, **named):
@@ -51,7 +51,7 @@ def recorded(job, **options):
 
     with (
         mock.patch.object(TreeSearch, "absorb", timed_node),
-        mock.patch.object(signed_pieces, "_advance", timed_piece),
+        mock.patch.object(signed_pricer, "_advance", timed_piece),
     ):
         return cpp.solve(job.data, **job.options, **options), nodes
 

@@ -21,16 +21,16 @@ if TYPE_CHECKING:
     from cpp_solver.progress import progress_bar as progress_bar
     from cpp_solver.proof.verifying import verify as verify
     from cpp_solver.report.curves import plot_bounds as plot_bounds
+    from cpp_solver.report.curves import plot_dendrogram as plot_dendrogram
     from cpp_solver.report.curves import plot_elbow as plot_elbow
     from cpp_solver.report.curves import plot_history as plot_history
-    from cpp_solver.report.dendrograms import plot_dendrogram as plot_dendrogram
     from cpp_solver.report.page import write_report as write_report
     from cpp_solver.report.partitions import plot_matrix as plot_matrix
     from cpp_solver.report.partitions import plot_partition as plot_partition
-    from cpp_solver.report.points import plot_step as plot_step
-    from cpp_solver.teaching.example import seminar as seminar
-    from cpp_solver.teaching.example import seminar_data as seminar_data
+    from cpp_solver.report.steps import plot_step as plot_step
     from cpp_solver.teaching.explaining import explain as explain
+    from cpp_solver.teaching.explaining import seminar as seminar
+    from cpp_solver.teaching.explaining import seminar_data as seminar_data
 
 # Loaded on first use, so that `--help` does not wait for NumPy and Numba.
 _HOMES = {
@@ -48,15 +48,15 @@ _HOMES = {
     "elbow": "analysis.classics",
     "explain": "teaching.explaining",
     "plot_bounds": "report.curves",
-    "plot_dendrogram": "report.dendrograms",
+    "plot_dendrogram": "report.curves",
     "plot_elbow": "report.curves",
     "plot_history": "report.curves",
     "plot_matrix": "report.partitions",
     "plot_partition": "report.partitions",
-    "plot_step": "report.points",
+    "plot_step": "report.steps",
     "run_classic": "analysis.classics",
-    "seminar": "teaching.example",
-    "seminar_data": "teaching.example",
+    "seminar": "teaching.explaining",
+    "seminar_data": "teaching.explaining",
     "verify": "proof.verifying",
     "write_report": "report.page",
 }

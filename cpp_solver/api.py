@@ -14,19 +14,23 @@ from cpp_solver.core.errors import Infeasible, InputError
 from cpp_solver.core.text import number
 from cpp_solver.core.workers import worker_pool
 from cpp_solver.io.dataset import Dataset
-from cpp_solver.methods.conflicts import infeasible_result
-from cpp_solver.methods.fitting import fitted
-from cpp_solver.methods.rehearsal import rehearsing
-from cpp_solver.methods.table import METHODS, Method
 from cpp_solver.model.building import build, require_missing
 from cpp_solver.model.checking import all_values, broken_rules
-from cpp_solver.model.forms import whole_number
-from cpp_solver.model.options import ENTRIES, Options
-from cpp_solver.model.reporting import Watcher, log, make_result, start_from_initial
+from cpp_solver.model.options import (
+    ENTRIES,
+    Options,
+    documents_options,
+    takes_keywords_of,
+    whole_number,
+)
+from cpp_solver.model.reporting import ProgressReporter, log, make_result, start_from_initial
 from cpp_solver.model.request import Request, make_request
 from cpp_solver.model.result import Result, Status
 from cpp_solver.model.run import Journal, Run
-from cpp_solver.model.signatures import documents_options, takes_keywords_of
+from cpp_solver.portfolio.infeasibility import infeasible_result
+from cpp_solver.portfolio.methods import METHODS, Method
+from cpp_solver.portfolio.rehearsal import rehearsing
+from cpp_solver.portfolio.restricted import fitted
 
 OF_ONE_SEARCH = {"certificate", "checkpoint", "separators", "start_triples"}
 
@@ -66,7 +70,7 @@ def solve_best(data: Any, count: int, **options: Any) -> list[Result]:
 
 
 def best_of_request(request: Request, count: int) -> list[Result]:
-    from cpp_solver.methods.ranking import best_results
+    from cpp_solver.portfolio.k_best import best_results
 
     for name in request.options.asked().keys() & OF_ONE_SEARCH:
         raise InputError(f"{name} is for a single search: use solve (leave out --best)")
@@ -83,17 +87,15 @@ def _with_edits(result: Result, data: Any) -> Result:
     return replace(result, edits=data.edits(result.labels)) if isinstance(data, Dataset) else result
 
 
-def solve_request(
-    request: Request, method: Method | None = None, seconds: float | None = None
-) -> Result:
-    """Solve a checked request, by its own method and within its own time limit unless given."""
+def solve_request(request: Request, method: Method | None = None) -> Result:
+    """Solve a checked request, by its own method unless another is given."""
     options = request.options
     if options.initial is not None:  # a bad one is an error, even if the rules cannot hold
         request.partition(options.initial, "initial")
     triples = request.names.tuples(options.start_triples, 3, "start_triples").tolist()
     if any(len(set(triple)) < 3 for triple in triples):
         raise InputError("each of start_triples must name three different items")
-    budget = Budget(options.time_limit if seconds is None else seconds)
+    budget = Budget(options.search_seconds)
     method = fitted(method or METHODS[options.method], request)
     try:
         problem, unit = build(request, keeps_pairs=method.presolves)
@@ -107,7 +109,7 @@ def solve_request(
     log.info("%8.2f s  %d items, method %s", budget.elapsed(), request.n, options.method)
     journal = Journal(keeps_steps=method.keeps_steps)
     run = Run(problem, Context(budget), np.random.default_rng(options.seed), journal)
-    run.on_change = watcher = Watcher(request, unit)
+    run.on_change = reporter = ProgressReporter(request, unit)
     with budget.catching_interrupts(), ExitStack() as stack:
         workers = worker_pool(options.workers, options.scheduler, journal.notes)
         run.context.workers = stack.enter_context(workers)
@@ -121,7 +123,7 @@ def solve_request(
         method.run(run, **({"start_triples": triples} if triples else {}))
     if cuts := run.context.counts["user cuts"]:
         journal.notes.append(f"The bound rests on {cuts:,} cuts from your separators")
-    result = make_result(request, run, watcher)
+    result = make_result(request, run, reporter)
     if options.certificate is not None:
         from cpp_solver.proof.certificate import write_certificate
 

@@ -5,10 +5,9 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from unittest import mock
 
-from cpp_solver.presolve import ledger
-from cpp_solver.relaxations.clusters import relaxation
-from cpp_solver.relaxations.clusters.pricers import signed
-from cpp_solver.tree import dispatch, sharing
+from cpp_solver.presolve import decomposition
+from cpp_solver.solvers.columns import branch_and_price, signed_pricer
+from cpp_solver.tree import dispatch, parallel
 from cpp_solver.tree.checkpoint import Checkpoint
 from tests.switches import tally
 
@@ -16,18 +15,18 @@ SENT = "tasks sent to workers"
 
 
 def in_small_pieces():
-    return mock.patch.multiple(signed, WORK_PER_CALL=1, LISTING_EFFORT=0.2)
+    return mock.patch.multiple(signed_pricer, WORK_PER_CALL=1, LISTING_EFFORT=0.2)
 
 
 def with_short_lists():
-    return mock.patch.object(relaxation, "MAX_ENUMERATED_WITH_CUTS", 4)
+    return mock.patch.object(branch_and_price, "MAX_ENUMERATED_WITH_CUTS", 4)
 
 
 @contextmanager
 def sharing_everything():
     with (
-        mock.patch.object(sharing, "_nodes_a_second", lambda problem, pace: 2),
-        mock.patch.object(ledger, "LARGE_COMPONENT", 2),
+        mock.patch.object(parallel, "_nodes_a_second", lambda problem, pace: 2),
+        mock.patch.object(decomposition, "LARGE_COMPONENT", 2),
     ):
         yield
 

@@ -1,13 +1,15 @@
 """Rules of the architecture that no linter checks."""
 
 import ast
+import re
 from pathlib import Path
 
 import cpp_solver
 from cpp_solver.criteria import CRITERION_NAMES
 
 PACKAGE = Path(cpp_solver.__file__).parent
-SOLVER = ("methods", "presolve", "relaxations", "tree", "heuristics")
+SOLVER = ("portfolio", "presolve", "solvers", "tree", "heuristics")
+FOLDERS = ("cpp_solver", "tests", "benchmarks", "docs")
 
 
 def nodes(kind, folders=("",)):
@@ -35,3 +37,16 @@ def test_no_test_module_imports_another():
 
 def test_no_state_travels_in_a_context_variable():
     assert [file for file, node in nodes(ast.ImportFrom) if node.module == "contextvars"] == []
+
+
+def test_each_file_that_the_docs_or_a_comment_name_exists():
+    root = Path(__file__).parents[1]
+    files = [path.as_posix() for folder in FOLDERS for path in (root / folder).rglob("*.py")]
+    texts = [*(root / "cpp_solver").rglob("*.py"), *(root / "docs").glob("*.md")]
+    missing = {
+        (text.name, name)
+        for text in texts
+        for name in re.findall(r"`([\w/]+\.py)`", text.read_text(encoding="utf-8"))
+        if not any(file.endswith(f"/{name}") for file in files)
+    }
+    assert missing == set()

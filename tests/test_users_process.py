@@ -8,7 +8,7 @@ from threading import Event
 
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from cpp_solver.core.blas import one_blas_thread
+from cpp_solver.solvers.semidefinite.admm import one_blas_thread
 from tests.programs import ROOT, run_python
 
 OWN_NUMBA_CODE = """

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cpp_solver.analysis.items import Items, refuse_options
-from cpp_solver.analysis.wording import LP_DIGITS
+from cpp_solver.analysis.items import LP_DIGITS, Items, refuse_options
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.budget import Budget
 from cpp_solver.core.context import Context
@@ -16,19 +15,19 @@ from cpp_solver.core.effort import ROOT_SHARE
 from cpp_solver.core.errors import Infeasible
 from cpp_solver.core.text import finite, html_table, number, percent, table
 from cpp_solver.core.workers import worker_pool
-from cpp_solver.heuristics.greedy import farthest_pair_greedy
-from cpp_solver.methods import registry
-from cpp_solver.methods.fitting import require_edges
-from cpp_solver.methods.rehearsal import rehearsing
-from cpp_solver.methods.solver import RootBound
-from cpp_solver.methods.table import METHODS
 from cpp_solver.model.building import build
 from cpp_solver.model.checking import objective
-from cpp_solver.model.reporting import Watcher, make_result, without_partition
+from cpp_solver.model.reporting import ProgressReporter, make_result, without_partition
 from cpp_solver.model.result import Result, Status, relative_gap
 from cpp_solver.model.run import Run
 from cpp_solver.model.subproblems import restriction
-from cpp_solver.relaxations.edges.inequalities.users import Separators
+from cpp_solver.portfolio import registry
+from cpp_solver.portfolio.methods import METHODS
+from cpp_solver.portfolio.rehearsal import rehearsing
+from cpp_solver.portfolio.restricted import require_edges
+from cpp_solver.solvers.edges.cuts import Separators
+from cpp_solver.solvers.greedy import farthest_pair_greedy
+from cpp_solver.solvers.solver import RootBound
 
 HEURISTICS = ("greedy", "local search")
 
@@ -103,13 +102,13 @@ def bounds(data: Any, **options: Any) -> Bounds:
     refuse_options(options, afresh, "bounds runs every method afresh")
     refuse_options(options, ["certificate"], "solve writes certificates")
     request = Items.of(data, options).request
-    budget = Budget(request.options.time_limit)
+    budget = Budget(request.options.search_seconds)
     try:
         problem, unit = build(request)
     except Infeasible as reason:
         return Bounds([], without_partition(request, budget, Status.INFEASIBLE, str(reason)))
     exact = Run(problem, Context(budget), np.random.default_rng(request.options.seed))
-    exact.on_change = watcher = Watcher(request, unit)
+    exact.on_change = reporter = ProgressReporter(request, unit)
     trial, began = Run(problem, exact.context, exact.rng), 0.0
     separators = None
     if request.options.separators:
@@ -141,7 +140,7 @@ def bounds(data: Any, **options: Any) -> Bounds:
         if trial.labels is not None:
             exact.offer(trial.labels)
         exact.raise_lower(trial.lower, trial.bound.reason, for_all=True)
-    result = make_result(request, exact, watcher)
+    result = make_result(request, exact, reporter)
     values = {name: objective(request, labels) for name, labels in partitions.items()}
     return Bounds(_rows(found, values, result, unit, budget.elapsed() - began), result)
 

@@ -3,27 +3,228 @@
 import math
 import time
 import warnings
-from dataclasses import replace
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from cpp_solver.analysis.classic import fuzzy, hierarchy, lloyd
-from cpp_solver.analysis.classic.choices import LINKAGES, METHODS, STARTS
-from cpp_solver.analysis.clustering import Clustering, Elbow
-from cpp_solver.analysis.items import LEAST_SECONDS, Items, refuse_options
+from cpp_solver.analysis import classic_methods
+from cpp_solver.analysis.choices import LINKAGES, METHODS, STARTS
+from cpp_solver.analysis.classic_methods import cohesion, sum_of_squares
+from cpp_solver.analysis.items import (
+    LEAST_SECONDS,
+    Items,
+    beside_the_best,
+    refuse_options,
+    shortfall,
+    standing,
+)
 from cpp_solver.api import solve_request
-from cpp_solver.core.arrays import Ints
+from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.budget import Budget
 from cpp_solver.core.errors import InputError
+from cpp_solver.core.text import finite, html_table, number, printable, shortened, table
+from cpp_solver.criteria import criterion_named
 from cpp_solver.io.dataset import Dataset
 from cpp_solver.io.instance import require_dense_limit
 from cpp_solver.io.names import unknown
 from cpp_solver.io.table import looks_like_distances, table_of_numbers
 from cpp_solver.model.building import LARGEST_WEIGHT
-from cpp_solver.model.forms import whole_number
-from cpp_solver.model.options import ENTRIES
+from cpp_solver.model.checking import objective
+from cpp_solver.model.options import ENTRIES, whole_number
+from cpp_solver.model.result import SHOWN_CLUSTERS, SHOWN_NAMES, Result, Status
+
+# --------------------------------------------------------------------------------------------------
+# What a classic method returns, alone or for a range of k.
+
+SHOWN_MEMBERSHIPS = 10
+UNPROVED = "found by a heuristic, and not proved optimal: compare (--compare) finds the best"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Clustering:
+    items: Items  # its options name the criterion that the method is judged by
+    method: str
+    labels: Ints
+    seconds: float
+    tree: Floats | None = None  # of a linkage, in SciPy's form
+    memberships: Floats | None = None  # of fuzzy; `labels` takes each item's largest
+    best: Result | None = None  # under the same criterion, if it was asked for
+
+    @property
+    def n_clusters(self) -> int:
+        return int(self.labels.max()) + 1
+
+    @property
+    def maximize(self) -> bool:
+        return criterion_named(self.items.options.criterion).maximised
+
+    @property
+    def interrupted(self) -> bool:
+        return self.best is not None and self.best.interrupted
+
+    @cached_property
+    def objective(self) -> float:
+        """Computed on first use, since some criteria need the whole matrix."""
+        if self.items.options.criterion == "k-means":
+            return sum_of_squares(self.items.points, self.labels)
+        if self.maximize and self.n_clusters == 1:
+            return math.nan
+        return objective(self.items.request, self.labels)
+
+    @property
+    def cohesion(self) -> float | None:
+        """Of the method cosine: the sum of each item's cosine with its cluster's mean."""
+        return cohesion(self.items.points, self.labels) if self.method == "cosine" else None
+
+    @property
+    def best_objective(self) -> float | None:
+        return None if self.best is None else self.best.objective
+
+    @property
+    def from_best(self) -> float | None:
+        return shortfall(self.objective, self.best_objective, self.maximize)
+
+    @property
+    def clusters(self) -> list[list[Hashable]]:
+        return self.to_result().clusters or []
+
+    def to_result(self) -> Result:
+        """As `solve` would give it, with no bound."""
+        value = self.objective
+        return Result(
+            Status.FEASIBLE,
+            finite(value),
+            *((value, math.inf) if self.maximize else (-math.inf, value)),
+            labels=self.labels,
+            names=self.items.names,
+            method=self.method,
+            seconds=self.seconds,
+            message="a heuristic, with no proof",
+            criterion=self.items.options.criterion,
+            maximize=self.maximize,
+            options=self.items.options.asked() | {"n_clusters": self.n_clusters},
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.to_result().to_dict() | {
+            "aggregate": self.items.options.aggregate,
+            "cohesion": self.cohesion,
+            "merges": None if self.tree is None else self.tree.tolist(),
+            "memberships": None if self.memberships is None else self.memberships.tolist(),
+            "best": self.best and self.best.to_dict(),
+            "from_best": self.from_best,
+        }
+
+    def summary(self, *, whole: bool = True) -> str:
+        return table(self._rows(whole))
+
+    def _rows(self, whole: bool) -> list[list[str]]:
+        options = self.items.options
+        goal = "worst " * (options.aggregate == "worst") + options.criterion
+        goal += " of the unit vectors" * (self.method == "cosine")
+        sense = "larger" if self.maximize else "smaller"
+        rows = [
+            ["method", f"{self.method}, {self.seconds:.3g} s"],
+            ["objective", f"{number(self.objective)} ({goal}; {sense} is better)"],
+        ]
+        if self.best is None:
+            rows.append(["status", UNPROVED])
+        if self.cohesion is not None:
+            rows.append(["cohesion", number(self.cohesion)])
+        if self.best is not None:
+            rows += [["best", standing(self.best)], ["from best", self.verdict]]
+        for label, members in enumerate(self.clusters[: None if whole else SHOWN_CLUSTERS]):
+            rows.append([f"cluster {label}", shortened(members, None if whole else SHOWN_NAMES)])
+        if self.memberships is not None:
+            rows.append(["least sure", "membership of each cluster"])
+            for item in self.memberships.max(axis=1).argsort()[:SHOWN_MEMBERSHIPS].tolist():
+                shares = " ".join(f"{share:.2f}" for share in self.memberships[item])
+                rows.append([f"  {printable(self.items.names[item])}", shares])
+        return rows
+
+    @property
+    def verdict(self) -> str:
+        return "-" if self.best is None else beside_the_best(self.objective, self.best)
+
+    @property
+    def proved_optimal(self) -> bool:
+        return self.best is not None and self.best.status == "optimal" and self.from_best == 0
+
+    def __repr__(self) -> str:
+        return self.summary(whole=False)
+
+    def _repr_html_(self) -> str:
+        return html_table(self._rows(whole=False), header=False)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Elbow:
+    """A clustering for each k from 1."""
+
+    clusterings: list[Clustering]
+
+    @property
+    def values(self) -> list[float]:
+        """What the method found. `proved` says which of them are known to be optimal."""
+        return [clustering.objective for clustering in self.clusterings]
+
+    @property
+    def proved(self) -> list[bool]:
+        return [clustering.proved_optimal for clustering in self.clusterings]
+
+    @property
+    def interrupted(self) -> bool:
+        return any(clustering.interrupted for clustering in self.clusterings)
+
+    @property
+    def bend(self) -> int | None:
+        """The k that lies farthest below the straight line between the curve's ends."""
+        values = [each.best_objective or each.objective for each in self.clusterings]
+        if len(values) < 3:
+            return None
+        slope = (values[-1] - values[0]) / (len(values) - 1)
+        return 1 + min(range(len(values)), key=lambda step: values[step] - slope * step)
+
+    def to_dict(self) -> dict[str, Any]:
+        curve = [
+            {
+                "k": k,
+                "objective": each.objective,
+                "proved_optimal": each.proved_optimal,
+                "best": each.best and each.best.to_dict(),
+            }
+            for k, each in enumerate(self.clusterings, 1)
+        ]
+        return {"method": self.clusterings[0].method, "bend": self.bend, "curve": curve}
+
+    def summary(self) -> str:
+        return table(self._rows()) + self._remark("\n\n{}")
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def _repr_html_(self) -> str:
+        return html_table(self._rows()) + self._remark("<p>{}</p>")
+
+    def _rows(self) -> list[list[str]]:
+        compared = self.clusterings[0].best is not None
+        rows = [["k", "sum of squares", "best" * compared, "from best" * compared, ""]]
+        for k, each in enumerate(self.clusterings, 1):
+            best = [standing(each.best), each.verdict] if each.best else ["", ""]
+            value = number(each.objective) + "*" * (each.best is None)
+            rows.append([str(k), value, *best, "the elbow" * (k == self.bend)])
+        return rows
+
+    def _remark(self, form: str) -> str:
+        return form.format(f"* {UNPROVED}") * any(each.best is None for each in self.clusterings)
+
+
+# --------------------------------------------------------------------------------------------------
+# `run_classic` and `elbow`: the usual heuristics, and how far they are from the optimum.
 
 SETTINGS = ("start", "restarts", "fuzziness")
 DATA_KEYWORDS = [name for name, entry in ENTRIES.items() if entry.topic == "data"]
@@ -57,7 +258,7 @@ def run_classic(
     if n_clusters is None and method not in LINKAGES:
         raise InputError(f"{method} needs n_clusters (-k). The elbow (--elbow 10) helps to choose")
     k = None if n_clusters is None else _cluster_count("n_clusters", n_clusters, items)
-    budget = Budget(items.options.time_limit)
+    budget = Budget(items.options.search_seconds)
     clustering = _cluster(items, method, k, settings)
     return _beside_the_best(clustering, budget.left()) if compare else clustering
 
@@ -79,7 +280,7 @@ def elbow(
     if items.options.criterion != "k-means":
         raise InputError(f"the elbow is for sums of squares: for {method}, plot the dendrogram")
     most = min(whole_number("max_clusters", max_clusters), len(np.unique(items.points, axis=0)))
-    budget = Budget(items.options.time_limit)
+    budget = Budget(items.options.search_seconds)
     polishes = method == "k-means" and "start" not in options
     curve = [_cluster(items, method, k, settings, polishes) for k in range(1, most + 1)]
     for done in range(most if compare else 0):
@@ -174,15 +375,15 @@ def _cluster(
         # The libraries warn of square tables and of repeated points. Both are checked here.
         warnings.simplefilter("ignore", UserWarning)
         if method in LINKAGES or k is None:
-            tree = hierarchy.merge_tree(_linkage_input(items), method)
-            labels = hierarchy.cut_tree(tree, k or hierarchy.widest_gap(tree))
+            tree = classic_methods.merge_tree(_linkage_input(items), method)
+            labels = classic_methods.cut_tree(tree, k or classic_methods.widest_gap(tree))
         elif method == "fuzzy":
-            memberships = fuzzy.c_means(items.points, k, **settings)
+            memberships = classic_methods.c_means(items.points, k, **settings)
             labels = memberships.argmax(axis=1)
         else:
             labels = _HARD_METHODS[method](items.points, k, **settings)
     if polishes:
-        labels = lloyd.polished(items.points, labels, settings["seed"])
+        labels = classic_methods.polished(items.points, labels, settings["seed"])
     order = _by_first_appearance(labels, k or 0)
     if memberships is not None:
         memberships = memberships[:, order]
@@ -193,9 +394,9 @@ def _cluster(
 
 
 _HARD_METHODS: dict[str, Any] = {
-    "k-means": lloyd.k_means,
-    "cosine": lloyd.cosine_k_means,
-    "divisive": hierarchy.bisecting,
+    "k-means": classic_methods.k_means,
+    "cosine": classic_methods.cosine_k_means,
+    "divisive": classic_methods.bisecting,
 }
 
 

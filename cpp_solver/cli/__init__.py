@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from cpp_solver import __version__
-from cpp_solver.cli import bounds, classic, explain, score, seminar, solve, verify
+from cpp_solver.cli import analysis, explain, solve
 from cpp_solver.cli.terminal import BAD_INPUT, interrupted_code, note
 from cpp_solver.core.errors import InputError
 from cpp_solver.core.interrupts import interrupt_on_termination
@@ -54,12 +54,12 @@ def main() -> None:
 
 
 main.add_command(solve.solve)
-main.add_command(verify.verify)
+main.add_command(solve.verify)
 main.add_command(explain.explain)
-main.add_command(bounds.bounds)
-main.add_command(seminar.seminar)
-main.add_command(score.score)
-main.add_command(classic.classic)
+main.add_command(analysis.bounds)
+main.add_command(explain.seminar)
+main.add_command(analysis.score)
+main.add_command(analysis.classic)
 
 
 def launch() -> None:

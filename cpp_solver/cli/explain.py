@@ -1,4 +1,4 @@
-"""`cpp-solver explain`."""
+"""The commands `explain` and `seminar`."""
 
 import sys
 from typing import Any, NoReturn
@@ -6,10 +6,11 @@ from typing import Any, NoReturn
 import click
 
 from cpp_solver.cli import options
-from cpp_solver.cli.loading import input_paths, load
-from cpp_solver.cli.outputs import (
+from cpp_solver.cli.files import (
     check_outputs,
+    input_paths,
     leave_time_to_draw,
+    load,
     plot_option,
     report_option,
     title_of,
@@ -82,3 +83,21 @@ def write_and_exit(
 
         write_report(explanation, report, title=title, whole=whole)
     sys.exit(exit_code(explanation.result))
+
+
+@click.command()
+@lp_option
+@plot_option
+@report_option
+@options.json_option
+def seminar(lp: str | None, plot: str | None, report: str | None, as_json: bool) -> None:
+    """Run the seminar's worked example. Needs no file."""
+    from cpp_solver.teaching import explaining
+
+    check_outputs([], lp=lp, plot=plot, report=report)
+    explanation = explaining.seminar()
+    if as_json:
+        echo_json(explanation.to_dict(whole=True))
+    else:
+        say(f"{explaining.introduction()}\n\n{explanation.summary(whole=True)}")
+    write_and_exit(explanation, "The seminar's example", lp, plot, report, whole=True)

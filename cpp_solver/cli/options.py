@@ -10,7 +10,7 @@ import click
 from cpp_solver.cli.terminal import show_log
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.choices import DECIMALS, LAYOUTS, TRIANGLES
-from cpp_solver.model import forms
+from cpp_solver.model import options
 from cpp_solver.model.options import ENTRIES, Entry
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -25,30 +25,30 @@ HEADINGS = {
 }
 
 
-def _reading(form: forms.Form, meaning: str, flags: str = "") -> Entry:
+def _reading(form: options.Form, meaning: str, flags: str = "") -> Entry:
     return Entry("reading", form, meaning, flags, None)
 
 
 # The keywords of `read`, and what else the command has and `solve` lacks.
 _OWN_ENTRIES = {
-    "layout": _reading(forms.one_of(LAYOUTS), "Settle an ambiguous layout.", "--input"),
-    "encoding": _reading(forms.Form(), "For text that is not UTF-8, UTF-16 or Windows-1252."),
-    "delimiter": _reading(forms.Form(), "The character between cells, or tab or space."),
+    "layout": _reading(options.one_of(LAYOUTS), "Settle an ambiguous layout.", "--input"),
+    "encoding": _reading(options.Form(), "For text that is not UTF-8, UTF-16 or Windows-1252."),
+    "delimiter": _reading(options.Form(), "The character between cells, or tab or space."),
     "decimal": _reading(
-        forms.one_of(DECIMALS)._replace(choices=(), metavar=".|,"), "The decimal mark."
+        options.one_of(DECIMALS)._replace(choices=(), metavar=".|,"), "The decimal mark."
     ),
-    "sheet": _reading(forms.Form(), "The worksheet, by name."),
-    "header": _reading(forms.FLAG, "Whether the first row holds titles.", "--header/--no-header"),
-    "triangle": _reading(forms.one_of(TRIANGLES), "The half that a bare run of numbers fills."),
-    "name_column": _reading(forms.Form(metavar="COLUMN"), "The column that names the points."),
+    "sheet": _reading(options.Form(), "The worksheet, by name."),
+    "header": _reading(options.FLAG, "Whether the first row holds titles.", "--header/--no-header"),
+    "triangle": _reading(options.one_of(TRIANGLES), "The half that a bare run of numbers fills."),
+    "name_column": _reading(options.Form(metavar="COLUMN"), "The column that names the points."),
     "totals": _reading(
-        forms.FLAG, "Whether a row that adds up the others is left out.", "--totals/--no-totals"
+        options.FLAG, "Whether a row that adds up the others is left out.", "--totals/--no-totals"
     ),
     "ignore_case": _reading(
-        forms.FLAG, "Whether names that look alike are the same.", "--ignore-case/--match-case"
+        options.FLAG, "Whether names that look alike are the same.", "--ignore-case/--match-case"
     ),
     "links": Entry(
-        "rules", forms.side_file(adds_up=True), "A table of item,item,together|apart.", "", None
+        "rules", options.side_file(adds_up=True), "A table of item,item,together|apart.", "", None
     ),
 }
 _ENTRIES = ENTRIES | _OWN_ENTRIES
@@ -123,7 +123,7 @@ def _help(entry: Entry) -> str:
     return text + " Repeatable." * entry.form.adds_up
 
 
-def _value(name: str, form: forms.Form, _: click.Context, __: click.Parameter, given: Any) -> Any:
+def _value(name: str, form: options.Form, _: click.Context, __: click.Parameter, given: Any) -> Any:
     if given in (None, ()):
         return None
     uses = given if form.adds_up else [given]

@@ -1,23 +1,34 @@
-"""Numba's compiler, without the work that it would do twice.
-
-Left alone, Numba optimises every function and turns it into machine code, its own `min` and
-`np.empty` among them, and then does both again inside each caller. Here only a kernel that Python
-calls becomes machine code, in one piece with all that it calls.
-
-Little of this is Numba's public interface, so `jit.py` uses it only on versions that we test.
-"""
+"""Compile and cache kernels more quickly than Numba does, on the versions that we test."""
 
 import gc
+import hashlib
+import pickle
+import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import numba
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, Flags
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.serialize import dumps
 from numba.core.targetconfig import ConfigStack
 from numba.core.types.misc import unliteral
+
+from cpp_solver.core.errors import InputError
+from cpp_solver.core.files import replacing
+
+# --------------------------------------------------------------------------------------------------
+# Numba's compiler, without the work that it would do twice.
+#
+# Left alone, Numba optimises every function and turns it into machine code, its own `min` and
+# `np.empty` among them, and then does both again inside each caller. Here only a kernel that Python
+# calls becomes machine code, in one piece with all that it calls.
+#
+# Little of this is Numba's public interface, so `jit.py` uses it only on versions that we test.
 
 
 class _Library(JITCodeLibrary):
@@ -93,3 +104,72 @@ def lean_dispatcher(function: Callable[..., Any], flags: dict[str, Any], for_pyt
     entry = numba.njit(**options)(function)
     entry.get_call_template, entry.get_overload = part.get_call_template, part.get_overload
     return entry
+
+
+# --------------------------------------------------------------------------------------------------
+# The kernels' cache on disk, which several processes may fill at once.
+#
+# Numba's own keeps an index beside numbered files. Two writers may choose the same number, and one
+# that is killed may leave an index that points to older code. Here a signature has one file, which
+# says what it holds, has a checksum, and is replaced in one step.
+
+LONGEST_WAIT, POLL_SECONDS = 15.0, 0.01  # for another process, which may have been suspended
+CHECKSUM_BYTES = 32
+
+
+class _Files:
+    """One kernel's files, in the place of Numba's `index` and in its folder."""
+
+    def __init__(self, index: Any, stamp: str) -> None:
+        self._index_path, self._version = Path(index._index_path), f"{index._version}{stamp}"
+
+    def load(self, key: Any) -> Any:
+        """Return the saved code, or None if it is missing, damaged or of another version."""
+        with suppress(OSError):
+            content = self._path(key).read_bytes()
+            checksum, pickled = content[:CHECKSUM_BYTES], content[CHECKSUM_BYTES:]
+            # This comes before unpickling, since an upgrade may have renamed the types in the key.
+            if checksum == self._checksum(pickled):
+                saved_key, code = pickle.loads(pickled)
+                return code if saved_key == key else None
+        return None
+
+    def save(self, key: Any, code: Any) -> None:
+        pickled = dumps((key, code))
+        with suppress(InputError), replacing(self._path(key)) as temporary:
+            temporary.write_bytes(self._checksum(pickled) + pickled)
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Wait while another process compiles this kernel. That only saves time, so it may fail."""
+        with global_compiler_lock, ExitStack() as stack:
+            with suppress(ImportError, OSError):
+                _lock(stack.enter_context(open(f"{self._index_path}.lock", "a")))
+            yield
+
+    def _checksum(self, pickled: bytes) -> bytes:
+        return hashlib.sha256(self._version.encode() + pickled).digest()
+
+    def _path(self, key: Any) -> Path:
+        signature, processor, _ = key
+        name = hashlib.sha256(f"{signature}{processor}".encode()).hexdigest()[:16]
+        return self._index_path.with_suffix(f".{name}.nbc")
+
+
+def _lock(file: Any) -> None:
+    import fcntl
+
+    for _ in range(round(LONGEST_WAIT / POLL_SECONDS)):
+        with suppress(BlockingIOError):
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return
+        time.sleep(POLL_SECONDS)
+
+
+def cached(compiled: Any, stamp: str) -> Any:
+    """Give a compiled function this cache. Code saved under another `stamp` never loads."""
+    with suppress(RuntimeError):  # no folder for the cache is writable
+        compiled.enable_caching()
+        files = compiled._cache._cache_file = _Files(compiled._cache._cache_file, stamp)
+        compiled.compile = files.turn()(compiled.compile)
+    return compiled

@@ -18,3 +18,8 @@ def row_blocks(n: int) -> Iterator[slice]:
     """The rows of an n by n matrix, a block at a time."""
     height = max(32, BLOCK_CELLS // max(n, 1))
     return (slice(top, min(top + height, n)) for top in range(0, n, height))
+
+
+MAX_COPIED_ITEMS = (
+    4000  # items; past this, a copy of the weights costs more than a step is likely to save
+)

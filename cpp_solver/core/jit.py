@@ -1,7 +1,7 @@
 """How kernels are compiled, and how long each thread has waited for the compiler.
 
 On the versions of Numba that we test, a first run is much shorter with our own compiler and cache
-(`compiler.py`, `cache.py`). Those reach into Numba, so any other version compiles as it comes.
+(`compiler.py`). Those reach into Numba, so any other version compiles as it comes.
 """
 
 import logging
@@ -39,7 +39,7 @@ def with_cache(compiled: Any, function: Callable[..., Any]) -> Any:
         return compiled
     stamp = digest_with_imports(function.__module__)
     if IS_TESTED:
-        from cpp_solver.core.cache import cached
+        from cpp_solver.core.compiler import cached
 
         return cached(compiled, stamp)
     name = function.__qualname__

@@ -1,6 +1,6 @@
 """What doubles can resolve, and what `optimal` promises."""
 
-# No partition beats an optimal one by this share of its scale: see `model/precision.py`.
+# No partition beats an optimal one by this share of its scale: see `model/pool.py`.
 OPTIMALITY = 1e-7
 # Shares of the summed magnitudes of a sum's terms.
 VALUE_NOISE = 2e-15  # the error in a partition's value

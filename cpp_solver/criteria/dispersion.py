@@ -5,8 +5,7 @@ import numpy as np
 from cpp_solver.core.arrays import Floats, Ints
 from cpp_solver.core.effort import WORK_PER_POLL, row_blocks
 from cpp_solver.core.tolerances import ROUNDING
-from cpp_solver.criteria.criterion import Criterion
-from cpp_solver.criteria.partition import Partition
+from cpp_solver.criteria.criterion import Criterion, Partition
 
 
 def values(partition: Partition) -> Floats:

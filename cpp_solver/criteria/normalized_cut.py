@@ -4,8 +4,7 @@ import numpy as np
 
 from cpp_solver.core.arrays import Floats
 from cpp_solver.criteria.costs import Cost
-from cpp_solver.criteria.criterion import Criterion
-from cpp_solver.criteria.partition import Partition
+from cpp_solver.criteria.criterion import Criterion, Partition
 
 
 def values(partition: Partition) -> Floats:

@@ -3,8 +3,7 @@
 import numpy as np
 
 from cpp_solver.core.arrays import Floats, Ints
-from cpp_solver.criteria.criterion import Criterion
-from cpp_solver.criteria.partition import Partition
+from cpp_solver.criteria.criterion import Criterion, Partition
 
 
 def values(partition: Partition) -> Floats:

@@ -51,7 +51,7 @@ def _construct(run: Run) -> None:
 
 
 def _repair(run: Run, start: Ints) -> None:
-    from cpp_solver.heuristics.swap_walker import SwapWalker
+    from cpp_solver.heuristics.swap_annealing import SwapWalker
 
     walker = SwapWalker(run)
     sweeps = max(FEWEST_SWEEPS, REPAIR_STEPS // walker.n)

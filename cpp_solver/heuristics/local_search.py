@@ -15,7 +15,7 @@ PATIENCE = 30
 NAME = "local search"
 # Modules with a `SUPPORT`, and `attempts(run)`, which yields the best value of each
 # independent attempt. The first that covers the problem is used, and no later one is imported.
-RANKING = ("multilevel", "memetic", "k_means", "constrained")
+RANKING = ("multilevel", "memetic", "k_means", "swap_annealing")
 
 
 class LocalSearch:
@@ -69,6 +69,6 @@ class LocalSearch:
 def complete(run: Run, labels: Ints) -> None:
     """Start from these clusters, and place the items whose label is -1."""
     if run.problem.rules.bind_clusters and run.context.is_on(NAME):
-        from cpp_solver.heuristics.constrained import complete
+        from cpp_solver.heuristics.swap_annealing import complete
 
         complete(run, labels)

@@ -1,8 +1,11 @@
-"""The reading options and their values. Nothing heavy is imported, so `--help` stays quick."""
+"""The choices for reading and writing files. Nothing heavy is imported, so `--help` stays quick."""
 
 from dataclasses import dataclass
 
 from cpp_solver.core.errors import InputError
+
+# --------------------------------------------------------------------------------------------------
+# The reading options and their values. Nothing heavy is imported, so `--help` stays quick.
 
 TABLE_LAYOUTS = ("matrix", "points", "pairs", "network")
 GRAPH_LAYOUTS = ("graphml", "gml", "pajek", "pace")
@@ -49,3 +52,10 @@ class Hints:
         for option in options:
             if getattr(self, option) is not None:
                 raise InputError(f"--{option.replace('_', '-')} does not apply to {what}")
+
+
+# --------------------------------------------------------------------------------------------------
+# The kinds of file that can be written. Imports nothing, so that the command can check early.
+
+PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
+PAGE_SUFFIXES = (".html", ".htm")

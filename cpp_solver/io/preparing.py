@@ -9,12 +9,18 @@ from typing import Any
 import numpy as np
 
 from cpp_solver.core.errors import InputError
-from cpp_solver.io.arrays import array_table, array_weights, as_array
+from cpp_solver.io.arrays import (
+    array_table,
+    array_weights,
+    as_array,
+    frame_table,
+    frame_weights,
+    series_pairs,
+)
 from cpp_solver.io.choices import METRICS, SYMMETRIZE
 from cpp_solver.io.dataset import Dataset
 from cpp_solver.io.distances import measure
-from cpp_solver.io.formats import tsplib
-from cpp_solver.io.frames import frame_table, frame_weights, series_pairs
+from cpp_solver.io.formats import benchmarks
 from cpp_solver.io.instance import Instance, require_dense_limit
 from cpp_solver.io.matrices import is_clean, make_symmetric, require_directions
 from cpp_solver.io.names import require_choice, require_distinct, titles
@@ -159,7 +165,7 @@ def _tsplib_weights(data: Dataset, wants_points: bool) -> Instance:
         note = f"the raw coordinates are used, and not TSPLIB's rounded {distance} distances"
         instance = measure(table.names, table.columns, "euclidean", wants_points=True)
         return replace(instance, notes=(note,), measure=note)
-    matrix = tsplib.prescribed_distances(table, distance)
+    matrix = benchmarks.prescribed_distances(table, distance)
     instance = _weights(Dataset(data.layout, table.names, matrix=matrix), None, None)
     return replace(instance, measure=f"TSPLIB's {distance} distances")
 

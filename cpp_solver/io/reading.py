@@ -11,26 +11,22 @@ from cpp_solver.core.files import FilePath
 from cpp_solver.io.arrays import array_table, array_weights, as_array
 from cpp_solver.io.choices import DECIMALS, LAYOUTS, METRICS, TABLE_LAYOUTS, TRIANGLES, Hints
 from cpp_solver.io.dataset import Dataset
-from cpp_solver.io.formats import counted, matrix, network, phylip, tsplib
-from cpp_solver.io.formats.delimited import split_text
-from cpp_solver.io.formats.grid import Grid
-from cpp_solver.io.formats.margins import margins_of, with_names_first
+from cpp_solver.io.formats import benchmarks, matrix, network
+from cpp_solver.io.formats.find_table import SKIPPED_TOTALS, trim
+from cpp_solver.io.formats.grid import Grid, decode, load, split_text
+from cpp_solver.io.formats.matrix import margins_of, with_names_first, without_wrapping
 from cpp_solver.io.formats.pair_list import is_no_matrix, is_pair_list, read_pairs
 from cpp_solver.io.formats.points import read_points
-from cpp_solver.io.formats.printouts import without_wrapping
-from cpp_solver.io.formats.source import decode, load
-from cpp_solver.io.formats.totals import SKIPPED_TOTALS
-from cpp_solver.io.formats.trimming import trim
 from cpp_solver.io.formats.workbook import is_workbook, read_sheet
 from cpp_solver.io.names import require_choice, titles
 from cpp_solver.io.table import looks_like_distances
 
 TEXT_READERS = {
-    "cplib": counted.read_cplib,
-    "phylip": phylip.read_phylip,
-    "orlib": counted.read_orlib,
-    "capacitated": counted.read_capacitated,
-    "tsplib": tsplib.read_tsplib,
+    "cplib": benchmarks.read_cplib,
+    "phylip": benchmarks.read_phylip,
+    "orlib": benchmarks.read_orlib,
+    "capacitated": benchmarks.read_capacitated,
+    "tsplib": benchmarks.read_tsplib,
     "graphml": network.read_graphml,
     "gml": network.read_gml,
     "pajek": network.read_pajek,
@@ -123,11 +119,11 @@ def _read_content(content: bytes, hints: Hints) -> Dataset:
 
 def _declared_layout(text: str, hints: Hints) -> str | None:
     """The format that the text announces in its first lines, if any."""
-    if tsplib.is_tsplib(text):
+    if benchmarks.is_tsplib(text):
         return "tsplib"
     if layout := network.network_layout(text):
         return layout
-    return None if hints.metric or hints.triangle else counted.counted_layout(text)
+    return None if hints.metric or hints.triangle else benchmarks.counted_layout(text)
 
 
 def _read_npy(content: bytes, hints: Hints) -> Dataset:

@@ -1,36 +1,136 @@
-"""The small tables that go with the data: partitions, numbers by item, clusters and links."""
+"""The small tables that go with the data: partitions, numbers by item, links and rosters."""
 
 import json
 import math
+import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from difflib import get_close_matches
 from itertools import compress, dropwhile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from cpp_solver.core.errors import InputError
 from cpp_solver.core.files import FilePath
-from cpp_solver.io.coordinates import YES_NO
-from cpp_solver.io.formats.by_item import (
-    Items,
-    by_item,
-    is_near,
-    known_names,
-    naming,
-    side_grid,
-    starts_with_header,
-)
-from cpp_solver.io.formats.grid import Grid
-from cpp_solver.io.formats.headers import split_header
-from cpp_solver.io.formats.numbers import END, is_number, is_value
-from cpp_solver.io.formats.source import decode, load
-from cpp_solver.io.formats.totals import LABEL, without_total_rows
-from cpp_solver.io.formats.trimming import NOTE, trim
-from cpp_solver.io.formats.workbook import is_workbook
-from cpp_solver.io.names import composed, is_counter, numbered, require_distinct, spellings
+from cpp_solver.io.choices import Hints
+from cpp_solver.io.distances import YES_NO
+from cpp_solver.io.formats.find_table import LABEL, NOTE, split_header, trim, without_total_rows
+from cpp_solver.io.formats.grid import Grid, decode, load, split_text
+from cpp_solver.io.formats.numbers import END, is_number, is_value, mostly_numbers
+from cpp_solver.io.formats.points import NUMERAL, read_points
+from cpp_solver.io.formats.workbook import RESULT_SHEET, is_workbook, read_sheet
+from cpp_solver.io.names import composed, is_counter, numbered, require_distinct, spellings, unknown
 from cpp_solver.io.preparing import table_of
-from cpp_solver.io.table import Kind
-from cpp_solver.io.writing import unguarded
+from cpp_solver.io.table import NAMES, Kind, Table
+from cpp_solver.io.writing import NAME_TITLES, unguarded
+
+# --------------------------------------------------------------------------------------------------
+# Side files with a row an item. The items' names tell the header and the columns apart.
+
+Items = Iterable[Hashable]
+
+ITEM_TITLES = (*NAME_TITLES, "id", "node")
+
+
+@contextmanager
+def naming(path: FilePath) -> Iterator[None]:
+    """Say which of the user's several files an error is about."""
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except InputError as error:
+        name = os.fspath(path)
+        advice = ". A side file takes no options, so settle this in the file itself"
+        cause = re.sub(r"\. (Say|Choose|Give the file's)[^-]* --.*", advice, str(error))
+        raise InputError(cause if name in cause else f"{name}: {cause}") from None
+
+
+def side_grid(source: FilePath | bytes) -> Grid:
+    content = source if isinstance(source, bytes) else load(source)
+    if is_workbook(content):
+        return read_sheet(content, usual=RESULT_SHEET)
+    return split_text(decode(content))
+
+
+def known_names(names: Items) -> dict[str, str]:
+    return {composed(str(name)): str(name) for name in names}
+
+
+def is_near(cell: str, words: Iterable[str]) -> bool:
+    return bool(get_close_matches(cell.lower(), [word.lower() for word in words], 1, 0.75))
+
+
+def by_item(grid: Grid, names: Items, value_titles: Sequence[str]) -> tuple[list[str], Grid, int]:
+    """The items, their rows, and the column that holds their values."""
+    known = known_names(names)
+    if grid.lengths[0] == grid.width - 1 and not grid.is_padded and grid.cell(0, 0) not in known:
+        grid = grid.with_rows(zip(grid.lines, [["", *grid.row(0)], *grid.texts[1:]], strict=True))
+    titles = [cells[0].lower() for cells in grid.columns]
+    item = item_column(grid.part(len(grid) > 1), titles, known, value_titles)
+    others = [index for index in range(grid.width) if index != item]
+    if len(others) > 1 and not titles[0] and item:
+        others.remove(0)  # the numbers of the rows
+    titled = [i for title in value_titles for i in others if titles[i] == title]
+    if not titled and len(others) != 1:
+        raise InputError(f"give two columns, or else one that is titled {value_titles[0]!r}")
+    value = (titled or others)[0]
+    body = grid.part(int(starts_with_header(grid, item, value, known, value_titles)))
+    last = body.cell(-1, item) if len(body) else ""
+    if LABEL.fullmatch(last) and last not in known and "cluster" not in value_titles:
+        body = without_total_rows(body, None)
+    if not len(body):
+        raise InputError("the file holds a header, and no item")
+    items = [unguarded(x) if body.delimiter else x for x in body.filled_column(item, "item")]
+    require_distinct(items := [known.get(composed(name), name) for name in items], "rows")
+    return items, body, value
+
+
+def item_column(
+    body: Grid,
+    titles: Sequence[str],
+    known: dict[str, str],
+    value_titles: Sequence[str],
+    barred: Sequence[str] = (),
+) -> int:
+    """The column that holds the items' names. Where those are numbers, any column might."""
+
+    def fitness(index: int) -> tuple[int, ...]:
+        cells, title = body.column(index), titles[index].lower()
+        found = len({composed(unguarded(cell)) for cell in cells} & known.keys())
+        is_values = title in value_titles[:1] or (title in value_titles and len(titles) == 2)
+        is_called = title in ITEM_TITLES and (not known or 2 * found > len(cells))
+        return (
+            title not in barred,
+            0 if mostly_numbers(cells) else found,
+            not is_values,
+            len(ITEM_TITLES) - ITEM_TITLES.index(title) if is_called else 0,
+            not is_value(title) and found == len(cells),
+            -index,
+        )
+
+    return max(range(len(titles)), key=fitness)
+
+
+def starts_with_header(
+    grid: Grid, item: int, value: int, known: dict[str, str], value_titles: Sequence[str]
+) -> bool:
+    (name, *names), (title, *values) = grid.column(item), grid.column(value)
+    if composed(unguarded(name)) in known:
+        return name in names and title.lower() in value_titles
+    if name.lower() in ("", *ITEM_TITLES) or title.lower() in value_titles:
+        return True
+    # A misspelt name, or a faulty number such as `3 pax`, must not pass for a header.
+    if title in values or NUMERAL.match(title) or is_value(title):
+        return False
+    return bool(known) or mostly_numbers(values)
+
+
+# --------------------------------------------------------------------------------------------------
+# The small tables that go with the data: partitions, numbers by item, clusters and links.
 
 Link = tuple[str, str]
 
@@ -213,3 +313,71 @@ def _json_partition(text: str) -> dict[str, str]:
     ]
     require_distinct([name for name, _ in members], "items")
     return dict(members)
+
+
+# --------------------------------------------------------------------------------------------------
+# Tables by item name, whose columns the rules may name.
+
+
+def roster(source: Any, names: Items = (), not_names: Sequence[object] = ()) -> Table:
+    """The table in a file, a Dataset, a DataFrame or a mapping of columns.
+
+    With `names`, the rows of these items in this order. Other rows are passed over.
+    `not_names` are columns that name other items, such as each pupil's friend.
+    """
+    names, barred = list(names), [str(title).lower() for title in not_names]
+    if isinstance(source, str | os.PathLike):
+        with naming(source):
+            titles, body = split_header(grid := trim(side_grid(source)), header=True)
+            hints = Hints(header=True)
+            if names:
+                title = titles[item_column(body, titles, known_names(names), (), barred)]
+                hints = Hints(header=True, name_column=title, totals=False)
+            return roster(read_points(grid, hints), names, barred)
+    if isinstance(source, Mapping):
+        import pandas as pd
+
+        try:
+            source = pd.DataFrame(source)
+        except ValueError as error:
+            raise InputError(f"the columns form no table: {error}") from None
+    table = table_of(source)
+    if table is None:
+        raise InputError(
+            "a rule names a column, but there is no table with columns. Give one as attributes "
+            "(--attributes) or, if the file is one, read it with layout='points' (--input points)"
+        )
+    if hasattr(source, "iloc") and source.index.dtype.kind in "iu":
+        table = _named_by_column(table, names, barred)
+    for column in table.columns:
+        if column.role == NAMES and column.title.lower() in barred:
+            raise InputError(
+                f"the column {column.title!r} was taken to name the items. Title theirs 'name'"
+            )
+    require_distinct(table.names, "rows")
+    row_of = {composed(str(name)): row for row, name in enumerate(table.names)}
+    for name in names:
+        if composed(str(name)) not in row_of:
+            raise unknown("row of attributes for the item", name, table.names)
+    return table.select([row_of[composed(str(name))] for name in names], names) if names else table
+
+
+def _named_by_column(table: Table, names: list[Any], barred: Sequence[str]) -> Table:
+    """A frame whose index only numbers the rows has its names in a column, or is in their order."""
+    n, wanted = len(table.names), set(map(str, names))
+    columns = [column for column in table.columns if column.title.lower() not in barred]
+    titled = [column for column in columns if column.title.lower() in ITEM_TITLES]
+    texts = [c for c in (columns if names else columns[:1]) if c.kind is Kind.NOMINAL]
+    is_indexed = set(table.names) == set(names)
+    texts = [] if is_indexed else texts
+    for column in titled + texts:
+        if len(cells := set(map(str, column.cells))) == n and cells >= wanted:
+            if is_indexed and [*map(str, table.names)] != [*map(str, column.cells)]:
+                raise InputError(
+                    f"both the index and the column {column.title!r} of the attributes name the "
+                    f"items, in different orders. Use set_index({column.title!r}), or drop it"
+                )
+            return replace(table, names=column.cells)
+    is_unnamed = all(wanted.isdisjoint(map(str, column.cells)) for column in texts)
+    is_in_order = 0 < len(names) == n and table.names == list(range(n)) and is_unnamed
+    return replace(table, names=names) if is_in_order and isinstance(names[0], str) else table

@@ -9,7 +9,7 @@ import numpy as np
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.names import is_collection
-from cpp_solver.model.forms import suggestion
+from cpp_solver.model.options import suggestion
 
 
 class Names:

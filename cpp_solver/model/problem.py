@@ -10,8 +10,7 @@ from cpp_solver.core.arrays import Flags, Floats, Ints
 from cpp_solver.core.jit import kernel, vector_kernel
 from cpp_solver.core.tolerances import HUGE_RATIO
 from cpp_solver.criteria.costs import cluster_costs, members_by_cluster
-from cpp_solver.criteria.criterion import Criterion
-from cpp_solver.criteria.siting import NO_SITING, Siting
+from cpp_solver.criteria.criterion import NO_SITING, Criterion, Siting
 from cpp_solver.model.rules import Rules
 from cpp_solver.model.support import Features, features_of
 

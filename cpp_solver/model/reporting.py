@@ -3,6 +3,7 @@
 import logging
 import math
 from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,18 +11,87 @@ import numpy as np
 
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.budget import Budget
-from cpp_solver.model.checking import broken_rules, centers, objective
+from cpp_solver.io.names import titles
+from cpp_solver.io.table import Kind, Table
+from cpp_solver.model.checking import broken_rules, centers, objective, room_names, totals
 from cpp_solver.model.request import Request
 from cpp_solver.model.result import Progress, Result, Status
-from cpp_solver.model.roster_checking import room_names
+from cpp_solver.model.roster import Spread
 from cpp_solver.model.run import Run
-from cpp_solver.model.summary import by_cluster
 from cpp_solver.model.trace import Event
+
+# --------------------------------------------------------------------------------------------------
+# The table by cluster: what each one holds of all that the rules and the attributes name.
+
+FEW_CATEGORIES = 8  # a column with no more is counted, though no rule names it
+
+Columns = Iterator[tuple[str, list[Any]]]
+
+
+def by_cluster(
+    request: Request, labels: Ints, names: Sequence[Hashable] | None = None
+) -> list[dict[str, Any]] | None:
+    """A row for each cluster, or None if there is no roster to sum up."""
+    options, roster, k = request.options, request.roster, labels.max() + 1
+    if not (roster.has_rules or options.wishes or options.apart or options.attributes is not None):
+        return None
+    columns: dict[str, Sequence[Any]] = {"cluster": names or range(k)}
+    columns["size"] = np.bincount(labels, request.item_weights).astype(int).tolist()
+    if options.item_weights is not None:
+        columns["items"] = np.bincount(labels).tolist()
+    for limit in roster.limits:
+        title, kind = (limit.title, int) if limit.is_count else (f"total {limit.title}", float)
+        columns[title] = list(map(kind, totals(limit, labels)))
+    for spread in roster.spreads:
+        columns.update(_counts(spread, labels))
+    if roster.table is not None:
+        columns.update(_attributes(request, roster.table, labels))
+    columns.update(_wishes_met(request, labels))
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _counts(spread: Spread, labels: Ints) -> Columns:
+    for category, items in spread.members.items():
+        yield category, np.bincount(labels[items], minlength=labels.max() + 1).tolist()
+
+
+def _attributes(request: Request, table: Table, labels: Ints) -> Columns:
+    options = request.options
+    no_attributes = [*titles(options.wishes), *titles(options.apart), *titles(options.spread)]
+    for column in table.attributes(rule_columns=no_attributes):
+        present = ~np.isnan(column.values)
+        if column.kind is Kind.QUANTITATIVE and not column.is_date and present.any():
+            count = np.bincount(labels, present).tolist()
+            total = np.bincount(labels, np.where(present, column.values, 0)).tolist()
+            means = [t / c if c else None for t, c in zip(total, count, strict=True)]
+            yield f"mean {column.title}", means
+        elif column.kind is Kind.NOMINAL and not column.lookalikes:
+            distinct = len(np.unique(column.values[present]))
+            if 2 * distinct <= min(2 * FEW_CATEGORIES, present.sum()):
+                yield from _counts(Spread(column.title, table.categories(column.title)), labels)
+
+
+def _wishes_met(request: Request, labels: Ints) -> Columns:
+    """Each is counted in the cluster of the item that gave it."""
+    wishes, wanted = request.roster.wishes, request.roster.wanted
+    if wishes is not None:
+        owner, other = wishes.T
+        met = np.bincount(owner[labels[owner] == labels[other]], minlength=request.n)
+    elif wanted:
+        met = np.zeros(request.n, np.int64)
+        met[list(wanted)] = [(labels[others] == labels[i]).sum() for i, others in wanted.items()]
+    else:
+        return
+    yield "wishes met", np.bincount(labels, met).astype(int).tolist()
+
+
+# --------------------------------------------------------------------------------------------------
+# From a run back to the user's sign, units and names.
 
 log = logging.getLogger("cpp_solver")
 
 
-class Watcher:
+class ProgressReporter:
     """Records each change of the bounds, tells the caller, and stops at the requested gap."""
 
     def __init__(self, request: Request, unit: float) -> None:
@@ -75,16 +145,16 @@ def without_partition(request: Request, budget: Budget, status: Status, message:
     )
 
 
-def make_result(request: Request, run: Run, watcher: Watcher) -> Result:
+def make_result(request: Request, run: Run, reporter: ProgressReporter) -> Result:
     counts = run.context.counts
-    unit, labels, journal = watcher.unit, run.labels, run.journal
+    unit, labels, journal = reporter.unit, run.labels, run.journal
     status, reason = _status(request, run)
     on_data = (note[0].upper() + note[1:] for note in request.instance.notes)
     message = ". ".join([reason, *on_data, *journal.notes, *_advice(request, run)])
     result = replace(
         without_partition(request, run.budget, status, message),
         method=journal.methods[-1] if journal.methods else request.options.method,
-        history=tuple(watcher.history),
+        history=tuple(reporter.history),
         trace=tuple(
             each.in_units(unit) if isinstance(each, Event) else each for each in journal.trace
         ),

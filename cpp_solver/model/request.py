@@ -11,18 +11,22 @@ import numpy as np
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.errors import InputError
 from cpp_solver.criteria import CRITERION_NAMES, criterion_named
-from cpp_solver.criteria.criterion import Criterion
-from cpp_solver.criteria.siting import Siting
+from cpp_solver.criteria.criterion import Criterion, Siting
 from cpp_solver.io.dataset import Dataset
 from cpp_solver.io.instance import Instance
 from cpp_solver.io.names import titles
 from cpp_solver.io.preparing import prepare
-from cpp_solver.model.forms import whole_number
 from cpp_solver.model.names import Names
-from cpp_solver.model.options import Options
-from cpp_solver.model.roster import Roster, attributes_table, make_roster, rule_columns
+from cpp_solver.model.options import Options, whole_number
+from cpp_solver.model.roster import (
+    Roster,
+    attributes_table,
+    make_roster,
+    rule_columns,
+    wish_instance,
+    wishes_in,
+)
 from cpp_solver.model.siting import make_siting
-from cpp_solver.model.wishes import wish_instance, wishes_in
 
 MAX_TOTAL_ITEM_WEIGHT = 10**12  # times the number of clusters, it must fit in 64 bits
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from cpp_solver import __version__
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.text import cells, finite, html_table, number, percent, shortened, table
-from cpp_solver.model.plain import for_json
+from cpp_solver.model.options import for_json
 from cpp_solver.model.question import Question, question
 
 if TYPE_CHECKING:

@@ -16,8 +16,7 @@ import numpy as np
 from cpp_solver.core.arrays import Flags, Floats, Ints
 from cpp_solver.core.errors import Infeasible, InputError
 from cpp_solver.criteria import CRITERION_NAMES, criterion_named
-from cpp_solver.criteria.criterion import Criterion
-from cpp_solver.criteria.siting import Siting
+from cpp_solver.criteria.criterion import Criterion, Siting
 from cpp_solver.model.names import Names
 from cpp_solver.model.rules import Rules
 

@@ -17,10 +17,9 @@ import numpy as np
 
 from cpp_solver.core.arrays import Ints
 from cpp_solver.core.tolerances import EXACT_VALUE, ROUNDING, VALUE_NOISE
-from cpp_solver.model.evidence import Restated
 from cpp_solver.model.pool import Pool
 from cpp_solver.model.problem import Problem
-from cpp_solver.model.run import Run
+from cpp_solver.model.run import Restated, Run
 
 
 def follow(

@@ -1,27 +1,32 @@
-"""Settle the pairs whose weights are huge, so that they do not drown the others.
-
-A first partition shows what is at stake. A pair that costs more than that, even with every
-attraction, is in no better partition. A pair without which all other attractions fall short is in
-every better one.
-"""
+"""Presolve for weights so large that they would drown the others in rounding errors."""
 
 import math
 from dataclasses import replace
+from math import comb
 
 import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats
-from cpp_solver.core.effort import SETUP_SHARE
-from cpp_solver.core.tolerances import RESOLUTION, VALUE_NOISE
+from cpp_solver.core.effort import MAX_COPIED_ITEMS, SETUP_SHARE
+from cpp_solver.core.tolerances import HUGE_RATIO, RESOLUTION, VALUE_NOISE
 from cpp_solver.heuristics.local_search import LocalSearch
+from cpp_solver.model.building import subtracts_exactly
 from cpp_solver.model.groups import components
 from cpp_solver.model.problem import Problem
+from cpp_solver.model.rules import Rules
 from cpp_solver.model.run import Run
 from cpp_solver.model.subproblems import equivalent
 from cpp_solver.model.support import DEMAND, RULES, SITES, SUM, WORST, Support
 from cpp_solver.presolve.embedding import embed, misfit, squared_distances
 from cpp_solver.presolve.merging import merged
 from cpp_solver.presolve.step import PresolveStep
+
+# --------------------------------------------------------------------------------------------------
+# Settle the pairs whose weights are huge, so that they do not drown the others.
+#
+# A first partition shows what is at stake. A pair that costs more than that, even with every
+# attraction, is in no better partition. A pair without which all other attractions fall short is in
+# every better one.
 
 WORTHWHILE = 100  # the factor by which a step must shrink the largest weight
 
@@ -42,7 +47,7 @@ def rescaled(run: Run, problem: Problem, offset: float = 0.0, hidden: float = 0.
     return equivalent(run, problem, None, offset, 4.0**power, hidden)
 
 
-def _serves(problem: Problem) -> bool:
+def _has_huge_weights(problem: Problem) -> bool:
     criterion = problem.criterion
     grows_with_weights = not criterion.maximised and (
         criterion.sums_pairs or problem.least_weight >= 0
@@ -50,7 +55,7 @@ def _serves(problem: Problem) -> bool:
     return grows_with_weights and not criterion.has_masses and problem.has_huge_weights
 
 
-def _apply(run: Run) -> Run:
+def _settle_huge_weights(run: Run) -> Run:
     while run.problem.has_huge_weights and has_partition(run):
         settled = _fixed(run) if run.problem.is_clique else _capped(run)
         if settled is run:
@@ -109,5 +114,74 @@ def _brought_nearer(problem: Problem, near: Flags, cap: float) -> tuple[Floats, 
 
 
 HUGE_WEIGHTS = PresolveStep(
-    "huge weights", Support(SUM | WORST | DEMAND | RULES | SITES, when=_serves), _apply
+    "huge weights",
+    Support(SUM | WORST | DEMAND | RULES | SITES, when=_has_huge_weights),
+    _settle_huge_weights,
+)
+
+
+# --------------------------------------------------------------------------------------------------
+# Take a huge common part out of all the weights of a clique problem, or out of one item's.
+#
+# Suppose that the rules put at least t of those pairs inside clusters, and a known partition has
+# just t. Lower the common part to a level at which one more pair still costs more than the rest
+# could gain. The better partitions then keep their order, and each has paid t times the difference.
+# If the common part attracts, read "at most" for "at least".
+
+
+def _has_common_part(problem: Problem) -> bool:
+    return problem.is_clique and problem.n <= MAX_COPIED_ITEMS and problem.has_huge_weights
+
+
+def _take_out_common_part(run: Run) -> Run:
+    problem, rules = run.problem, run.problem.rules
+    pairs = ~np.eye(problem.n, dtype=np.bool_)
+    if abs(problem.scales.median) > HUGE_RATIO * problem.scales.spread:
+        run = _lowered(run, pairs, problem.scales.median, _pair_counts(rules))
+    levels = np.sort(run.problem.weights)[:, problem.n // 2]
+    outlier, counts = int(np.abs(levels).argmax()), rules.member_counts
+    if abs(levels[outlier]) > HUGE_RATIO * run.problem.ordinary_weight and counts:
+        is_outlier = np.arange(problem.n) == outlier
+        row = is_outlier[:, None] != is_outlier
+        run = _lowered(run, row, float(levels[outlier]), (counts[0] - 1, counts[-1] - 1))
+    return run
+
+
+def _pair_counts(rules: Rules) -> tuple[int, int]:
+    """At least, and at most, how many pairs lie inside clusters."""
+    if rules.size.max() == 1 and (sizes := rules.fixed_sizes):
+        return (sum(comb(size, 2) for size in sizes),) * 2
+    small, larger = divmod(rules.n, rules.max_clusters)
+    counts = rules.member_counts or range(1, 2)
+    spare, most = rules.n - rules.min_clusters * counts[0], 0
+    for _ in range(rules.min_clusters):
+        count = counts[0] + min(spare, counts[-1] - counts[0])
+        spare, most = spare - (count - counts[0]), most + comb(max(count, 0), 2)
+    return rules.max_clusters * comb(small, 2) + larger * small, most + comb(max(spare, 0), 2)
+
+
+def _lowered(run: Run, pairs: Flags, level: float, counts: tuple[int, int]) -> Run:
+    problem, paid = run.problem, counts[level < 0]
+    rest, kept = np.where(pairs, problem.weights - level, problem.weights) * ~problem.apart, 0.0
+    if counts[0] != counts[1]:
+        if not has_partition(run) or run.labels is None:
+            return run
+        inside = np.equal.outer(run.labels, run.labels)
+        at_stake = rest[inside].sum() - rest.sum(where=rest < 0)  # each pair twice, to be safe
+        kept = np.copysign(at_stake + (1 if problem.integral else problem.ordinary_weight), level)
+        if np.count_nonzero(pairs & inside) != 2 * paid or abs(level) < WORTHWHILE * abs(kept):
+            return run
+    # Whatever was rounded off the weights beside the common part would now look like a difference.
+    hidden = 0.0 if problem.exact_weights else paid * abs(level)
+    stays_exact = (
+        problem.exact_weights
+        and subtracts_exactly(problem.weights[pairs][None], level)
+        and subtracts_exactly(rest[pairs][None], -kept)
+    )
+    lowered = replace(problem, weights=rest + kept * pairs, exact_weights=stays_exact)
+    return rescaled(run, lowered, paid * (level - kept), hidden)
+
+
+COMMON_PART = PresolveStep(
+    "common part", Support(SUM | RULES, when=_has_common_part), _take_out_common_part
 )

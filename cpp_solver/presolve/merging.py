@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from cpp_solver.core.arrays import Floats, Ints
-from cpp_solver.core.effort import WORK_PER_POLL
+from cpp_solver.core.effort import MAX_COPIED_ITEMS, WORK_PER_POLL
 from cpp_solver.core.jit import vector_kernel, vector_part
 from cpp_solver.core.tolerances import EXACT_VALUE
 from cpp_solver.model.groups import find_root, merge, penalised
@@ -13,7 +13,7 @@ from cpp_solver.model.problem import Problem, renumbered
 from cpp_solver.model.run import Run
 from cpp_solver.model.subproblems import equivalent
 from cpp_solver.model.support import LINKS, RULES, SUM, Support
-from cpp_solver.presolve.step import LARGE, PresolveStep
+from cpp_solver.presolve.step import PresolveStep
 
 MAX_MERGING_WORK = 10 * WORK_PER_POLL
 CHUNK = 32  # entries compared between two looks at whether a test has already failed
@@ -70,7 +70,7 @@ MUST_LINKS = PresolveStep(
 )
 BONDS = PresolveStep(
     "merging bonds",
-    Support(SUM | LINKS, when=lambda problem: _is_free(problem) and problem.n <= LARGE),
+    Support(SUM | LINKS, when=lambda problem: _is_free(problem) and problem.n <= MAX_COPIED_ITEMS),
     _merge_bonds,
 )
 

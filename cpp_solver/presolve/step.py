@@ -6,8 +6,6 @@ from typing import NamedTuple
 from cpp_solver.model.run import Run
 from cpp_solver.model.support import Support
 
-LARGE = 4000  # items; past this, a copy of the weights costs more than a step is likely to save
-
 
 class PresolveStep(NamedTuple):
     name: str

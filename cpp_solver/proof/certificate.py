@@ -14,15 +14,12 @@ from cpp_solver.core.files import FilePath, replacing
 from cpp_solver.core.tolerances import RESOLUTION
 from cpp_solver.io.writing import check_output
 from cpp_solver.model.checking import objective
-from cpp_solver.model.evidence import needs_clusters
-from cpp_solver.model.precision import magnitude
+from cpp_solver.model.pool import magnitude
 from cpp_solver.model.reporting import log
 from cpp_solver.model.request import Request
-from cpp_solver.model.roster import rule_columns
-from cpp_solver.model.run import Run
-from cpp_solver.model.wishes import ON_OTHER_WEIGHTS
-from cpp_solver.proof.arrays import Record, numbers, wholes
-from cpp_solver.proof.steps import claimed_bound, steps_of
+from cpp_solver.model.roster import ON_OTHER_WEIGHTS, rule_columns
+from cpp_solver.model.run import Run, needs_clusters
+from cpp_solver.proof.steps import Record, claimed_bound, numbers, steps_of, wholes
 
 FORMAT = {"format": "cpp-solver certificate", "version": 1}
 START = re.compile(rb'\s*\{\s*"format"\s*:\s*"cpp-solver certificate"')

@@ -5,13 +5,16 @@ from typing import Any
 import numpy as np
 
 from cpp_solver.core.arrays import Flags, Floats, Ints
-from cpp_solver.relaxations.clusters.pricers.signed_search import (
+from cpp_solver.solvers.columns.signed_pricer import (
     DISCOUNT_STEP,
     FIRST_SHIFT,
+    RANK,
     SETTLING_SWEEPS,
     SWEEPS,
+    factorise,
+    relax,
+    workspace,
 )
-from cpp_solver.relaxations.clusters.pricers.sum_of_squares import RANK, factorise, relax, workspace
 
 OUTLIER = 20  # times the median weight
 

@@ -20,7 +20,7 @@ from cpp_solver.io.instance import Instance
 from cpp_solver.io.preparing import prepare
 from cpp_solver.model.options import Options
 from cpp_solver.model.request import make_request
-from cpp_solver.model.wishes import ON_OTHER_WEIGHTS
+from cpp_solver.model.roster import ON_OTHER_WEIGHTS
 from cpp_solver.proof.checker import check, searches
 from cpp_solver.proof.checker.question import Data
 from cpp_solver.proof.checker.reading import Fields, Invalid, parse, require

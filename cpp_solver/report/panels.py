@@ -4,18 +4,15 @@ from functools import partial
 from pathlib import Path
 
 from cpp_solver.analysis.bounding import Bounds
-from cpp_solver.analysis.clustering import Clustering, Elbow
+from cpp_solver.analysis.classics import Clustering, Elbow
 from cpp_solver.analysis.items import Items
 from cpp_solver.core.arrays import Ints
 from cpp_solver.io.instance import MAX_DENSE_ITEMS
 from cpp_solver.model.result import Result
-from cpp_solver.report.canvas import Panel
-from cpp_solver.report.curves import plot_bounds, plot_elbow, plot_history
-from cpp_solver.report.dendrograms import plot_dendrogram
-from cpp_solver.report.matrices import draw_matrix
-from cpp_solver.report.partitions import draw_partition
-from cpp_solver.report.plotting import plot_drawing
-from cpp_solver.report.points import step_drawings
+from cpp_solver.report.canvas import Panel, plot_drawing
+from cpp_solver.report.curves import plot_bounds, plot_dendrogram, plot_elbow, plot_history
+from cpp_solver.report.partitions import draw_matrix, draw_partition
+from cpp_solver.report.steps import step_drawings
 from cpp_solver.teaching.explaining import Explanation
 
 MAX_STEP_PANELS = 8

@@ -1,25 +1,104 @@
-"""`explain`: a method on the user's data, step by step."""
+"""`explain` and `seminar`: a method on the user's data, or on the worked example, step by step."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from cpp_solver.analysis.items import Items, refuse_options
-from cpp_solver.analysis.wording import LP_DIGITS
+from cpp_solver.analysis.items import LP_DIGITS, Items, refuse_options
 from cpp_solver.api import solve_request
+from cpp_solver.core.effort import SETUP_SHARE
 from cpp_solver.core.errors import InputError
 from cpp_solver.core.files import FilePath
-from cpp_solver.core.text import number
-from cpp_solver.methods.table import NotServed
+from cpp_solver.core.text import number, table
+from cpp_solver.heuristics.local_search import LocalSearch
+from cpp_solver.io.dataset import Dataset
 from cpp_solver.model.building import build
+from cpp_solver.model.problem import Problem
 from cpp_solver.model.result import Result
+from cpp_solver.model.run import Run
 from cpp_solver.model.trace import FirstPartition, Greedy, Round
-from cpp_solver.teaching.greedy import FirstPartitionStep, GreedyStep
+from cpp_solver.portfolio.methods import METHODS, Method, NotServed
+from cpp_solver.solvers.columns.branch_and_price import ClusterRelaxation
+from cpp_solver.solvers.edges.branch_and_cut import EdgeRelaxation
+from cpp_solver.solvers.greedy import farthest_pair_greedy
 from cpp_solver.teaching.nodes import tree_steps
-from cpp_solver.teaching.rounds import round_steps
+from cpp_solver.teaching.rounds import FirstPartitionStep, GreedyStep, RoundStep, round_steps
 from cpp_solver.teaching.steps import Step
-from cpp_solver.teaching.textbook import EXPLAINED
+from cpp_solver.textbook.seminar import EXAMPLE, FIRST_TRIPLES
+from cpp_solver.tree.pairs import ROOT, Relaxation, RyanFoster
+from cpp_solver.tree.search import explore
+
+# --------------------------------------------------------------------------------------------------
+# Branch-and-cut and branch-and-price without their shortcuts, which would hide the idea.
+
+MAX_ITEMS = 250
+MAX_GREEDY_START = 30  # items; more need a good partition, or the tree would never end
+SHORTCUTS = (
+    *("dual box", "column enumeration", "strong branching"),
+    *("Gomory cuts", "2-partition cuts", "odd wheel cuts"),
+)
+CUTS_ON_NUMBER = ("pigeon cuts", "forest cuts")  # only these tell the LP on edges of -k
+
+
+@dataclass(frozen=True, kw_only=True)
+class Textbook(Method):
+    serves: Callable[[Problem], bool]
+    relax: Callable[[Run], Relaxation]
+
+    def require_served(self, problem: Problem) -> None:
+        super().require_served(problem)
+        if not self.serves(problem):
+            raise NotServed(f"the method {self.name} cannot show its steps on this objective")
+
+    def run(self, run: Run, **settings: Any) -> None:
+        run.journal.methods.append(self.name)
+        _start(run)
+        off = SHORTCUTS + (() if run.problem.rules.bind_number else CUTS_ON_NUMBER)
+        run.context = run.context.without(off)
+        explore(run, RyanFoster(self.relax(run)), ROOT)
+
+
+def _start(run: Run) -> None:
+    """A modest first partition leaves the tree something to find."""
+    problem = run.problem
+    if run.labels is None:
+        if problem.n <= MAX_GREEDY_START and not METHODS["greedy"].objection(problem):
+            farthest_pair_greedy(run)
+        if run.labels is not None:
+            return
+        with run.budget.share(SETUP_SHARE):
+            LocalSearch(run).improve()
+    if run.labels is not None:
+        run.journal.trace.append(FirstPartition(run.labels, run.upper))
+
+
+def _textbook(name: str, **parts: Any) -> Method:
+    usual = Textbook(**vars(METHODS[name]), **parts)
+    return replace(usual, max_groups=MAX_ITEMS, presolves=False, keeps_steps=True)
+
+
+EXPLAINED = {
+    method.name: method
+    for method in (
+        METHODS["cutting-plane"],
+        _textbook(
+            "branch-and-price",
+            serves=ClusterRelaxation.serves,
+            relax=ClusterRelaxation,
+        ),
+        _textbook(
+            "branch-and-cut",
+            serves=EdgeRelaxation.serves,
+            relax=lambda run: EdgeRelaxation(run.problem, run.labels),
+        ),
+    )
+}
+
+
+# --------------------------------------------------------------------------------------------------
+# `explain`: a method on the user's data, step by step.
 
 MAX_STEPS_TOLD = 24  # of a longer run, the middle steps get a line each
 MAX_STEPS_LISTED = 200  # of a longer run, the middle steps are left out
@@ -91,7 +170,7 @@ class Explanation:
         return self.summary()
 
     def _repr_html_(self) -> str:
-        from cpp_solver.report.notebook import explanation_html
+        from cpp_solver.report.markup import explanation_html
 
         return explanation_html(self)
 
@@ -136,3 +215,35 @@ def _advice(items: Items) -> str:
             method.require_served(problem)
             return f"Use --method {name}"
     return "No method can explain this, but the command solve takes it"
+
+
+# --------------------------------------------------------------------------------------------------
+# `seminar`: the worked example of S. Canale's seminar on data clustering (Sapienza, 2013-14).
+
+MIN_SIZE = 2
+
+
+def seminar_data() -> Dataset:
+    """The example's six items, named 1 to 6."""
+    return Dataset("matrix", range(1, 7), matrix=EXAMPLE.copy())
+
+
+def seminar() -> Explanation:
+    """Run the example from the seminar's own first LP.
+
+    >>> seminar().chain
+    '1.8 < 6.25 < 7.833 < 10.7 <= 11'
+    """
+    triples = [(i + 1, j + 1, k + 1) for i, j, k in FIRST_TRIPLES]
+    return explain(seminar_data(), min_size=MIN_SIZE, start_triples=triples)
+
+
+def introduction() -> str:
+    rows = [[f"  {item}", *map(number, row)] for item, row in enumerate(EXAMPLE.tolist(), 1)]
+    return (
+        f"Split six items into clusters of at least {MIN_SIZE}, so that the distances inside\n"
+        "clusters add up to the least.\n\n"
+        + table([["", *"123456"], *rows])
+        + "\n\n"
+        + table(list(RoundStep.TERMS.items()))
+    )

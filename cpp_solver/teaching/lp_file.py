@@ -5,14 +5,13 @@ import pulp
 from cpp_solver.core.errors import InputError
 from cpp_solver.core.files import FilePath, replacing
 from cpp_solver.io.writing import check_output
-from cpp_solver.methods.cutting_plane import seminar_rows
 from cpp_solver.model.building import build
 from cpp_solver.model.checking import net_matrix
 from cpp_solver.model.request import Request
 from cpp_solver.model.result import Result, Status
 from cpp_solver.model.trace import Round, Start
-from cpp_solver.relaxations.edges.engines.cbc import linked_model
-from cpp_solver.teaching.cuts import is_partition
+from cpp_solver.portfolio.cutting_plane import linked_model, seminar_rows
+from cpp_solver.teaching.steps import is_partition
 
 MAX_NAME_LENGTH = 200  # some readers refuse long lines
 RELAXATION = (

@@ -28,7 +28,7 @@ from cpp_solver.model.reporting import log
 from cpp_solver.model.request import Request
 from cpp_solver.model.run import Run
 from cpp_solver.tree.identity import problem_key, request_identity
-from cpp_solver.tree.keeping import LASTING, standing, take_up
+from cpp_solver.tree.snapshots import LASTING, bounds_of, restore_bounds
 
 KIND, FORMAT = "cpp-solver checkpoint", 2
 LEAST_PAUSE = 0.5  # seconds between two saves
@@ -95,7 +95,7 @@ class Checkpoint:
         states = {} if self._run.finished else {key: state() for key, state in self.states.items()}
         lasting = {key: states.pop(key) for key in list(states) if key.startswith(LASTING)}
         header = {"kind": KIND, "format": FORMAT, "request": self._request, "code": source_digest()}
-        search = header | standing(self._run) | {"unit": self._unit, "states": lasting}
+        search = header | bounds_of(self._run) | {"unit": self._unit, "states": lasting}
         with replacing(self._path) as temporary, ZipFile(temporary, "w") as archive:
             archive.writestr("search.json", json.dumps(search, default=lambda it: it.tolist()))
             archive.writestr("memory.json", json.dumps([_packed(states, arrays), len(arrays)]))
@@ -115,7 +115,7 @@ class Checkpoint:
         self.states = {key: _constant(state) for key, state in saved["states"].items()}
         if (ratio := saved["unit"] / self._unit) != 1:  # the weights were scaled in another way
             saved["bound"] *= ratio * (1 - math.copysign(ROUNDING, saved["bound"]))
-        take_up(self._run, saved)
+        restore_bounds(self._run, saved)
         self._run.journal.notes.append(
             f"The search went on from the checkpoint {self._path}, and took its bounds on trust"
         )

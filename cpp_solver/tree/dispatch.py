@@ -24,8 +24,8 @@ REHEARSAL_SECONDS = 0.05  # of a first task, in which a worker loads its kernels
 
 
 class Job(NamedTuple):
-    work: Callable[[Any, Any, Context], Any]  # of the briefing and a task
-    briefing: Any  # what all tasks share
+    work: Callable[[Any, Any, Context], Any]  # of the shared data and a task
+    shared_data: Any  # what all tasks share
     is_compiled: bool = False  # it holds no lock of Python's, so threads are as good as processes
 
 
@@ -63,7 +63,7 @@ def work_through(
 
     if context.workers.size == 1:
         while context.budget.remains() and (task := hand_out()) is not None:
-            if not take(task, job.work(job.briefing, task, context)):
+            if not take(task, job.work(job.shared_data, task, context)):
                 return
         return
     with Dispatcher(job, context) as dispatcher:
@@ -196,7 +196,7 @@ def _has_result(future: Future[Any]) -> bool:
 
 def _work(job: Job, switches: Switches, task: Any, budget: Budget) -> tuple[Any, Counter[str]]:
     context = Context(budget, switches.off, switches.certifying)
-    return job.work(job.briefing, task, context), context.counts
+    return job.work(job.shared_data, task, context), context.counts
 
 
 def _work_apart(message: bytes | Path, task: Any, seconds: float) -> tuple[Any, Counter[str]]:

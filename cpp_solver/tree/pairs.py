@@ -7,11 +7,10 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from cpp_solver.core.arrays import Ints
-from cpp_solver.model.evidence import Evident
 from cpp_solver.model.groups import Groups, connected, merge
 from cpp_solver.model.problem import Problem
-from cpp_solver.model.run import Run
-from cpp_solver.tree.node import Node
+from cpp_solver.model.run import Evident, Run
+from cpp_solver.tree.search import Node
 
 Pair = tuple[int, int]
 

@@ -69,7 +69,7 @@ def test_an_option_of_a_single_search_is_refused(option, tmp_path):
 def test_the_exact_search_gets_the_workers(monkeypatch):
     seen = []
     monkeypatch.setattr(
-        "cpp_solver.methods.table.presolve",
+        "cpp_solver.portfolio.methods.presolve",
         lambda run, solve: seen.append(run.context.workers.size),
     )
     cpp.bounds([1, 5, 6, 7, 8, 2], min_size=2, workers=2)

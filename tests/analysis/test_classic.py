@@ -5,7 +5,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
 import cpp_solver as cpp
-from cpp_solver.analysis.classic.choices import LINKAGES, METHODS, STARTS
+from cpp_solver.analysis.choices import LINKAGES, METHODS, STARTS
 
 GROUPS = [0] * 4 + [1] * 4 + [2] * 4
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from numba.extending import is_jitted
 
 import cpp_solver as cpp
-from cpp_solver.core import cache
+from cpp_solver.core import compiler
 from cpp_solver.proof.checker import searches
 from tests.problems import signed
 from tests.programs import run_python
@@ -54,4 +54,4 @@ def test_no_kernel_is_left_to_numbas_own_cache(tmp_path):
     modules = [module for name, module in sys.modules.items() if name.startswith("cpp_solver.")]
     kernels = [each for module in modules for each in vars(module).values() if is_jitted(each)]
     files = {type(kernel._cache._cache_file) for kernel in kernels if kernel._cache.cache_path}
-    assert files == {cache._Files} and searches.by_count._cache.cache_path
+    assert files == {compiler._Files} and searches.by_count._cache.cache_path

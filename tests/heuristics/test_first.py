@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cpp_solver.heuristics import granting
+from cpp_solver.heuristics import repair
 from cpp_solver.heuristics.first import first_partition
 from cpp_solver.model.building import build
 from cpp_solver.model.options import Options
@@ -79,6 +79,6 @@ def planted_roster(n, size, seed, titles):
 def test_it_grants_the_wishes_that_annealing_leaves(n, wishes, seed):
     options = Options(wishes=wishes, grant_one=True, spread=["sex"], sizes=[30] * (n // 30))
     problem = build(make_request(planted_roster(n, 30, seed, wishes), options))[0]
-    with mock.patch.object(granting, "grant_wishes", wraps=granting.grant_wishes) as grant_wishes:
+    with mock.patch.object(repair, "grant_wishes", wraps=repair.grant_wishes) as grant_wishes:
         first_partition(run := new_run(problem))
     assert grant_wishes.called and run.labels is not None

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cpp_solver.heuristics.population import distance
-from cpp_solver.heuristics.recombination import best_of_both, grafted
+from cpp_solver.heuristics.swap_annealing import best_of_both, grafted
 from tests.problems import distances
 from tests.runs import problem_of
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from sklearn.cluster import KMeans
 
-from cpp_solver.criteria.siting import Siting
+from cpp_solver.criteria.criterion import Siting
 from cpp_solver.heuristics.cooling import Stage
 from cpp_solver.heuristics.first import first_partition
 from cpp_solver.heuristics.local_search import LocalSearch
-from cpp_solver.heuristics.swap_walker import SwapWalker
+from cpp_solver.heuristics.swap_annealing import SwapWalker
 from cpp_solver.model.problem import Unsited, renumbered
 from cpp_solver.model.rules import Rules, Wishes
 from tests.brute_force import partitions
@@ -69,7 +69,7 @@ def test_the_tallies_follow_the_partition(criterion, n, k):
             problem = replace(problem, weights=weights, criterion=problem.criterion.with_masses)
         walker = SwapWalker(new_run(problem))
         walker.find_neighbours()
-        walker.start(walker.dealt(k), leniency=1.0)
+        walker.start(walker.dealt(k), allowed_violation=1.0)
         slots, costs, loads, _, _, gauges, _ = walker.state
         for progress in np.linspace(0, 1, 20):
             walker.walk(Stage(300, 0.1, 1.0, progress, 0.0))

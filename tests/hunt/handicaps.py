@@ -6,7 +6,7 @@ from unittest import mock
 import loky
 
 from cpp_solver.core.workers import WorkerPool
-from cpp_solver.methods.table import NotServed
+from cpp_solver.portfolio.methods import NotServed
 from cpp_solver.presolve import steps
 from tests.long_runs import (
     in_small_pieces,

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from cpp_solver import InputError, read
-from cpp_solver.cli.loading import load
+from cpp_solver.cli.files import load
 from cpp_solver.io.preparing import prepare
 from tests.io.samples import tsplib
 from tests.io.weights import weights_by_pair

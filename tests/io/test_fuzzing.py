@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 from cpp_solver import InputError, read
 from cpp_solver.io.choices import LAYOUTS
 from cpp_solver.io.preparing import prepare
-from cpp_solver.io.rosters import roster
 from cpp_solver.io.side_files import (
     read_candidates,
     read_item_weights,
     read_links,
     read_named_clusters,
     read_partition,
+    roster,
 )
 from tests.io.samples import NAMED, NUMBERED, PAIRS, POINTS, tsplib
 from tests.io.weights import by_pair, weights_by_pair

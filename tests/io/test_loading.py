@@ -1,6 +1,6 @@
 """The command's side files become the library's keywords."""
 
-from cpp_solver.cli.loading import input_paths, load
+from cpp_solver.cli.files import input_paths, load
 
 
 def test_every_side_file_is_read_and_listed(save):

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from cpp_solver import InputError, read
-from cpp_solver.io.rosters import roster
+from cpp_solver.io.side_files import roster
 
 PUPILS = (
     'pupil,sex,kg,friend1,friend2\nAnn,F,40.5,Bo,Cy\nBo,M,52,"Cy, Di",\nCy,F,47,,\nDi,,39,-,Ann\n'

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cpp_solver.model.scaling import choose_scale
+from cpp_solver.model.building import choose_scale
 
 
 @pytest.mark.parametrize("offset", [1e12, 1e13, 1e14, 1e15])

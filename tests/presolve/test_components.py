@@ -9,7 +9,7 @@ import cpp_solver as cpp
 from cpp_solver.model.building import build
 from cpp_solver.model.options import Options
 from cpp_solver.model.request import make_request
-from cpp_solver.presolve import ledger
+from cpp_solver.presolve import decomposition
 from tests.problems import signed, stopping_at_poll
 
 
@@ -19,11 +19,11 @@ def test_a_stop_at_the_first_proof_leaves_no_block_in_singletons(workers, monkey
         own.run.budget.interrupted = True
         return take_turns(own, *others)
 
-    blocks, take_turns = [signed(40, seed) for seed in range(4)], ledger._take_turns
+    blocks, take_turns = [signed(40, seed) for seed in range(4)], decomposition._take_turns
     best = sum(
         cpp.solve(block, method="heuristic", time_limit=np.inf).objective for block in blocks
     )
-    monkeypatch.setattr(ledger, "_take_turns", interrupted)
+    monkeypatch.setattr(decomposition, "_take_turns", interrupted)
     result = cpp.solve(block_diag(*blocks), workers=workers)
     assert result.interrupted and result.objective <= 0.99 * best
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from cpp_solver.presolve.two_clusters import TWO_CLUSTERS
+from cpp_solver.presolve.restatements import TWO_CLUSTERS
 from tests.problems import planar
 from tests.runs import new_run, optimum, problem_of, random_links
 

@@ -81,7 +81,7 @@ def test_a_run_that_stops_early_proves_its_bound(method, polls):
 
 
 def test_a_tree_that_workers_share_is_whole(monkeypatch):
-    monkeypatch.setattr("cpp_solver.tree.sharing.NODES_TIMES_PAIRS", 1)
+    monkeypatch.setattr("cpp_solver.tree.parallel.NODES_TIMES_PAIRS", 1)
     with switched_off(["2-partition cuts", "odd wheel cuts"]):
         result, verdict = solve_and_verify(signed(18), method="branch-and-cut", workers=2)
     assert result.statistics["nodes"] > 8

@@ -13,12 +13,11 @@ import numpy as np
 import pytest
 
 import cpp_solver as cpp
-from cpp_solver.proof.arrays import numbers, wholes
 from cpp_solver.proof.checker import ON_PAIRS, clusters
-from cpp_solver.proof.checker.goals import ONE, Dense, Goal
+from cpp_solver.proof.checker.goals import ONE, ClusterRules, Dense, Goal
 from cpp_solver.proof.checker.reading import Fields, Invalid
-from cpp_solver.proof.checker.rules import ClusterRules
 from cpp_solver.proof.hints import sum_of_squares
+from cpp_solver.proof.steps import numbers, wholes
 from tests import brute_force
 from tests.claims import check_bounds
 from tests.problems import distances, random_rules

@@ -7,7 +7,7 @@ from zipfile import ZipFile
 import pytest
 
 import cpp_solver as cpp
-from cpp_solver.tree import resuming
+from cpp_solver.tree import parallel
 from tests.released.requests import CERTIFICATES, CHECKPOINTS, FILES, RESULT, data_in
 from tests.switches import switched_off
 
@@ -31,13 +31,13 @@ def search_in(path):
 @pytest.mark.parametrize("name", CHECKPOINTS)
 def test_a_checkpoint_of_format_1_gives_its_open_nodes_to_the_search(name, tmp_path, monkeypatch):
     path = shutil.copy(FILES / f"{name}.checkpoint", tmp_path)
-    stored, taken, from_the_root = search_in(path), [], resuming._from_the_root
+    stored, taken, from_the_root = search_in(path), [], parallel._from_the_root
 
     def noted(search, root, outline):
         taken.append(outline)
         return from_the_root(search, root, outline)
 
-    monkeypatch.setattr(resuming, "_from_the_root", noted)
+    monkeypatch.setattr(parallel, "_from_the_root", noted)
     file, options = CHECKPOINTS[name]
     with switched_off(["dual ascent"]):  # which would close the root before the tree is reached
         result = cpp.solve(data_in(file), checkpoint=path, workers=1, **options)

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 import cpp_solver as cpp
 from cpp_solver.analysis.items import Items
-from cpp_solver.report.labels import MAX_LABEL_WIDTH, short_labels, width
+from cpp_solver.report.drawing import MAX_LABEL_WIDTH, short_labels, width
 from cpp_solver.report.partitions import partition_drawing
 from tests.report.samples import INSTANCES, LONG_NAMES
 

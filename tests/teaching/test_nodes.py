@@ -9,7 +9,7 @@ import pytest
 from scipy.spatial.distance import squareform
 
 import cpp_solver as cpp
-from cpp_solver.report.points import step_drawings
+from cpp_solver.report.steps import step_drawings
 from tests import brute_force
 
 N = 7

@@ -14,7 +14,7 @@ import pytest
 
 import cpp_solver as cpp
 from cpp_solver.core.budget import Budget
-from cpp_solver.relaxations.clusters.pricers import signed_pieces
+from cpp_solver.solvers.columns import signed_pricer
 from cpp_solver.tree import checkpoint
 from tests.long_runs import in_small_pieces, killed_at_save
 from tests.problems import stopping_at_poll
@@ -73,7 +73,7 @@ def test_little_of_a_listing_is_repeated(tmp_path):
             cpp.solve(signs(30), method=method, **options)
 
     whole, first, second = halves(
-        signed_pieces.NAME, "branch-and-price", tmp_path / "s", solve_larger
+        signed_pricer.NAME, "branch-and-price", tmp_path / "s", solve_larger
     )
     assert first > whole / 4 and first + second < 1.1 * whole
 

@@ -8,10 +8,10 @@ import pytest
 from scipy.linalg import block_diag
 
 import cpp_solver as cpp
-from cpp_solver.presolve import ledger
-from cpp_solver.relaxations.clusters.pricers import signed_pieces
-from cpp_solver.relaxations.clusters.sources import Generated
-from cpp_solver.tree import dispatch, frontier
+from cpp_solver.presolve import decomposition
+from cpp_solver.solvers.columns import signed_pricer
+from cpp_solver.solvers.columns.generation import Generated
+from cpp_solver.tree import dispatch, search
 from tests import brute_force
 from tests.claims import check
 from tests.long_runs import SENT, in_small_pieces, sharing_everything, waiting_for_workers
@@ -22,7 +22,7 @@ from tests.tree.large_trees import AIDS, TREES, optimum, signs, solve
 
 @pytest.mark.parametrize("method", TREES)
 def test_subtrees_agree_with_the_brute_force(method, monkeypatch):
-    monkeypatch.setattr(frontier, "MAX_BYTES", 3000)  # so that it dives too
+    monkeypatch.setattr(search, "MAX_BYTES", 3000)  # so that it dives too
     monkeypatch.setattr(dispatch, "SHORT_RUN", np.inf)
     with sharing_everything(), in_small_pieces(), switched_off([*AIDS, "column enumeration"]):
         for seed in range(40):
@@ -70,19 +70,19 @@ def test_dask_does_the_same_work():
 
 
 def test_the_pieces_of_a_listing_give_the_same_columns(monkeypatch):
-    listed, list_all = [], Generated.list_all
+    listed, enumerate_columns = [], Generated.enumerate_columns
 
     def noted(*arguments):
-        listed.append(columns := list_all(*arguments))
+        listed.append(columns := enumerate_columns(*arguments))
         return columns
 
-    monkeypatch.setattr(Generated, "list_all", noted)
+    monkeypatch.setattr(Generated, "enumerate_columns", noted)
     cpp.solve(signs(30, 2), method="branch-and-price", workers=1)
     whole = sorted(listed[0].clusters.tolist())
     listed.clear()
     with in_small_pieces(), counting() as counts:
         cpp.solve(signs(30, 2), method="branch-and-price", workers=3)
-    assert counts[signed_pieces.NAME] > 10 and sorted(listed[0].clusters.tolist()) == whole
+    assert counts[signed_pricer.NAME] > 10 and sorted(listed[0].clusters.tolist()) == whole
 
 
 def test_components_are_solved_side_by_side():
@@ -90,5 +90,5 @@ def test_components_are_solved_side_by_side():
     matrix = block_diag(*blocks)
     with sharing_everything(), waiting_for_workers(), counting() as counts:
         result = cpp.solve(matrix, workers=2)
-    assert counts[ledger.SHARED] > 2 and counts[SENT] > 0 and result.status == "optimal"
+    assert counts[decomposition.SHARED] > 2 and counts[SENT] > 0 and result.status == "optimal"
     assert result.objective == sum(brute_force.optimum(block, {}) for block in blocks)

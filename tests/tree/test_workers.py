@@ -112,7 +112,7 @@ def test_a_dask_worker_without_the_package_is_reported(client):
 at_work = []
 
 
-def work_until_stopped(briefing, task, context):
+def work_until_stopped(shared_data, task, context):
     budget = context.budget
     is_on_dask = "Dask" in current_thread().name
     if is_on_dask and budget.seconds > dispatch.REHEARSAL_SECONDS:

@@ -10,11 +10,16 @@ import numpy as np
 from cpp_solver.core.errors import InputError
 from cpp_solver.io.choices import Hints
 from cpp_solver.io.dataset import Dataset
-from cpp_solver.io.formats.doubts import KEY_TITLE, MANY_ROWS, QUANTITY_TITLE
+from cpp_solver.io.formats.find_table import (
+    SAMPLE_ROWS,
+    YEAR,
+    may_be_header,
+    split_header,
+    without_total_rows,
+)
 from cpp_solver.io.formats.grid import Grid
-from cpp_solver.io.formats.headers import SAMPLE_ROWS, YEAR, may_be_header, split_header
 from cpp_solver.io.formats.numbers import is_number, is_value, mostly_numbers
-from cpp_solver.io.formats.totals import without_total_rows
+from cpp_solver.io.formats.points import KEY_TITLE, MANY_ROWS, QUANTITY_TITLE
 from cpp_solver.io.names import counted, is_counter, listing, position_of, spellings
 from cpp_solver.io.pairs import are_end_titles, from_ends
 

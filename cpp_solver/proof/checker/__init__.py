@@ -5,13 +5,12 @@ from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
-from cpp_solver.proof.checker import centers, clusters, matrix, reductions, sites
+from cpp_solver.proof.checker import clusters, matrix, reductions, sites
 from cpp_solver.proof.checker.exact import Exact
 from cpp_solver.proof.checker.goals import Dense, Goal, Listed, renumbered
-from cpp_solver.proof.checker.question import Data, StatedQuestion
+from cpp_solver.proof.checker.question import Data, StatedQuestion, shown, statement
 from cpp_solver.proof.checker.reading import Fields, Invalid, require
 from cpp_solver.proof.checker.sites import Sites
-from cpp_solver.proof.checker.wording import shown, statement
 
 Step = Callable[[Goal, Fields], list[Goal]]
 
@@ -20,7 +19,7 @@ ON_SITES: dict[str, Step] = {
     "branch": sites.branch,
     "prices": sites.prices,
 }
-ON_CENTERS: dict[str, Step] = {"evident": centers.evident, "branch": reductions.branch}
+ON_CENTERS: dict[str, Step] = {"evident": clusters.evident, "branch": reductions.branch}
 ON_PAIRS: dict[str, Step] = {
     "evident": reductions.evident,
     "branch": reductions.branch,

@@ -10,9 +10,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from cpp_solver.proof.checker.goals import BITS, Dense, Goal, fixed, joined
+from cpp_solver.proof.checker.goals import BITS, MAX_USAGE, Dense, Goal, fewest_pairs, fixed, joined
 from cpp_solver.proof.checker.reading import Array, Fields, require
-from cpp_solver.proof.checker.rules import MAX_USAGE, fewest_pairs
 
 MAX_ENTRIES = 10**8  # in one block of inequalities
 LIMB = 24  # bits; the products of two limbs add up within 64 bits over MAX_RANK columns

@@ -8,6 +8,7 @@ import numpy as np
 from cpp_solver.proof.checker.goals import (
     INFINITE,
     ONE,
+    ClusterRules,
     Dense,
     Goal,
     Listed,
@@ -16,7 +17,6 @@ from cpp_solver.proof.checker.goals import (
     target_in,
 )
 from cpp_solver.proof.checker.reading import Array, Fields, require
-from cpp_solver.proof.checker.rules import ClusterRules
 
 
 def evident(goal: Goal, _: Fields) -> list[Goal]:

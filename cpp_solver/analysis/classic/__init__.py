@@ -1,1 +1,0 @@
-"""The classic heuristics, on plain arrays. SciPy and scikit-learn do the work where they can."""

@@ -1,1 +1,0 @@
-"""One method a file, each assembled from the layers below."""

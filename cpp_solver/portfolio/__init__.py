@@ -1,0 +1,1 @@
+"""Choose among the solvers, and compose them."""

@@ -1,1 +1,0 @@
-"""Where lower bounds come from."""

@@ -1,1 +1,0 @@
-"""The set-partitioning LP, with a variable for each cluster."""

@@ -1,1 +1,0 @@
-"""Pricers: they find the clusters that the LP on clusters lacks."""

@@ -1,1 +1,0 @@
-"""The LP with a variable for each pair of items."""

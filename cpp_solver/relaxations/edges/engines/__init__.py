@@ -1,1 +1,0 @@
-"""What solves the LP on edges."""

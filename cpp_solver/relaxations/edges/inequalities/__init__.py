@@ -1,1 +1,0 @@
-"""Valid inequalities and their separators, one family a file."""

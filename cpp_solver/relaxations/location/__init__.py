@@ -1,1 +1,0 @@
-"""Searches for the criteria that are location, colouring or spanning-tree problems."""

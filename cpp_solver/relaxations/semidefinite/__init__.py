@@ -1,1 +1,0 @@
-"""The semidefinite relaxation, for few and large clusters."""

@@ -1,0 +1,1 @@
+"""The LP on clusters, its pricers, and branch-and-price."""

@@ -1,0 +1,1 @@
+"""The LP on edges, and branch-and-cut."""

@@ -1,0 +1,1 @@
+"""The semidefinite relaxation, and branch-and-bound on it."""
