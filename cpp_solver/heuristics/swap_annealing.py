@@ -430,7 +430,7 @@ GAUGES = np.dtype(
     [
         ("worst", np.bool_),  # the aggregate
         ("repairs", np.bool_),  # costs count for nothing, and the first valid partition ends it
-        ("scans", np.bool_),  # see `scanning.py`
+        ("scans", np.bool_),  # see `scan`
         ("min_clusters", np.int64),
         ("max_clusters", np.int64),
         (
