@@ -69,7 +69,7 @@ def overheads(folder, seed, peer_limit):
         (
             "k-means",
             "`KMeans`",
-            lambda: KMeans(8, init="random", n_init=10, random_state=0).fit(points),
+            lambda: KMeans(8, n_init=10, random_state=0).fit(points),
         ),
         (
             "divisive",

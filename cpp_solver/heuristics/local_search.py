@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from importlib import import_module
-from itertools import repeat
 
 from cpp_solver.core.arrays import Ints
 from cpp_solver.model.run import Run
@@ -24,7 +23,7 @@ class LocalSearch:
         self._is_on = run.context.is_on(NAME)
         self.attempts = 0
         self.made_before = 0  # by a run whose checkpoint this one goes on from
-        self._search = self._attempts()
+        self._search = _attempts(run)
         self._best = math.inf
         self._agreements = self._failures = 0
 
@@ -36,7 +35,9 @@ class LocalSearch:
             self.attempts += 1
             if self.attempts <= self.made_before and self.run.labels is not None:
                 continue
-            value = next(self._search)
+            if (value := next(self._search, None)) is None:  # no heuristic knows this problem
+                self._is_on = False
+                return
             if math.isfinite(value) and math.isclose(value, self._best, rel_tol=1e-7):
                 self._agreements += 1
             elif value < self._best:
@@ -58,13 +59,6 @@ class LocalSearch:
         while self.run.goes_on() and math.isfinite(self.run.budget.seconds) and self._is_on:
             self.improve()
 
-    def _attempts(self) -> Iterator[float]:
-        for heuristic in (import_module(f"{__package__}.{name}") for name in RANKING):
-            if heuristic.SUPPORT.covers(self.run.problem):
-                yield from heuristic.attempts(self.run)
-        self._is_on = False  # no heuristic knows this problem
-        yield from repeat(math.inf)
-
 
 def complete(run: Run, labels: Ints) -> None:
     """Start from these clusters, and place the items whose label is -1."""
@@ -72,3 +66,10 @@ def complete(run: Run, labels: Ints) -> None:
         from cpp_solver.heuristics.swap_annealing import complete
 
         complete(run, labels)
+
+
+def _attempts(run: Run) -> Iterator[float]:
+    for heuristic in (import_module(f"{__package__}.{name}") for name in RANKING):
+        if heuristic.SUPPORT.covers(run.problem):
+            yield from heuristic.attempts(run)
+            return

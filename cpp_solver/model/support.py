@@ -47,7 +47,7 @@ class Support(NamedTuple):
     when: Callable[["Problem"], bool] = lambda problem: True  # on the criterion and the size
 
     def covers(self, problem: "Problem") -> bool:
-        return not self.unknown(problem) and self.when(problem)
+        return self.when(problem) and not self.unknown(problem)
 
     def unknown(self, problem: "Problem") -> Features:
         return problem.features - self.enforces - self.relaxes

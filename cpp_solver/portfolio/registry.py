@@ -5,6 +5,7 @@ problem only if its own `Support` covers it. Whether it is worth a turn is for `
 """
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
@@ -76,6 +77,7 @@ SCHEDULE = (
 )
 
 
+@cache
 def solver_named(name: str) -> Solver:
     """Import a solver only once it is wanted, since setting up a module's kernels takes time."""
     return resolve_name(f"cpp_solver.{SOLVERS[name]}")
