@@ -126,6 +126,7 @@ def test_omitted_pairs_are_forbidden_or_asked_about():
         cpp.solve(graph, maximize=True, threshold=0.5)
 
 
+@pytest.mark.slow
 def test_components_are_solved_without_a_full_matrix():
     graph = nx.disjoint_union_all([nx.cycle_graph(4)] * 3000)
     result = cpp.solve(graph, maximize=True, missing="forbid", time_limit=math.inf)

@@ -4,6 +4,8 @@ import ast
 import re
 from pathlib import Path
 
+import pytest
+
 import cpp_solver
 from cpp_solver.criteria import CRITERION_NAMES
 
@@ -35,6 +37,7 @@ def test_no_test_module_imports_another():
                 assert not any(name.startswith("test_") for name in names), path
 
 
+@pytest.mark.slow
 def test_no_state_travels_in_a_context_variable():
     assert [file for file, node in nodes(ast.ImportFrom) if node.module == "contextvars"] == []
 

@@ -2,9 +2,13 @@
 
 from collections import Counter
 
+import pytest
+
 from tests import hunt
 from tests.hunt.handicaps import TECHNIQUES
 from tests.long_runs import SENT
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_hunt_reaches_every_technique_and_finds_no_fault():

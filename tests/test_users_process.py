@@ -6,10 +6,13 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
+import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from cpp_solver.solvers.semidefinite.admm import one_blas_thread
 from tests.programs import ROOT, run_python
+
+pytestmark = pytest.mark.slow
 
 OWN_NUMBA_CODE = """
 import numba, numpy as np

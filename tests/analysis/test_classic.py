@@ -87,6 +87,7 @@ def test_the_elbow_marks_what_is_not_proved(blobs):
     assert compared.proved == [True] * 3 and "not proved" not in compared.summary()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_the_elbow_is_no_higher_than_scikit_learns_on_outliers(seed):
     rng = np.random.default_rng(seed)

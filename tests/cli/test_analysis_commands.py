@@ -8,6 +8,7 @@ import pytest
 from tests.conftest import strict_json
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "in_text", "key", "in_picture"),
     [
@@ -72,6 +73,7 @@ def test_help_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
 
 
+@pytest.mark.slow
 def test_drawing_is_charged_to_the_time_limit(command):
     done = command("explain matrix.csv -s 2 --time-limit 30 --plot picture.png")
     assert "The search gets 28.5 s" in done.stderr

@@ -11,6 +11,7 @@ from tests.conftest import AWKWARD_NAMES
 OF_THE_RESULT = {"-o": "out.csv", "--plot": "plot.svg", "--report": "page.html"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("option", "failing"),
     [("--certificate", "proof"), ("--checkpoint", "search"), *OF_THE_RESULT.items()],

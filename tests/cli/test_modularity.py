@@ -16,6 +16,7 @@ def network(kind):
     return graph
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "file", "write"),
     [

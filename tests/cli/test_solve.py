@@ -76,6 +76,7 @@ def test_help_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT).strip() == b""
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="needs process groups")
 @pytest.mark.parametrize(("name", "code"), [("SIGINT", 130), ("SIGTERM", 143)])
 def test_an_interrupt_prints_the_best_partition_and_leaves_nothing_behind(tmp_path, name, code):
@@ -129,6 +130,7 @@ def test_classic_sets_text_aside_as_solve_does():
     assert run.exit_code == 0 and "not used: side (text)" in run.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
 @pytest.mark.parametrize(
     ("redirection", "code"), [(">/dev/full", 2), (">&-", 0), (">&- 2>&-", 0), ("", 0)]

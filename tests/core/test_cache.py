@@ -4,6 +4,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
+import pytest
 from numba.extending import is_jitted
 
 import cpp_solver as cpp
@@ -11,6 +12,8 @@ from cpp_solver.core import compiler
 from cpp_solver.proof.checker import searches
 from tests.problems import signed
 from tests.programs import run_python
+
+pytestmark = pytest.mark.slow
 
 DOUBLING = """
 import sys

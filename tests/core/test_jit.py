@@ -12,6 +12,8 @@ import pytest
 
 from tests.programs import run_python
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 KERNELS = """
 from cpp_solver.core.jit import kernel

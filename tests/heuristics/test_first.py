@@ -74,6 +74,7 @@ def planted_roster(n, size, seed, titles):
     return pd.DataFrame(columns, [f"p{pupil}" for pupil in pupils]).sample(frac=1, random_state=rng)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize(("n", "wishes"), [(1200, ["one", "two", "three"]), (300, ["only"])])
 def test_it_grants_the_wishes_that_annealing_leaves(n, wishes, seed):

@@ -71,6 +71,7 @@ options = st.sampled_from(
 )
 
 
+@pytest.mark.slow
 @quickly
 @given(contents, options)
 def test_any_file_gives_clean_data_or_a_clear_error(save, content, options):
@@ -86,6 +87,7 @@ def test_any_file_gives_clean_data_or_a_clear_error(save, content, options):
             assert (matrix == matrix.T).all() and not matrix.diagonal().any()
 
 
+@pytest.mark.slow
 @quickly
 @given(contents, st.sampled_from(["", "ab", "12"]))
 def test_any_side_file_gives_names_or_a_clear_error(save, content, names):
@@ -105,6 +107,7 @@ NAMES = ["NA", "007", "1", "2", "10", "2.5", "a", "A", "x", "u", "v", "Le Mans",
 NAMES += ["Malmö", "Forlì", "nan", "None", "Total", "a, b", "#1", "=1+1", "inf", "id"]
 
 
+@pytest.mark.slow
 @quickly
 @given(
     st.lists(st.sampled_from(NAMES), min_size=2, max_size=6, unique=True),

@@ -138,6 +138,7 @@ def test_a_fault_among_many_cells_is_named_too(save, monkeypatch, fault):
         read(save("\n".join(map(",".join, rows))))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["title", "empty rows", "blank half", "decimal commas"])
 def test_a_large_matrix_takes_little_more_memory_than_its_numbers(save, form):
     n = 400

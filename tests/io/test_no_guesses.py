@@ -150,6 +150,7 @@ def test_a_row_that_only_looks_like_a_total_can_be_kept(save):
         points_in(save(TABLE), totals=True)
 
 
+@pytest.mark.slow
 def test_plain_tables_are_seldom_questioned(save):
     random, refused = np.random.default_rng(0), 0
     for _ in range(300):
@@ -246,6 +247,7 @@ def test_a_faulty_first_pair_is_no_header(save, weight):
 FORMATS = ["{:.2f}", "{:,.2f}", "${:,.2f}", "{:.2f} kg", "{:.6e}"]
 
 
+@pytest.mark.slow
 @quickly
 @given(st.integers(0, 10**6), st.sets(st.sampled_from("tmfcknbuseg")), st.sampled_from(",;\t"))
 def test_a_decorated_table_gives_the_clean_result_or_names_the_decoration(save, seed, marks, mark):

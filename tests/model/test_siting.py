@@ -21,6 +21,7 @@ def on_the_line(**options):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["auto", "branch-and-price", "enumerate", "heuristic"])
 @pytest.mark.parametrize("criterion", ["p-median", "radius", "k-means"])
 def test_every_method_agrees_with_the_brute_force(criterion, method):

@@ -34,6 +34,7 @@ ANCHORED = ("p-median", "radius", "diameter", "split", "dispersion")
 OBJECTIVES = [(criterion, 0) for criterion in ANCHORED] + [(criterion, 1) for criterion in CRITERIA]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("criterion", "worst"), OBJECTIVES)
 @examples(20)
 @given(seeds, st.booleans())
@@ -41,6 +42,7 @@ def test_branch_and_price_proves_it(criterion, worst, seed, unaided):
     proves("branch-and-price", *random_problem(seed, criteria=[criterion], worst=worst), unaided)
 
 
+@pytest.mark.slow
 @examples(150)
 @given(seeds, st.integers(0, 60), st.booleans())
 def test_stopped_at_any_poll_the_bounds_still_hold(seed, poll, unaided):
@@ -50,6 +52,7 @@ def test_stopped_at_any_poll_the_bounds_still_hold(seed, poll, unaided):
     check(result, matrix, step, options, brute_force.optimum(matrix, options))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("criterion", "branching"),
     [
@@ -82,6 +85,7 @@ def test_colouring_with_sizes_agrees_with_enumeration(seed):
     assert (found.status, found.method, found.objective) == ("optimal", "diameter", best.objective)
 
 
+@pytest.mark.slow
 @examples(80)
 @given(seeds, st.sampled_from(["auto", "branch-and-price"]), st.booleans())
 def test_the_p_center_takes_candidates_and_fixed_centres(seed, method, unaided):

@@ -22,6 +22,7 @@ from tests.properties import examples, proves, seeds
 EXACT = ("auto", "cutting-plane", "branch-and-cut", "branch-and-price", "enumerate")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", EXACT)
 @examples(60)
 @given(seeds, st.booleans())
@@ -29,6 +30,7 @@ def test_the_seminars_four_variants_are_proved(method, seed, unaided):
     proves(method, *random_problem(seed, rules=seminar_variant), unaided)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [method for method in EXACT if method != "cutting-plane"])
 @examples(150)
 @given(seeds, st.booleans())
@@ -36,6 +38,7 @@ def test_any_mix_of_constraints_is_proved(method, seed, unaided):
     proves(method, *random_problem(seed), unaided)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("worst", [0, 1])
 @pytest.mark.parametrize("criterion", CRITERIA)
 @examples(25)
@@ -44,6 +47,7 @@ def test_every_objective_is_proved(criterion, worst, seed):
     proves("auto", *random_problem(seed, criteria=[criterion], worst=worst))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("criterion", ["k-means", "variance", "cut", "normalized-cut"])
 @examples(40)
 @given(seeds, st.booleans())
@@ -51,6 +55,7 @@ def test_branch_and_price_proves_the_additive_criteria(criterion, seed, unaided)
     proves("branch-and-price", *random_problem(seed, criteria=[criterion]), unaided)
 
 
+@pytest.mark.slow
 @examples(100)
 @given(seeds)
 def test_the_heuristic_finds_a_valid_partition_and_a_true_bound(seed):
@@ -61,6 +66,7 @@ def test_the_heuristic_finds_a_valid_partition_and_a_true_bound(seed):
     assert (result.labels is None) == (optimum is None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [*EXACT, "heuristic", "greedy"])
 @examples(80)
 @given(seeds, st.integers(0, 40), st.booleans())
@@ -76,6 +82,7 @@ def test_stopped_at_any_poll_the_bounds_still_hold(method, seed, poll, unaided):
     check(result, matrix, step, options, brute_force.optimum(matrix, options))
 
 
+@pytest.mark.slow
 @examples(100)
 @given(seeds, st.sampled_from([0.0, -3.0, 2.0, "forbid"]), st.booleans())
 def test_a_pair_list_gives_what_its_matrix_gives(seed, missing, capped):

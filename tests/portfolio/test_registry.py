@@ -105,6 +105,7 @@ def test_bounds_lists_each_solvers_bound(options, rows):
     assert [row.name for row in found.rows] == [*rows, "optimum", "local search"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(120))
 def test_every_listed_bound_meets_the_brute_force(seed):
     rules = (random_rules, roster_rules)[seed % 2]

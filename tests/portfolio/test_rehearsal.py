@@ -53,10 +53,12 @@ def test_a_process_starts_only_for_a_missing_kernel(
     assert all(process.returncode is not None for process in processes)
 
 
+@pytest.mark.slow
 def test_the_second_process_ends_well_by_itself():
     assert rehearsal._started(problem_of(20, min_size=3), ("auto",)).wait() == 0
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_a_list_of_pairs_is_rehearsed_as_a_matrix():
     request = make_request(nx.cycle_graph(200), Options.from_keywords({"missing": 0}))

@@ -18,6 +18,7 @@ from tests.switches import switched_off
 LOWERED = {"SLOW_LP": 1, "MANY_FOR_A_PROOF": 1, "TINY_CLUSTER": 1, "SMALL_CLUSTER": 2}
 
 
+@pytest.mark.slow
 @examples(150)
 @given(seeds, st.sampled_from([5, 40, 150, 10**9]))
 def test_the_early_bounds_hold(seed, poll):

@@ -46,6 +46,7 @@ def test_an_outlier_changes_nothing_for_the_others(criterion):
     assert proved([*points, (1e9, 0)], n_clusters=4, **options).clusters == [*expected, [14]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", RULES)
 @pytest.mark.parametrize("big", [-1e9, 1e9, -1e25, 1e25])
 def test_a_big_m_acts_as_a_link(big, rules):
@@ -56,6 +57,7 @@ def test_a_big_m_acts_as_a_link(big, rules):
     assert proved(matrix, **rules).clusters == expected.clusters
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "rules", [*RULES[1:], {**EVEN, "maximize": True}, {"max_size": 5, "maximize": True}]
 )

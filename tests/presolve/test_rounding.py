@@ -44,6 +44,7 @@ def nearly_multiples(rng):
     return 4e15 * rng.integers(1, 3, (8, 8)) + rng.integers(3, size=(8, 8)), HALVES
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "draw", [one_light_item, huge_threshold, level_of_sums, cancelling_sums, nearly_multiples]
 )

@@ -132,6 +132,7 @@ def test_the_genuine_ones_use_every_step(genuine, verify):
     assert kinds >= set(ON_PAIRS) - {"equal counts"} | {"prices"}
 
 
+@pytest.mark.slow
 def test_no_change_of_steps_proves_a_claim_past_the_optimum(genuine, verify):
     rng = np.random.default_rng(0)
     for matrix, options, certificate in genuine:
@@ -150,6 +151,7 @@ def test_no_change_of_steps_proves_a_claim_past_the_optimum(genuine, verify):
             assert not verify(matrix, forged).valid
 
 
+@pytest.mark.slow
 def test_a_proof_does_not_carry_over_to_other_rules_or_data(genuine, verify):
     rng, false_claims = np.random.default_rng(1), Counter()
     for matrix, options, certificate in genuine:
@@ -173,6 +175,7 @@ def test_a_proof_does_not_carry_over_to_other_rules_or_data(genuine, verify):
     assert all(false_claims[what] for what in (*WITHOUT, "data")), false_claims
 
 
+@pytest.mark.slow
 def test_the_p_median_on_clusters_proves_its_optimum_and_no_more(genuine, verify):
     """Branch on every pair until one partition is left, so that `evident` alone decides."""
 
@@ -222,6 +225,7 @@ JUNK = [
 ]  # fmt: skip
 
 
+@pytest.mark.slow
 def test_a_malformed_field_never_crashes_it_or_proves_more(genuine, verify):
     rng = np.random.default_rng(3)
     for matrix, options, certificate in genuine:

@@ -53,6 +53,7 @@ def test_a_huge_attraction_is_refuted_with_no_search(proof):
     assert "too cheap" in verdict.statement and len(shares) <= 1
 
 
+@pytest.mark.slow
 def test_ctrl_c_ends_a_compiled_search(tmp_path):
     with start_python(ENDLESS_SEARCH, tmp_path) as process:
         try:

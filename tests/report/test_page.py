@@ -14,6 +14,8 @@ import cpp_solver as cpp
 from tests.conftest import AWKWARD_NAMES
 from tests.report.samples import INSTANCES, LONG_NAMES
 
+pytestmark = pytest.mark.slow
+
 BOXES = "all => all.map(each => each.getBoundingClientRect().toJSON())"
 EUCLIDEAN = {"metric": "euclidean"}
 

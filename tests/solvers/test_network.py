@@ -21,6 +21,7 @@ def never_dense(monkeypatch):
     monkeypatch.setattr(network, "PHASES", 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("missing", [0.0, -1.0, -0.3, "forbid"])
 def test_the_bound_holds_and_the_search_finds_the_optimum(missing, never_dense):
     found = 0

@@ -57,6 +57,7 @@ def best_under(nodes, number, matrix, options):
     return brute_force.optimum(matrix, options | decided)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("case", range(len(CASES)))
 def test_every_bound_fate_and_reduced_cost_is_true(case, seed):

@@ -3,6 +3,8 @@ import runpy
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pytest
+
 DOCS = Path(__file__).parents[2] / "docs"
 
 
@@ -21,6 +23,7 @@ def test_the_tutorial_shows_what_the_code_prints():
     assert outcome.failed == 0
 
 
+@pytest.mark.slow
 def test_the_tutorials_pictures_show_what_the_code_draws(tmp_path):
     runpy.run_path(str(DOCS / "pictures" / "draw.py"))["draw"](tmp_path)
     fresh = {picture.name: words_in(picture) for picture in tmp_path.iterdir()}

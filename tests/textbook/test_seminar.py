@@ -38,6 +38,7 @@ def test_a_copy_prints_the_values_of_the_slides(tmp_path):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_it_agrees_with_the_brute_force(seed):
     n, s = 5 + seed % 4, 1 + seed % 3

@@ -22,6 +22,7 @@ from tests.switches import counting
 from tests.tree.large_trees import TREES, optimum, signs, solve
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_upgraded", [False, True])
 @pytest.mark.parametrize("method", TREES)
 def test_a_search_goes_on_from_its_checkpoint(method, is_upgraded, tmp_path, monkeypatch):
@@ -39,6 +40,7 @@ def test_a_search_goes_on_from_its_checkpoint(method, is_upgraded, tmp_path, mon
     assert (again.status, again.statistics["nodes"]) == ("optimal", 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", TREES)
 def test_a_search_survives_many_kills(method, tmp_path):
     options = {"workers": 1, "checkpoint": tmp_path / "search"}
@@ -62,6 +64,7 @@ def halves(work, method, path, solve=solve):
     return done
 
 
+@pytest.mark.slow
 def test_few_nodes_are_repeated(tmp_path):
     whole, first, second = halves("nodes", "branch-and-cut", tmp_path / "search")
     assert first > whole / 4 and second < whole - first / 2
@@ -99,6 +102,7 @@ def test_another_file_is_neither_used_nor_overwritten(tmp_path):
         assert path.read_bytes() == content
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("first", "second"), list(permutations([*TREES, "auto"], 2)))
 def test_another_method_goes_on_from_it(first, second, tmp_path):
     options = {"workers": 1, "checkpoint": tmp_path / "search"}
@@ -131,12 +135,14 @@ def test_a_flipped_bit_is_refused_or_does_no_harm(tmp_path):
     assert refusals > 80
 
 
+@pytest.mark.slow
 def test_the_error_names_what_differs(tmp_path):
     solve(checkpoint=tmp_path / "search", min_size=2)
     with pytest.raises(cpp.InputError, match="differs in: max_size, min_size$"):
         solve(checkpoint=tmp_path / "search", max_size=9)
 
 
+@pytest.mark.slow
 def test_a_full_disk_costs_no_result(tmp_path):
     full = OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
     with mock.patch.object(Path, "replace", side_effect=full):

@@ -19,6 +19,8 @@ from tests.problems import random_problem, stopping_at_poll
 from tests.switches import counting, switched_off
 from tests.tree.large_trees import AIDS, TREES, optimum, signs, solve
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("method", TREES)
 def test_subtrees_agree_with_the_brute_force(method, monkeypatch):

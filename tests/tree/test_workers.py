@@ -19,6 +19,8 @@ from tests.long_runs import waiting_for_workers
 from tests.programs import start_python
 from tests.tree.large_trees import optimum, solve
 
+pytestmark = pytest.mark.slow
+
 ORPHANING = """
 import os, time
 from cpp_solver.core.workers import WorkerPool

@@ -66,6 +66,7 @@ def random_case(seed):
     return pricer, duals, np.where(allowed, costs, math.inf)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("local_search", [True, False])
 def test_the_floor_is_the_least_reduced_cost(local_search, monkeypatch):
     if not local_search:  # which finds most optima, and so would hide a search that loses them

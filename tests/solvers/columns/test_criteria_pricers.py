@@ -98,6 +98,7 @@ def assert_exact(pricer, duals, reduced):
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "worst"), OBJECTIVES)
 def test_the_anchored_pricer_is_exact(name, worst, monkeypatch):
     monkeypatch.setattr(anchored_pricer, "FIRST_PATIENCE", 1)

@@ -1,6 +1,7 @@
 """Dives find partitions, and leave the proof as it was."""
 
 import numpy as np
+import pytest
 
 import cpp_solver as cpp
 from cpp_solver.solvers.columns import branch_and_price
@@ -9,6 +10,7 @@ from tests.problems import distances
 from tests.switches import switched_off
 
 
+@pytest.mark.slow
 def test_dives_improve_a_poor_partition_and_lose_no_optimum(monkeypatch):
     gains, dive = [], branch_and_price.dive
 

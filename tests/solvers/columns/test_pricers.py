@@ -12,6 +12,7 @@ from cpp_solver.solvers.columns.depth_first_pricer import DepthFirstPricer
 from tests.solvers.columns.pricing import N, reduced_costs, setting
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 @pytest.mark.parametrize("pricer_class", [DepthFirstPricer, signed_pricer.SignedPricer])
 def test_listing_and_the_floor_are_exact(pricer_class, seed, monkeypatch):

@@ -44,6 +44,7 @@ def test_explain_shows_them(method):
     assert method != "cutting-plane" or "x(0,1)" in repr(story)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(25))
 def test_they_see_the_users_own_items(seed):
     matrix, step, options = random_problem(seed, (5, 7), criteria=("clique", "cut"))

@@ -56,6 +56,7 @@ def random_request(seed):
     return random_weights(rng, n), options
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("off", [[], HEURISTICS])
 def test_the_tree_agrees_with_enumeration_wherever_it_stops(off):
     branched = 0

@@ -35,6 +35,7 @@ def check_every_stop(solve, problem, best, seed):
     assert run.lower <= best * (1 + 1e-7) and run.upper >= best * (1 - 1e-7), seed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("swaps", [True, False])
 @pytest.mark.parametrize("few", [0, 12])
 def test_the_p_median_tree_finds_the_best_centres(swaps, few, monkeypatch):
@@ -47,6 +48,7 @@ def test_the_p_median_tree_finds_the_best_centres(swaps, few, monkeypatch):
             check_every_stop(p_median.solve, problem, best_centers(weights, k, np.sum), seed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("few", [0, 12])
 def test_the_p_median_tree_branches_and_keeps_to_the_sites(few, monkeypatch):
     monkeypatch.setattr(p_median, "FEW_CENTERS", few)
@@ -69,6 +71,7 @@ def test_the_p_median_tree_branches_and_keeps_to_the_sites(few, monkeypatch):
     assert nodes > 100
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("effort", [1, MANY])
 def test_the_p_center_is_found_whatever_the_first_effort(effort, monkeypatch):
     monkeypatch.setattr(centers, "WORK_PER_POLL", effort)
@@ -90,6 +93,7 @@ def test_no_narrower_clusters_exist_than_those_found(monkeypatch):
         check_every_stop(diameter.solve, problem, run.upper, seed)
 
 
+@pytest.mark.slow
 def test_the_cover_tree_knows_the_fewest_sets(monkeypatch):
     monkeypatch.setattr(set_cover, "SWAP_SHARE", 2 * MANY)
     run = new_run(problem_of(np.zeros((1, 1)), "radius", 1))

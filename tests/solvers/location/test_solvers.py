@@ -16,6 +16,7 @@ SOLVERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("criterion", SOLVERS)
 def test_it_proves_the_optimum(criterion):
     solve, worst = SOLVERS[criterion]
@@ -27,6 +28,7 @@ def test_it_proves_the_optimum(criterion):
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("worst", [False, True])
 @pytest.mark.parametrize("criterion", SOLVERS)
 def test_its_bounds_hold_under_any_rules_and_wherever_it_stops(criterion, worst):

@@ -21,6 +21,7 @@ def bounds_reported(sample, polls):
     return [bound for bound in found if isinstance(bound[1], SemidefiniteMultipliers)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(120))
 def test_a_bound_is_true_and_stays_so_when_its_multipliers_are_disturbed(seed):
     sample, rng = Sample(seed), np.random.default_rng(seed)

@@ -10,6 +10,7 @@ from tests.solvers.semidefinite.samples import Sample, exact, random_cuts
 SLACK = 1e-12
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(80))
 def test_a_partition_lies_in_the_cone_and_obeys_the_rows(seed):
     sample, rng = Sample(seed), np.random.default_rng(seed)

@@ -15,6 +15,7 @@ def exact_projection(matrix, axis, cap, trace):
     return basis @ vectors @ np.diag((values - shift).clip(0, cap)) @ vectors.T @ basis.T
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("with_axis", [False, True])
 @pytest.mark.parametrize(
     ("cap", "trace"), [(1.0, (3.0, 3.0)), (1.0, (0.0, 2.0)), (1.0, (40.0, 60.0)), (99, (99, 99))]

@@ -31,6 +31,7 @@ def searched(problem, polls=math.inf):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("criterion", ["clique", "k-means"])
 @pytest.mark.parametrize("seed", range(30))
 def test_it_finds_and_proves_the_optimum(criterion, seed):
@@ -39,6 +40,7 @@ def test_it_finds_and_proves_the_optimum(criterion, seed):
     assert run.finished and run.upper == pytest.approx(best, rel=1e-7, abs=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_stopped_at_any_poll_of_a_tree_the_bound_holds(seed, monkeypatch):
     monkeypatch.setattr(branch_and_bound, "STEPS_PER_ROUND", 2)
@@ -90,6 +92,7 @@ def test_outliers_do_not_drown_the_other_points(far):
     assert searched(problem_of(squared_distances(points), "k-means", 4), 3000).proved
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(30))
 def test_with_demands_the_bound_holds_at_any_poll(seed):
     rng, n = np.random.default_rng(seed), 7
