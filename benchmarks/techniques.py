@@ -56,8 +56,11 @@ def _presolve_trials(seed):
     halves = {"n_clusters": 2, "cannot_link": links}
     yield Job("signed 100 in two, 50 pairs apart", signed(100, rng), halves), ("two clusters",)
     yield Job("planar 100, min_size 4", planar(100), {"min_size": 4}), ("no large clusters",)
-    equal = on_points | {"criterion": "variance", "sizes": [5] * 12}
-    yield Job("variance, 60 points in fives", rng.random((60, 2)), equal), ("criterion as clique",)
+    equal = on_points | {"criterion": "variance", "sizes": [15] * 6}
+    yield (
+        Job("variance, 90 points in fifteens", rng.random((90, 2)), equal),
+        ("criterion as clique",),
+    )
     squares = {"criterion": "k-means", "n_clusters": 20}
     matrix = squareform(pdist(rng.random((200, 2))))
     yield Job("k-means on a matrix, 200 in 20", matrix, squares), ("embedding",)
@@ -79,12 +82,12 @@ def _solver_trials(seed):
 
     yield cloud(1000, "p-median", 50), ("swaps of centres",)
     yield cloud(150, "p-median", 10, balanced=True), ("knapsack bound", "repair of knapsacks")
-    yield cloud(60, "radius", 6, aggregate="worst", balanced=True), ("branching on centres",)
+    yield cloud(100, "radius", 8, aggregate="worst", balanced=True), ("branching on centres",)
     yield cloud(100, "diameter", 5, aggregate="worst", balanced=True), ("colouring with sizes",)
     yield cloud(300, "diameter", 4), ("diameter sample",)
     # These end at a gap, and not with a proof.
     yield cloud(5000, "k-means", 5, gap=0.1), ("samples",)
-    yield cloud(120, "clique", 12, aggregate="worst", gap=0.3), ("mean cluster",)
+    yield cloud(120, "clique", 12, aggregate="worst", gap=0.15), ("mean cluster",)
     yield cloud(300, "clique", 15, gap=0.05), ("semidefinite root",)
     planted = np.arange(400) % 10
     noisy = signed(400, rng) + np.where(planted[:, None] == planted, -9, 9) * (1 - np.eye(400))

@@ -67,6 +67,8 @@ def write_certificate(request: Request, run: Run, unit: float) -> None:
 def _margin(run: Run) -> float:
     """By how much a claim that is not exact stays below the run's bound."""
     problem = run.problem
+    if problem.largest_weight == 0 == run.lower:  # every partition costs nothing
+        return 0.0
     offset = abs(float(problem.weights.sum())) if problem.criterion.looks_outside else 0.0
     # Huge weights make the checker's grid coarse. It rounds each pair down, in each cluster.
     share = max(RESOLUTION / 10, min(problem.n, GRID_ITEMS) ** 3 * GRID)

@@ -128,3 +128,17 @@ def test_threads_write_their_own_certificates(tmp_path):
                 cpp.verify(signed(8, seed), tmp_path / f"c{seed}.json").objective
                 == result.objective
             )
+
+
+def test_a_tiny_optimum_beside_ordinary_weights_is_checked_on_a_fine_grid():
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        upper = np.triu(rng.integers(3, size=(8, 8)) + 1e-6 * rng.random((8, 8)), 1)
+        options = {"criterion": "k-means", "sizes": [2] * 4, "method": "branch-and-price"}
+        check_agreement(*solve_and_verify(upper + upper.T, **options), upper)
+
+
+def test_points_that_coincide_have_a_bound_of_zero():
+    options = {"criterion": "k-means", "n_clusters": 3, "metric": "euclidean"}
+    verdict = solve_and_verify(np.ones((4, 1)), **options)[1]
+    assert verdict.objective == 0 and abs(verdict.lower_bound) < 1e-50

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cpp_solver.proof.checker import searches
-from cpp_solver.proof.checker.goals import INFINITE, ONE, Dense, Goal, by_groups, fixed
+from cpp_solver.proof.checker.goals import INFINITE, Dense, Goal, by_groups, fixed
 from cpp_solver.proof.checker.reading import Array, Fields, require
 from cpp_solver.proof.checker.searches import Findings, Pricing
 
@@ -55,7 +55,7 @@ class Prices:
         cluster, floor = fixed(step.numbers("cluster_and_floor", 2))
         of_cut = fixed(step.numbers("cuts", signed=False))
         rewards = np.abs(np.concatenate((item, of_size, of_cut, [cluster, floor]))).sum()
-        weights, deep = _clipped(problem, rewards * (n + 2) + abs(goal.cutoff) + ONE)
+        weights, deep = _clipped(problem, rewards * (n + 2) + 2 * abs(goal.cutoff) + 1)
         reach = 4 * (int(np.abs(weights).sum()) + rewards) + abs(goal.cutoff)
         self.shift = shift = max(0, reach.bit_length() - GRID_BITS)
         self.lowest = deep >> (shift + 1)  # that a floor may be
