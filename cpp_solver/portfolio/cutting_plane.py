@@ -16,8 +16,10 @@ from cpp_solver.core.arrays import Floats
 from cpp_solver.core.budget import Budget
 from cpp_solver.core.effort import SETUP_SHARE
 from cpp_solver.core.rows import Rows, no_rows, rows_of
+from cpp_solver.core.tolerances import RESOLUTION
 from cpp_solver.heuristics.local_search import LocalSearch
 from cpp_solver.model.groups import components
+from cpp_solver.model.pool import magnitude
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.rules import Rules
 from cpp_solver.model.run import Run
@@ -186,7 +188,10 @@ class TracedModel:
         point = self._caught_up().solve(self.run.budget)
         if not point.converged:
             return None
-        self.run.raise_lower(point.bound, point.reason, for_all=True)
+        problem, bound = self.run.problem, point.bound
+        if problem.has_huge_weights:  # so that a gap within rounding errors is left to presolve
+            bound -= 2 * RESOLUTION * magnitude(problem, bound)
+        self.run.raise_lower(bound, point.reason, for_all=True)
         return point.x
 
     def solve_integer(self, model: seminar.Model) -> Floats | None:
