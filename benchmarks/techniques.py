@@ -109,7 +109,7 @@ def techniques(folder, seed, peer_limit):
     heading("technique", "job", "seconds", "without it")
     for job, names in trials(folder, seed):
         timed(job, 0.2, seed)
-        seconds, _ = timed(job, 20, seed)
+        seconds, _ = timed(job, 60, seed)
         for name in names:
             with switched_off([name]):
                 without, result = timed(job, max(1, SLOWER * seconds), seed)
