@@ -48,7 +48,7 @@ def solve(data: Any, **options: Any) -> Result:
     [[0, 1], [2, 3]]
     """
     checked = Options.from_keywords(options)
-    if checked.certificate is not None:  # a checkpoint replaces nothing but a checkpoint
+    if checked.certificate is not None:  # before the data, which may take long to prepare
         from cpp_solver.proof.certificate import check_path
 
         check_path(checked.certificate)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -109,12 +109,12 @@ def bounds(data: Any, **options: Any) -> Bounds:
         return Bounds([], without_partition(request, budget, Status.INFEASIBLE, str(reason)))
     exact = Run(problem, Context(budget), np.random.default_rng(request.options.seed))
     exact.on_change = reporter = ProgressReporter(request, unit)
-    trial, began = Run(problem, exact.context, exact.rng), 0.0
+    trial, began = Run(problem, Context(budget), exact.rng), 0.0
     separators = None
     if request.options.separators:
         require_edges(problem, problem.is_clique)
         separators = Separators(request.options.separators, trial, exact)
-        trial.context = replace(trial.context, user_cuts=(separators.family,))
+        trial.context.user_cuts = (separators.family,)
     found: dict[str, tuple[float, bool, float]] = {}
     partitions: dict[str, Ints] = {}
     rehearsal = rehearsing(problem, request.options.workers, "branch-and-price", "semidefinite")
@@ -129,7 +129,6 @@ def bounds(data: Any, **options: Any) -> Bounds:
                 found[name] = float(value), bool(complete), budget.elapsed() - began
                 began = budget.elapsed()
         if budget.remains():
-            exact.context = Context(budget)  # so that its statistics are its own
             wanted = request.options.workers, request.options.scheduler
             with worker_pool(*wanted, exact.journal.notes) as exact.context.workers:
                 METHODS["auto"].run(exact)

@@ -9,7 +9,7 @@ from cpp_solver.core.effort import MAIN_SHARE, SETUP_SHARE
 from cpp_solver.heuristics import starts
 from cpp_solver.heuristics.local_search import NAME
 from cpp_solver.model.groups import connected
-from cpp_solver.model.links import misfit_of_groups
+from cpp_solver.model.links import group_conflict
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.model.sparse import SparseProblem
@@ -46,7 +46,7 @@ def _construct(run: Run) -> None:
         run.offer(start[problem.group_of])
     if run.labels is None:
         _repair(run, start)
-    if run.labels is None:
+    if run.labels is None and len(rules.wishes.owner):
         _link_only_wishes(run)
 
 
@@ -75,7 +75,7 @@ def _link_only_wishes(run: Run) -> None:
     linked = replace(problem, group_of=joined)
     if not problem.rules.min_clusters <= linked.n_groups < problem.n_groups:
         return
-    if misfit_of_groups(problem.rules, joined) or problem.apart[joined[:, None] == joined].any():
+    if group_conflict(problem.rules, joined) or problem.apart[joined[:, None] == joined].any():
         return
     _construct(restriction(run, linked))
 

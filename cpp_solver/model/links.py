@@ -42,7 +42,7 @@ def make_groups(request: Request, rules: Rules) -> Ints:
     return group_of
 
 
-class Misfit(NamedTuple):
+class GroupConflict(NamedTuple):
     """Groups that no partition can hold within the bounds on one resource."""
 
     groups: Ints
@@ -50,7 +50,7 @@ class Misfit(NamedTuple):
     fault: str  # such as "too much"
 
 
-def misfit_of_groups(rules: Rules, group_of: Ints) -> Misfit | None:
+def group_conflict(rules: Rules, group_of: Ints) -> GroupConflict | None:
     """Look for groups that break a rule by arithmetic alone. The rules have no cases."""
     totals = rules.merged(group_of).usage
     room = rules.max_size - totals[:, SIZE]
@@ -60,28 +60,27 @@ def misfit_of_groups(rules: Rules, group_of: Ints) -> Misfit | None:
             continue
         low, high = max(0, int(rules.low[:, resource].min())), rules.high[:, resource].max()
         if total.max() > high:
-            return Misfit(total.argmax(0, keepdims=True), resource, "too much")
+            return GroupConflict(total.argmax(0, keepdims=True), resource, "too much")
         # What the clusters hold above `low` adds up to no more than this.
         surplus = int(total.sum()) - rules.min_clusters * low
         if (total - low).clip(0).sum() > surplus >= 0:
-            return Misfit(np.flatnonzero(total > low), resource, "too much")
+            return GroupConflict(np.flatnonzero(total > low), resource, "too much")
         lacking = low - total - room * float(usage.max())  # every item has a size of 1 or more
         if lacking.max() > 0:
-            return Misfit(lacking.argmax(0, keepdims=True), resource, "too little")
+            return GroupConflict(lacking.argmax(0, keepdims=True), resource, "too little")
     return None
 
 
 def _require_room_for_groups(request: Request, rules: Rules, group_of: Ints) -> None:
-    cases = rules.cases or (rules,)
-    if not all(misfit_of_groups(case, group_of) for case in cases):
+    first, *others = rules.cases or (rules,)
+    conflict = group_conflict(first, group_of)
+    if conflict is None or not all(group_conflict(case, group_of) for case in others):
         return
-    misfit = misfit_of_groups(cases[0], group_of)
-    assert misfit is not None
-    who = _listed(request, np.flatnonzero(np.isin(group_of, misfit.groups)))
-    clusters = "cluster" if len(misfit.groups) == 1 else "clusters"
+    who = _listed(request, np.flatnonzero(np.isin(group_of, conflict.groups)))
+    clusters = "cluster" if len(conflict.groups) == 1 else "clusters"
     raise Infeasible(
-        f"with the must-links, {who} give their {clusters} {misfit.fault} of "
-        f"{cases[0].titles[misfit.resource]} for its rule to hold"
+        f"with the must-links, {who} give their {clusters} {conflict.fault} of "
+        f"{first.titles[conflict.resource]} for its rule to hold"
     )
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from cpp_solver.core.effort import SETUP_SHARE
 from cpp_solver.core.errors import Infeasible
 from cpp_solver.heuristics.local_search import LocalSearch
-from cpp_solver.model.links import misfit_of_groups
+from cpp_solver.model.links import group_conflict
 from cpp_solver.model.run import Evident, Run
 from cpp_solver.model.siting import sited_rules
 from cpp_solver.model.sparse import SparseProblem
@@ -34,7 +34,7 @@ def solve_cases(run: Run, solve: Callable[[Run], None]) -> None:
     problem = run.problem
     cases = []
     for choice in problem.rules.cases:
-        if misfit_of_groups(choice, problem.group_of):
+        if group_conflict(choice, problem.group_of):
             continue
         with suppress(Infeasible):  # the centres may rule out its numbers of clusters
             own, rules = sited_rules(choice, problem.siting)

@@ -1,7 +1,7 @@
 """How a solver declares itself to the registry: each solver's module has one `SOLVER`."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cpp_solver.core.effort import SETUP_SHARE
 from cpp_solver.heuristics.local_search import LocalSearch
@@ -39,8 +39,8 @@ def root_bound(name: str, raise_bound: Callable[[Run], object]) -> Callable[[Run
     return lambda trial: [RootBound(name, lambda: compute(trial))]
 
 
-def own_solver(name: str, support: Support, solve: Callable[[Run], None], bound: str) -> Solver:
-    """Declare a criterion's own solver, which needs no local search. `bound` names its row.
+def own_solver(name: str, support: Support, solve: Callable[[Run], None], **fields: Any) -> Solver:
+    """Declare a criterion's own solver, which needs no local search.
 
     Where it has to relax the problem, it gets only a share of the time, for its bound.
     """
@@ -51,4 +51,4 @@ def own_solver(name: str, support: Support, solve: Callable[[Run], None], bound:
         with run.budget.share(1.0 if support.is_exact(run.problem) else SETUP_SHARE):
             solve(run)
 
-    return Solver(name, support, take_turn, root_bounds=root_bound(bound, solve))
+    return Solver(name, support, take_turn, **fields)

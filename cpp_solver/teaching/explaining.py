@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from cpp_solver.analysis.items import LP_DIGITS, Items, refuse_options
 from cpp_solver.api import solve_request
 from cpp_solver.core.effort import SETUP_SHARE
@@ -26,7 +28,6 @@ from cpp_solver.solvers.greedy import farthest_pair_greedy
 from cpp_solver.teaching.nodes import tree_steps
 from cpp_solver.teaching.rounds import FirstPartitionStep, GreedyStep, RoundStep, round_steps
 from cpp_solver.teaching.steps import Step
-from cpp_solver.textbook.seminar import EXAMPLE, FIRST_TRIPLES
 from cpp_solver.tree.pairs import ROOT, Relaxation, RyanFoster
 from cpp_solver.tree.search import explore
 
@@ -225,6 +226,8 @@ MIN_SIZE = 2
 
 def seminar_data() -> Dataset:
     """The example's six items, named 1 to 6."""
+    from cpp_solver.textbook.seminar import EXAMPLE  # which brings PuLP, so not for a report
+
     return Dataset("matrix", range(1, 7), matrix=EXAMPLE.copy())
 
 
@@ -234,12 +237,15 @@ def seminar() -> Explanation:
     >>> seminar().chain
     '1.8 < 6.25 < 7.833 < 10.7 <= 11'
     """
+    from cpp_solver.textbook.seminar import FIRST_TRIPLES
+
     triples = [(i + 1, j + 1, k + 1) for i, j, k in FIRST_TRIPLES]
     return explain(seminar_data(), min_size=MIN_SIZE, start_triples=triples)
 
 
 def introduction() -> str:
-    rows = [[f"  {item}", *map(number, row)] for item, row in enumerate(EXAMPLE.tolist(), 1)]
+    matrix = np.asarray(seminar_data().matrix)
+    rows = [[f"  {item}", *map(number, row)] for item, row in enumerate(matrix.tolist(), 1)]
     return (
         f"Split six items into clusters of at least {MIN_SIZE}, so that the distances inside\n"
         "clusters add up to the least.\n\n"

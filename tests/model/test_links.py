@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import cpp_solver as cpp
-from cpp_solver.model.links import misfit_of_groups
+from cpp_solver.model.links import group_conflict
 from cpp_solver.model.rules import Rules
 from tests import brute_force
 from tests.problems import planar
@@ -33,7 +33,7 @@ def test_the_cause_is_named(sites, groups):
     assert f"{links[0][0]} and {links[0][1]} are together" in result.message
 
 
-def test_a_misfit_is_claimed_only_where_no_partition_exists():
+def test_a_conflict_is_claimed_only_where_no_partition_exists():
     claims = 0
     for seed in range(600):
         rng = np.random.default_rng(seed)
@@ -43,7 +43,7 @@ def test_a_misfit_is_claimed_only_where_no_partition_exists():
         high = low + rng.integers(1, 4, (types, 2))
         rules = Rules(usage, low, high, np.zeros(types, int), np.full(types, 4), k, k + seed % 3)
         group_of = np.unique(rng.integers(6, size=7), return_inverse=True)[1]
-        if misfit_of_groups(rules, group_of):
+        if group_conflict(rules, group_of):
             claims += 1
             for clusters in brute_force.partitions(group_of.max() + 1):
                 totals = [usage[np.isin(group_of, cluster)].sum(axis=0) for cluster in clusters]

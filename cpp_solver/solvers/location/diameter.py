@@ -28,7 +28,7 @@ from cpp_solver.solvers.location.centers import (
     serve,
 )
 from cpp_solver.solvers.location.coloring import ColoringQuestion, room_for_sizes
-from cpp_solver.solvers.solver import Solver, own_solver
+from cpp_solver.solvers.solver import Solver, own_solver, root_bound
 
 # --------------------------------------------------------------------------------------------------
 # Can k clusters all be narrower than a threshold? Ask it of a growing sample of the groups.
@@ -208,7 +208,7 @@ def _solve_without_sizes(run: Run) -> None:
 
 
 SUPPORT = Support(WORST | NUMBER, SUM | CLUSTER_RULES | LINKS | CASES, serves)
-SOLVER = own_solver("diameter", SUPPORT, solve, bound="colouring")
+SOLVER = own_solver("diameter", SUPPORT, solve, root_bounds=root_bound("colouring", solve))
 
 
 # --------------------------------------------------------------------------------------------------

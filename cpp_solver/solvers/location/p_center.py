@@ -20,7 +20,7 @@ from cpp_solver.solvers.location.centers import (
     sites_of,
 )
 from cpp_solver.solvers.location.set_cover import Cover
-from cpp_solver.solvers.solver import own_solver
+from cpp_solver.solvers.solver import own_solver, root_bound
 
 # --------------------------------------------------------------------------------------------------
 # Can k centres reach every item within a radius? Ask it of a growing sample of the items.
@@ -123,4 +123,4 @@ def solve(run: Run) -> None:
 
 
 SUPPORT = Support(WORST | NUMBER | SITES, SUM | CLUSTER_RULES | LINKS | CASES, serves)
-SOLVER = own_solver("p-center", SUPPORT, solve, bound="covering")
+SOLVER = own_solver("p-center", SUPPORT, solve, root_bounds=root_bound("covering", solve))

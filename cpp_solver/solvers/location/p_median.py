@@ -363,7 +363,10 @@ def solve(run: Run, max_nodes: float = math.inf) -> None:
 
 
 SUPPORT = Support(SUM | DEMAND | NUMBER | SITES, WORST | CLUSTER_RULES | LINKS | CASES, serves)
-SOLVER = own_solver("p-median", SUPPORT, solve, bound="Lagrangian")._replace(
+SOLVER = own_solver(
+    "p-median",
+    SUPPORT,
+    solve,
     certifies=lambda problem: not needs_clusters(problem),
     root_bounds=root_bound("Lagrangian", partial(solve, max_nodes=1)),
 )

@@ -12,7 +12,7 @@ from cpp_solver.model.groups import connected
 from cpp_solver.model.problem import Problem
 from cpp_solver.model.run import Run
 from cpp_solver.model.support import CASES, CLUSTER_RULES, LINKS, NUMBER, SUM, WORST, Support
-from cpp_solver.solvers.solver import own_solver
+from cpp_solver.solvers.solver import own_solver, root_bound
 
 # --------------------------------------------------------------------------------------------------
 # A minimum spanning tree in which linked items are joined first.
@@ -109,4 +109,4 @@ def _bound_the_sum(run: Run, tree: SpanningTree, counts: Ints) -> None:
 
 
 SUPPORT = Support(WORST | NUMBER, SUM | CLUSTER_RULES | LINKS | CASES, serves)
-SOLVER = own_solver("split", SUPPORT, solve, bound="spanning tree")
+SOLVER = own_solver("split", SUPPORT, solve, root_bounds=root_bound("spanning tree", solve))
